@@ -1,0 +1,24 @@
+use crate::model::{CheckpointDetail, Digest, LastAck, OperatorDigest, OperatorRows, Sizes, SubtaskStatus};
+
+/// `None` when no subtask row was recorded.
+pub fn digest(detail: &CheckpointDetail) -> Option<Digest> {
+    let whole = detail.operators.iter().filter(|rows| rows.subtasks.len() >= rows.parallelism as usize);
+    (!detail.operators.is_empty()).then(|| Digest {
+        has_every_subtask: detail.unrecorded_subtasks() == 0,
+        operators: whole.map(operator_digest).collect(),
+    })
+}
+
+fn operator_digest(rows: &OperatorRows) -> OperatorDigest {
+    let acks = || rows.subtasks.iter().filter_map(|subtask| Some((subtask.index, subtask.acknowledgement()?)));
+    OperatorDigest {
+        id: rows.operator.id.clone(),
+        missing: rows.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Missing).count() as u32,
+        sizes: acks().map(|(_, report)| report.sizes).reduce(Sizes::plus).unwrap_or_default(),
+        last_ack: acks().max_by_key(|(_, report)| report.timings.end_to_end).map(|(subtask, report)| LastAck {
+            subtask,
+            end_to_end: report.timings.end_to_end,
+            phases: report.breakdown.phases,
+        }),
+    }
+}

@@ -1,0 +1,36 @@
+//! Which checkpoint to show when the user has not chosen one.
+
+use std::sync::Arc;
+
+use super::stats::median;
+use crate::model::{Checkpoint, CheckpointStatus, Job, Millis};
+
+const OVERDUE_FACTOR: u64 = 3;
+/// Flink's answers are up to 3 s old, so a quick checkpoint can look a few seconds late.
+const OVERDUE_FLOOR: Millis = Millis(10_000);
+const RECENT_CHECKPOINTS: usize = 20;
+
+/// A checkpoint in progress that is long overdue, or else the latest finished one.
+pub fn current(job: &Job) -> Option<&Arc<Checkpoint>> {
+    let recent = job.checkpoints.iter().rev().filter(|checkpoint| checkpoint.is_completed_checkpoint());
+    let usual_ms = median(recent.take(RECENT_CHECKPOINTS).filter_map(|checkpoint| Some(checkpoint.duration?.0)));
+    let overdue_after = Millis(usual_ms.unwrap_or(0).saturating_mul(OVERDUE_FACTOR)).max(OVERDUE_FLOOR);
+    let mut running = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
+    running
+        .find(|checkpoint| checkpoint.elapsed(job.as_of) > Some(overdue_after))
+        .or_else(|| job.latest(|checkpoint| checkpoint.status.is_finished()))
+        .or(job.checkpoints.last())
+}
+
+/// The completed checkpoint of median duration among those with subtask rows.
+/// If none completed, the latest that has rows.
+pub fn typical(job: &Job) -> Option<&Arc<Checkpoint>> {
+    let mut candidates: Vec<&Arc<Checkpoint>> = job
+        .checkpoints
+        .iter()
+        .filter(|checkpoint| checkpoint.is_completed_checkpoint() && checkpoint.last_ack().is_some())
+        .collect();
+    candidates.sort_by_key(|checkpoint| checkpoint.duration);
+    let middle = candidates.get(candidates.len() / 2).copied();
+    middle.or_else(|| job.latest(|checkpoint| checkpoint.status.is_finished() && checkpoint.digest.is_some()))
+}

@@ -1,0 +1,83 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::gui::Tab;
+use crate::report::ExportFormat;
+
+const SOURCE_HELP: &str = "A Flink URL, a saved connection's name, a snapshot or a Flink job archive";
+
+/// Shows where Apache Flink checkpoints spend their time.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub window: WindowArguments,
+}
+
+#[derive(Args)]
+pub struct WindowArguments {
+    #[arg(help = SOURCE_HELP)]
+    pub source: Option<String>,
+    /// A second source, to compare the first with
+    pub after: Option<String>,
+    #[command(flatten)]
+    pub access: Access,
+    /// Open built-in real recordings: a hot key, and a job before and after going unaligned
+    #[arg(long, conflicts_with_all = ["source", "job"])]
+    pub demo: bool,
+    /// The view to open
+    #[arg(long, value_name = "NAME", value_enum, conflicts_with = "after")]
+    pub view: Option<Tab>,
+    /// Save the window as a PNG once all that it shows has loaded, and exit
+    #[arg(long, value_name = "FILE.png")]
+    pub screenshot: Option<PathBuf>,
+    /// The window's size in points
+    #[arg(long, value_name = "WxH", default_value = "1600x1000", value_parser = parse_size)]
+    pub size: [f32; 2],
+}
+
+#[derive(Args)]
+pub struct Access {
+    /// Which job, where there are several
+    #[arg(long, value_name = "ID-OR-NAME")]
+    pub job: Option<String>,
+    /// Add a header to every request; may be repeated
+    // Parsed later, because clap would repeat a malformed secret in its error.
+    #[arg(long = "header", value_name = "'Name: value'")]
+    pub headers: Vec<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Save what the source holds now
+    Snapshot {
+        #[arg(help = SOURCE_HELP)]
+        source: String,
+        /// The snapshot to write, by custom named *.barrierscope
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Replace FILE if it exists
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        access: Access,
+    },
+    /// Write one row per subtask per checkpoint to standard output
+    Export {
+        #[arg(help = SOURCE_HELP)]
+        source: String,
+        #[arg(long, value_enum, default_value = "csv")]
+        format: ExportFormat,
+        #[command(flatten)]
+        access: Access,
+    },
+}
+
+fn parse_size(text: &str) -> Result<[f32; 2], &'static str> {
+    let side = |text: &str| text.parse::<u16>().ok().filter(|points| (400..=8_000).contains(points)).map(f32::from);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("write it as 1280x720, with each side from 400 to 8000")
+}

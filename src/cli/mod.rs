@@ -1,0 +1,110 @@
+//! The command line.
+
+mod arguments;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::Parser;
+
+use self::arguments::{Access, Arguments, Command, WindowArguments};
+use crate::flink::Header;
+use crate::gui::{self, Launch, Opening};
+use crate::model::counted;
+use crate::report::{ExportError, export, printable};
+use crate::store::{Overwrite, Recording, Settings, SettingsFile};
+use crate::watch::{self, Source};
+
+const FAILURE: u8 = 2;
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command {
+        Some(command) => run_command(command),
+        None => open_window(arguments.window),
+    };
+    outcome.map_or_else(
+        |error| {
+            tell(&format!("barrierscope: {error}"));
+            ExitCode::from(FAILURE)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run_command(command: Command) -> Result<()> {
+    match command {
+        Command::Snapshot { source, output, force, access } => {
+            let recording = read(&source, &access)?;
+            recording.save(&output, if force { Overwrite::Replace } else { Overwrite::Refuse })?;
+            let job = recording.job();
+            tell(&format!(
+                "Saved {} of {} to {}",
+                counted(job.checkpoints.len(), "checkpoint"),
+                job.name,
+                output.display()
+            ));
+        }
+        Command::Export { source, format, access } => {
+            match export(&read(&source, &access)?, format, &mut io::stdout().lock()) {
+                // The reader has all that it wants, as with `| head`.
+                Err(ExportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => {}
+                Err(error) => return Err(error.into()),
+                Ok(incomplete) if incomplete.is_empty() => {}
+                Ok(incomplete) => {
+                    let ids: Vec<String> = incomplete.iter().map(i64::to_string).collect();
+                    tell(&format!("Rows that Flink no longer had are left out, in checkpoint {}.", ids.join(", ")));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read(source: &str, access: &Access) -> Result<Recording> {
+    let (source, headers) = (parse_source(source)?, parse_headers(access)?);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let recording = runtime.block_on(source.read(access.job.as_deref(), &headers));
+    // A name lookup that timed out may still be running.
+    runtime.shutdown_background();
+    Ok(recording?)
+}
+
+fn open_window(arguments: WindowArguments) -> Result<()> {
+    let opening = match (&arguments.source, &arguments.after) {
+        (Some(before), Some(after)) => Opening::Comparison([parse_source(before)?, parse_source(after)?]),
+        (Some(source), None) => Opening::Source(parse_source(source)?),
+        (None, _) if arguments.demo => Opening::Demo,
+        (None, _) => Opening::Nothing,
+    };
+    let launch = Launch {
+        opening,
+        headers: parse_headers(&arguments.access)?,
+        wanted_job: arguments.access.job,
+        tab: arguments.view.unwrap_or_default(),
+        settings_file: SettingsFile::of_user(),
+        screenshot: arguments.screenshot,
+    };
+    gui::run(launch, arguments.size)
+}
+
+/// Unreadable settings matter only when the source could be a saved connection.
+fn parse_source(text: &str) -> Result<Source> {
+    match SettingsFile::of_user().load() {
+        Ok(settings) => Ok(Source::parse(text, &settings)?),
+        Err(settings_error) => Source::parse(text, &Settings::default()).map_err(|error| match error {
+            watch::Error::UnknownSource(_) => settings_error.into(),
+            other => other.into(),
+        }),
+    }
+}
+
+fn parse_headers(access: &Access) -> Result<Vec<Header>> {
+    access.headers.iter().map(|text| text.parse().map_err(|expected: &str| anyhow!("{expected}"))).collect()
+}
+
+fn tell(message: &str) {
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(io::stderr(), "{}", printable(message));
+}

@@ -1,0 +1,131 @@
+use std::fmt;
+use std::str::FromStr;
+
+use url::Url;
+
+/// Where a cluster's REST API is. Shown and saved without credentials.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Address {
+    /// With any `user:password@`, and no query, fragment or REST path.
+    base: Url,
+    /// The job that a pasted URL pointed at.
+    pub job_id: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AddressError {
+    #[error("Enter the address of Flink's Web UI, such as http://localhost:8081.")]
+    Empty,
+    // The text is not repeated, because it may hold a password.
+    #[error("That is not a valid URL ({0}). It should look like http://localhost:8081.")]
+    Malformed(#[from] url::ParseError),
+    #[error("Flink's REST API uses http or https, not {0}.")]
+    Scheme(String),
+    #[error("That URL has an @ after its host. If a password has / ? or # in it, write them as %2F %3F and %23.")]
+    UnescapedPassword,
+}
+
+impl Address {
+    pub fn has_credentials(&self) -> bool {
+        !self.base.username().is_empty() || self.base.password().is_some()
+    }
+
+    /// "localhost:8081"
+    pub fn host(&self) -> &str {
+        &self.base[url::Position::BeforeHost..url::Position::AfterPort]
+    }
+
+    pub(super) fn is_https(&self) -> bool {
+        self.base.scheme() == "https"
+    }
+
+    /// Each segment of `path` is escaped, so no id can reach outside the API.
+    pub(super) fn request_url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(path.split('/').skip(1));
+        }
+        url
+    }
+}
+
+impl FromStr for Address {
+    type Err = AddressError;
+
+    fn from_str(text: &str) -> Result<Self, AddressError> {
+        let text = text.trim_matches(|c: char| c.is_whitespace() || "\"'<>\u{feff}\u{200b}".contains(c));
+        if text.is_empty() {
+            return Err(AddressError::Empty);
+        }
+        let mut base = if text.contains("://") { Url::parse(text)? } else { Url::parse(&format!("http://{text}"))? };
+        if !matches!(base.scheme(), "http" | "https") {
+            return Err(AddressError::Scheme(base.scheme().to_owned()));
+        }
+        if base.username().is_empty() && base.port().is_some() && base[url::Position::BeforePath..].contains('@') {
+            return Err(AddressError::UnescapedPassword);
+        }
+
+        let route: Vec<&str> = base.fragment().unwrap_or_default().split(['/', '?']).collect();
+        let path: Vec<&str> = base.path().split('/').collect();
+        let rest_job = path.windows(2).position(|pair| pair[0] == "jobs" && is_job_id(pair[1]));
+        let (prefix, job_id) = match (&route[..], rest_job) {
+            (["", "job", rest @ ..], _) => (&path[..], rest.iter().find(|segment| is_job_id(segment))),
+            (_, Some(at)) => (&path[..at], path.get(at + 1)),
+            _ => (&path[..], None),
+        };
+        let pages: [&[&str]; 5] = [&[""], &["index.html"], &["jobs", "overview"], &["overview"], &["config"]];
+        let prefix = pages.iter().find_map(|page| prefix.strip_suffix(*page)).unwrap_or(prefix).join("/");
+        let job_id = job_id.map(|id| id.to_ascii_lowercase());
+
+        base.set_path(prefix.trim_end_matches('/'));
+        base.set_query(None);
+        base.set_fragment(None);
+        Ok(Self { base, job_id })
+    }
+}
+
+fn is_job_id(text: &str) -> bool {
+    text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}://{}{}", self.base.scheme(), self.host(), self.base.path().trim_end_matches('/'))
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const JOB: &str = "88ce66ca0123456789abcdef01234567";
+
+    #[test]
+    fn urls_as_people_paste_them() {
+        for (typed, base, job) in [
+            (" localhost:8081/ \n".to_owned(), "http://localhost:8081", None),
+            ("\"HTTP://Flink.example:8081/index.html#/overview\"".to_owned(), "http://flink.example:8081", None),
+            ("[::1]:8081/jobs/overview".to_owned(), "http://[::1]:8081", None),
+            ("https://me:hunter2@gw/proxy/app_1/?token=x".to_owned(), "https://gw/proxy/app_1", None),
+            (format!("http://a/flink/#/job/running/{JOB}/checkpoints"), "http://a/flink", Some(JOB)),
+            (format!("http://a/#/job/{JOB}/overview/{}/detail", "f".repeat(32)), "http://a", Some(JOB)),
+            (format!("http://a/p/jobs/{JOB}/checkpoints"), "http://a/p", Some(JOB)),
+        ] {
+            let address: Address = typed.parse().unwrap();
+            assert_eq!((address.to_string().as_str(), address.job_id.as_deref()), (base, job), "{typed}");
+        }
+    }
+
+    #[test]
+    fn bad_urls_are_refused_without_repeating_a_password() {
+        for typed in ["", "ftp://host", "http://me:hunter2@host:99999", "http://me:12/hunter2@host"] {
+            assert!(!typed.parse::<Address>().unwrap_err().to_string().contains("hunter2"));
+        }
+    }
+}

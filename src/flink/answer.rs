@@ -1,0 +1,38 @@
+use serde::Deserialize;
+
+use crate::model::Timestamp;
+
+/// About 400,000 subtasks of one operator; Flink allows 32,768.
+pub const MAX_ANSWER_BYTES: usize = 256 << 20;
+
+/// What Flink said to one request, already redacted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub path: String,
+    /// On this machine's clock.
+    pub fetched_at: Timestamp,
+    pub http_status: u16,
+    pub body: String,
+}
+
+impl Answer {
+    /// Flink's error text, if that is what this is. An archive holds errors too, and serves them with a 200.
+    pub fn error_text(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Errors {
+            errors: Vec<String>,
+        }
+        let is_error = self.body.trim_start().strip_prefix('{')?.trim_start().starts_with("\"errors\"");
+        let errors: Errors = is_error.then(|| serde_json::from_str(&self.body).ok())??;
+        Some(errors.errors.join("\n"))
+    }
+
+    /// Flink words this in three ways, one for each checkpoint endpoint.
+    pub fn says_checkpointing_is_not_enabled(&self) -> bool {
+        self.error_text().is_some_and(|text| {
+            text.lines().any(|line| {
+                line.contains("Checkpointing") && (line.contains("not enabled") || line.contains("not been enabled"))
+            })
+        })
+    }
+}

@@ -1,0 +1,160 @@
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::{Long, parse};
+use crate::flink::{Answer, Error};
+use crate::model::{Attempt, Input, JobListing, JobState, Operator, OperatorName, Timestamp};
+
+#[derive(Debug, Default)]
+pub struct JobDetails {
+    pub id: String,
+    pub name: String,
+    pub state: JobState,
+    pub started_at: Option<Timestamp>,
+    pub now: Option<Timestamp>,
+    pub operators: Vec<Arc<Operator>>,
+    deployment: Deployment,
+}
+
+/// Changes whenever a task starts, ends or moves.
+#[derive(Debug, Default, PartialEq)]
+struct Deployment {
+    state_entered_at: BTreeMap<String, Long>,
+    tasks_by_state: Vec<(Long, BTreeMap<String, Long>)>,
+}
+
+impl JobDetails {
+    pub fn listing(&self) -> JobListing {
+        let running = self.deployment.tasks_by_state.iter().filter_map(|(_, tasks)| tasks.get("RUNNING"));
+        JobListing {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            state: self.state.clone(),
+            started_at: self.started_at,
+            tasks_running: running.map(|count| u64::from(count.small_count())).sum(),
+            tasks_total: self.operators.iter().map(|operator| u64::from(operator.parallelism)).sum(),
+        }
+    }
+
+    pub fn is_same_run(&self, other: &Self) -> bool {
+        (&self.id, self.started_at) == (&other.id, other.started_at)
+    }
+
+    /// Nothing differs but the clock and the metrics.
+    pub fn is_same_deployment(&self, other: &Self) -> bool {
+        self.is_same_run(other) && (&self.state, &self.deployment) == (&other.state, &other.deployment)
+    }
+}
+
+#[derive(Deserialize)]
+struct WireJob {
+    jid: String,
+    name: String,
+    state: String,
+    #[serde(rename = "start-time")]
+    start_time: Long,
+    now: Long,
+    #[serde(default)]
+    timestamps: BTreeMap<String, Long>,
+    vertices: Vec<WireVertex>,
+    /// Empty, or not even an object, while the job initializes.
+    plan: Option<serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+struct WireVertex {
+    id: String,
+    name: String,
+    parallelism: Long,
+    #[serde(rename = "start-time")]
+    start_time: Long,
+    #[serde(default)]
+    tasks: BTreeMap<String, Long>,
+}
+
+#[derive(Default, Deserialize)]
+struct WirePlan {
+    nodes: Vec<WireNode>,
+}
+
+#[derive(Deserialize)]
+struct WireNode {
+    id: String,
+    inputs: Option<Vec<WireInput>>,
+}
+
+#[derive(Deserialize)]
+struct WireInput {
+    id: String,
+    ship_strategy: Option<String>,
+}
+
+pub(super) fn details(answer: &Answer) -> Result<JobDetails, Error> {
+    let wire: WireJob = parse(answer)?;
+    let plan: WirePlan = wire.plan.and_then(|plan| serde_json::from_value(plan).ok()).unwrap_or_default();
+    let mut inputs: HashMap<String, Vec<WireInput>> =
+        plan.nodes.into_iter().map(|node| (node.id, node.inputs.unwrap_or_default())).collect();
+    let names = OperatorName::for_job(&wire.vertices.iter().map(|vertex| vertex.name.as_str()).collect::<Vec<&str>>());
+    let input = |wire: WireInput| Input { from: wire.id.into(), ship_strategy: wire.ship_strategy.unwrap_or_default() };
+    let operators = wire.vertices.iter().zip(names).map(|(vertex, name)| {
+        Arc::new(Operator {
+            id: vertex.id.as_str().into(),
+            name,
+            parallelism: vertex.parallelism.small_count(),
+            inputs: inputs.remove(&vertex.id).unwrap_or_default().into_iter().map(input).collect(),
+        })
+    });
+    Ok(JobDetails {
+        operators: operators.collect(),
+        id: wire.jid,
+        name: wire.name,
+        state: JobState(wire.state),
+        started_at: wire.start_time.timestamp(),
+        now: wire.now.timestamp(),
+        deployment: Deployment {
+            state_entered_at: wire.timestamps,
+            tasks_by_state: wire.vertices.into_iter().map(|vertex| (vertex.start_time, vertex.tasks)).collect(),
+        },
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct WireAttempt {
+    subtask: u32,
+    attempt: Long,
+    status: String,
+    start_time: Long,
+    end_time: Long,
+    taskmanager_id: Option<Arc<str>>,
+}
+
+impl WireAttempt {
+    fn into_model(self, seen_at: Option<Timestamp>) -> Attempt {
+        Attempt {
+            subtask: self.subtask,
+            number: self.attempt.small_count(),
+            taskmanager: self.taskmanager_id.filter(|id| &**id != "(unassigned)"),
+            started_at: self.start_time.timestamp(),
+            ended_at: self.end_time.timestamp(),
+            seen_at,
+            finished: self.status == "FINISHED",
+        }
+    }
+}
+
+pub(super) fn current_attempts(answer: &Answer) -> Result<Vec<Attempt>, Error> {
+    #[derive(Deserialize)]
+    struct Wire {
+        now: Long,
+        subtasks: Vec<WireAttempt>,
+    }
+    let wire: Wire = parse(answer)?;
+    Ok(wire.subtasks.into_iter().map(|attempt| attempt.into_model(wire.now.timestamp())).collect())
+}
+
+pub(super) fn attempt(answer: &Answer) -> Result<Attempt, Error> {
+    Ok(parse::<WireAttempt>(answer)?.into_model(None))
+}

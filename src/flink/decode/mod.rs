@@ -1,0 +1,89 @@
+//! The one decoder from Flink's JSON, for live answers, snapshots and archives alike.
+
+mod checkpoints;
+mod cluster;
+mod config;
+mod job;
+mod subtasks;
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+pub use checkpoints::CheckpointList;
+pub use cluster::{Server, job_listings, server};
+pub use job::JobDetails;
+pub use subtasks::{OperatorReport, RawSubtask};
+
+use super::{Answer, Endpoint, Error};
+use crate::model::{Attempt, Bytes, Checkpoint, Checkpointing, Millis, OperatorId, Timestamp};
+
+/// What one answer says about a job.
+#[derive(Debug)]
+pub enum Fact {
+    Server(Server),
+    ClusterOptions(BTreeMap<String, String>),
+    Job(JobDetails),
+    Checkpointing(Checkpointing),
+    Checkpoints(Box<CheckpointList>),
+    Attempts(OperatorId, Vec<Attempt>),
+    Checkpoint(Checkpoint),
+    Subtasks(OperatorReport),
+    /// Kept for what later versions may read in it.
+    Unread,
+}
+
+pub fn decode(answer: &Answer) -> Result<Fact, Error> {
+    let Some(endpoint) = Endpoint::parse(&answer.path) else { return Ok(Fact::Unread) };
+    if answer.says_checkpointing_is_not_enabled() {
+        return Ok(Fact::Checkpointing(Checkpointing::Unavailable));
+    }
+    if answer.error_text().is_some() {
+        return Ok(Fact::Unread);
+    }
+    Ok(match endpoint {
+        Endpoint::Server => Fact::Server(server(answer)?),
+        Endpoint::ClusterOptions | Endpoint::ArchivedClusterOptions => Fact::ClusterOptions(cluster::options(answer)?),
+        Endpoint::Job => Fact::Job(job::details(answer)?),
+        Endpoint::CheckpointConfig => Fact::Checkpointing(Checkpointing::Configured(config::config(answer)?)),
+        Endpoint::Checkpoints => Fact::Checkpoints(Box::new(checkpoints::list(answer)?)),
+        Endpoint::Operator(operator) => Fact::Attempts(operator, job::current_attempts(answer)?),
+        Endpoint::Attempt { operator, .. } => Fact::Attempts(operator, vec![job::attempt(answer)?]),
+        Endpoint::Checkpoint(_) => Fact::Checkpoint(checkpoints::one(answer)?),
+        Endpoint::Subtasks { operator, .. } => Fact::Subtasks(subtasks::report(answer, operator)?),
+        Endpoint::Jobs | Endpoint::JobOptions | Endpoint::Exceptions => Fact::Unread,
+    })
+}
+
+fn parse<'a, T: Deserialize<'a>>(answer: &'a Answer) -> Result<T, Error> {
+    serde_json::from_str(&answer.body)
+        .map_err(|error| Error::Unreadable { path: answer.path.clone(), cause: error.to_string() })
+}
+
+/// A Java long, where a negative or absent value means "unknown".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(transparent)]
+struct Long(Option<i64>);
+
+impl Long {
+    fn count(self) -> Option<u64> {
+        u64::try_from(self.0?).ok()
+    }
+
+    fn small_count(self) -> u32 {
+        self.count().map_or(0, |count| u32::try_from(count).unwrap_or(u32::MAX))
+    }
+
+    fn millis(self) -> Option<Millis> {
+        self.count().map(Millis)
+    }
+
+    fn bytes(self) -> Option<Bytes> {
+        self.count().map(Bytes)
+    }
+
+    /// Zero stands for a state that was never reached.
+    fn timestamp(self) -> Option<Timestamp> {
+        self.0.filter(|&ms| ms > 0).map(Timestamp)
+    }
+}

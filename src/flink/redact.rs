@@ -1,0 +1,162 @@
+//! Replaces the secrets that Flink's own masking misses, keeping their keys.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+/// The same as Flink's own mask.
+const MASK: &str = "******";
+
+/// A shorter value would match ordinary words in a stack trace.
+const MIN_REMEMBERED_CHARS: usize = 6;
+
+const SECRET_WORDS: &str = "password|passwd|passphrase|pwd|secret|token|credential|authorization|cookie|signature\
+    |(?:api|access|account|private|service|encryption|license|shared|sas|keystore|master|auth)[-_.]?key\
+    |auth[-_.]?params|basic[-_.]?auth|jaas[-_.]config|http[-_.]headers";
+
+/// Keys that hold a secret word but only say how a secret is found or used.
+const HARMLESS_ENDINGS: [&str; 7] = ["provider", "enabled", "class", "file", "path", "interval", "timeout"];
+
+/// Fields that hold free text from exceptions, where a secret can stand without its key.
+const TRACE_FIELDS: [&str; 5] = ["stacktrace", "root-exception", "exception", "failure_message", "errors"];
+
+/// Fields that hold job and operator names, in which a colon is not an assignment.
+const NAME_FIELDS: [&str; 4] = ["name", "description", "taskName", "task"];
+
+#[expect(clippy::expect_used, reason = "the patterns are constants, and tests run each of them")]
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// Lets the large answers, which hold only numbers, pass without being parsed.
+static WORTH_A_LOOK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)pass|pwd|secret|token|credential|auth|cookie|sig|key|jaas|headers|bearer|@|exception|error|failure|AKIA|ASIA",
+    )
+});
+static SECRET_KEY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?i-u){SECRET_WORDS}|(?:^|[-_.])(?:pass|sig|sas)$")));
+
+/// In each of these the group `secret` is masked. Where there is a group `key`, it must be a secret's key.
+static IN_ANY_TEXT: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+    let key = format!(r"(?<key>[A-Za-z0-9_.-]*(?i-u:{SECRET_WORDS}|pass|sig)[A-Za-z0-9_.-]*)");
+    let quoted = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|&quot;.*?&quot;"#;
+    [
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?<secret>[^-]+)".to_owned(),
+        r#"://[^ \t\n/:@"']*:(?:[0-9]+(?:[/?,;][^ \t\n]*)?(?:[ \t\n]|$)|(?<secret>[^ \t\n"']+)@)"#.to_owned(),
+        r#"https?://(?<secret>[^ \t\n/:@"']+)@"#.to_owned(),
+        r"jdbc:oracle:[a-z]+:[^ \t\n/@]+/(?<secret>[^ \t\n]+)@".to_owned(),
+        r"(?:(?i-u:bearer)|(?i-u:authorization)[:= ]+(?i-u:basic)) (?<secret>[A-Za-z0-9._~+/=-]{8,})".to_owned(),
+        r"(?-u:\b)(?<secret>(?:AKIA|ASIA)[A-Z0-9]{16})".to_owned(),
+        format!(r#"(?:^|[ \t\n"'])(?:-D|--){key}[= ](?<secret>{quoted}|[^ \t\n]+)"#),
+        format!(
+            r#"{key}(?:(?:["']|&quot;) *[:=]| *=) *(?<secret>{quoted}|\[[^\]\n]*\]|[^ \t\n&;'"]*[^ \t\n&;'",)\]}}])"#
+        ),
+    ]
+    .map(|source| pattern(&source))
+});
+static AFTER_A_COLON: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?i-u:{SECRET_WORDS})(?i-u:[-_.]?(?:key|id))?: +(?<secret>[^ \t\n,]+)")));
+
+/// Remembers the secrets that it has masked, to mask them also where an exception repeats them bare.
+#[derive(Default)]
+pub struct Redactor {
+    remembered: Mutex<BTreeSet<String>>,
+}
+
+impl Redactor {
+    /// An answer with nothing to hide is returned byte for byte.
+    pub fn redact(&self, body: String) -> String {
+        if !WORTH_A_LOOK.is_match(&body) {
+            return body;
+        }
+        let mut remembered = self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        match serde_json::from_str::<Value>(&body) {
+            Ok(mut value) => match redact_value("", &mut value, &mut remembered) {
+                true => value.to_string(),
+                false => body,
+            },
+            Err(_) => redact_text("errors", &body, &mut remembered).into_owned(),
+        }
+    }
+}
+
+/// Says whether anything changed.
+fn redact_value(field: &str, value: &mut Value, remembered: &mut BTreeSet<String>) -> bool {
+    match value {
+        Value::String(text) => {
+            let redacted = redact_text(field, text, remembered);
+            let changed = redacted != *text;
+            if changed {
+                *text = redacted.into_owned();
+            }
+            changed
+        }
+        Value::Array(items) => {
+            items.iter_mut().fold(false, |changed, item| changed | redact_value(field, item, remembered))
+        }
+        Value::Object(members) => {
+            // Configuration comes as a list of {"key": …, "value": …}.
+            let option_key = members.get("key").and_then(Value::as_str).map(str::to_owned);
+            members.iter_mut().fold(false, |changed, (name, member)| {
+                let field = option_key.as_deref().filter(|_| name == "value").unwrap_or(name);
+                changed | redact_value(field, member, remembered)
+            })
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+fn redact_text<'a>(field: &str, text: &'a str, remembered: &mut BTreeSet<String>) -> Cow<'a, str> {
+    if is_secret_key(field) && !text.is_empty() {
+        remember(text, remembered);
+        return Cow::Borrowed(MASK);
+    }
+    let mut text = Cow::Borrowed(text);
+    if WORTH_A_LOOK.is_match(&text) {
+        let after_a_colon = (!NAME_FIELDS.contains(&field)).then(|| &*AFTER_A_COLON);
+        for pattern in IN_ANY_TEXT.iter().chain(after_a_colon) {
+            if let Cow::Owned(masked) = pattern.replace_all(&text, |found: &Captures<'_>| mask(found, remembered)) {
+                text = Cow::Owned(masked);
+            }
+        }
+    }
+    if TRACE_FIELDS.contains(&field) {
+        // Of two secrets with the same start, the longer goes first.
+        for secret in remembered.iter().rev() {
+            if text.contains(secret) {
+                text = Cow::Owned(text.replace(secret, MASK));
+            }
+        }
+    }
+    text
+}
+
+/// The whole match, with its secret masked inside any quotes.
+fn mask(found: &Captures<'_>, remembered: &mut BTreeSet<String>) -> String {
+    let whole = found.get_match();
+    let Some(secret) = found.name("secret").filter(|_| found.name("key").is_none_or(|key| is_secret_key(key.as_str())))
+    else {
+        return whole.as_str().to_owned();
+    };
+    let unquote =
+        |(open, close): (&str, &str)| Some((open.len(), secret.as_str().strip_prefix(open)?.strip_suffix(close)?));
+    let quotes = [("\"", "\""), ("'", "'"), ("[", "]"), ("&quot;", "&quot;")];
+    let (opening, bare) = quotes.into_iter().find_map(unquote).unwrap_or((0, secret.as_str()));
+    remember(bare, remembered);
+    let start = secret.start() - whole.start() + opening;
+    format!("{}{MASK}{}", &whole.as_str()[..start], &whole.as_str()[start + bare.len()..])
+}
+
+fn is_secret_key(key: &str) -> bool {
+    SECRET_KEY.is_match(key) && !HARMLESS_ENDINGS.iter().any(|ending| key.to_ascii_lowercase().ends_with(ending))
+}
+
+fn remember(secret: &str, remembered: &mut BTreeSet<String>) {
+    if secret.len() >= MIN_REMEMBERED_CHARS && secret != MASK {
+        remembered.insert(secret.to_owned());
+    }
+}

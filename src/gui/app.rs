@@ -1,0 +1,305 @@
+//! The window's state and its frame: take in news, draw, then apply the commands that drawing gave.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use eframe::egui::{CentralPanel, Context, Event, Frame, Panel, RawInput, ThemePreference, Ui};
+
+use super::background::Background;
+use super::clock::Clock;
+use super::command::{Action, Command, Destination, Tab};
+use super::connections::{ConnectionId, Connections};
+use super::dialogs::Dialog;
+use super::launch::{Launch, Opening};
+use super::screenshot::{Outcome, Readiness, Screenshot};
+use super::session::{Session, SessionKey};
+use super::settings_writer::SettingsWriter;
+use super::theme::{self, Palette};
+use super::views::cluster::ClusterView;
+use super::views::compare::CompareView;
+use super::views::notice::Notice;
+use super::views::{self, Env};
+use crate::flink::Header;
+use crate::store::{Settings, ThemeChoice};
+use crate::watch::{self, Source, choose_job};
+
+const SIDEBAR_WIDTH: f32 = 232.0;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Page {
+    Welcome,
+    Cluster(ConnectionId),
+    Job(SessionKey),
+    Compare,
+}
+
+/// A job to open as soon as its cluster has listed its jobs.
+pub(super) struct AwaitedJob {
+    pub connection: ConnectionId,
+    pub wanted: Option<String>,
+    pub destination: Destination,
+}
+
+pub struct App {
+    pub(super) page: Page,
+    pub(super) tab: Tab,
+    pub(super) settings: Settings,
+    pub(super) clock: Clock,
+    pub(super) connections: Connections,
+    pub(super) sessions: Vec<Session>,
+    pub(super) awaited: Vec<AwaitedJob>,
+    pub(super) cluster_view: ClusterView,
+    pub(super) compare_view: CompareView,
+    pub(super) dialog: Option<Dialog>,
+    pub(super) notice: Option<Notice>,
+    pub(super) settings_writer: SettingsWriter,
+    pub(super) background: Background,
+    screenshot: Option<Screenshot>,
+    /// Why a job named at launch could not be opened.
+    launch_problem: Option<String>,
+}
+
+impl App {
+    /// Starts loading at once. Call [`Self::attach`] before the first frame.
+    pub fn new(launch: Launch) -> Result<Self> {
+        let background = Background::new()?;
+        let loaded = launch.settings_file.load();
+        let notice = loaded.as_ref().err().map(|error| Notice::problem(error.to_string()));
+        let settings = loaded.unwrap_or_default();
+        let mut app = Self {
+            page: Page::Welcome,
+            tab: launch.tab,
+            clock: Clock::new(settings.utc),
+            settings,
+            connections: Connections::default(),
+            sessions: Vec::new(),
+            awaited: Vec::new(),
+            cluster_view: ClusterView::default(),
+            compare_view: CompareView::default(),
+            dialog: None,
+            notice,
+            settings_writer: match launch.screenshot {
+                Some(_) => SettingsWriter::disabled(),
+                None => SettingsWriter::spawn(launch.settings_file, background.messenger()),
+            },
+            background,
+            screenshot: launch.screenshot.map(Screenshot::new),
+            launch_problem: None,
+        };
+        app.open_at_launch(launch.opening, launch.wanted_job, &launch.headers);
+        Ok(app)
+    }
+
+    pub fn attach(self, ctx: &Context) -> Self {
+        theme::install(ctx);
+        apply_theme(ctx, self.settings.theme);
+        if self.screenshot.is_some() {
+            ctx.all_styles_mut(|style| style.animation_time = 0.0);
+        }
+        self.background.attach(ctx);
+        self
+    }
+
+    pub(super) fn screenshot_outcome(&self) -> Option<Outcome> {
+        self.screenshot.as_ref().map(|screenshot| screenshot.outcome.clone())
+    }
+
+    fn open_at_launch(&mut self, opening: Opening, wanted_job: Option<String>, headers: &[Header]) {
+        let sources: Vec<(&Source, Destination)> = match &opening {
+            Opening::Nothing | Opening::Demo => Vec::new(),
+            Opening::Source(source) => vec![(source, Destination::OwnPage)],
+            Opening::Comparison(sources) => sources.iter().zip([0, 1].map(Destination::CompareSide)).collect(),
+        };
+        for saved in self.settings.connections.clone() {
+            let is_source =
+                |source: &Source| matches!(source, Source::Cluster { saved_as: Some(name), .. } if *name == saved.name);
+            let headers = if sources.iter().any(|(source, _)| is_source(source)) { headers } else { &[] };
+            match saved.url.parse() {
+                Ok(address) => self.connections.add(&self.background, saved.name, address, headers).is_saved = true,
+                Err(error) => {
+                    self.notice =
+                        Some(Notice::problem(format!("The saved connection {} is unusable. {error}", saved.name)))
+                }
+            }
+        }
+        for (source, destination) in sources {
+            match source {
+                Source::File(path) => self.open_file(path, wanted_job.clone(), destination),
+                Source::Cluster { saved_as, address } => {
+                    let saved = self.connections.iter().find(|c| c.is_saved && Some(&c.name) == saved_as.as_ref());
+                    let connection = saved.map(|connection| connection.id).unwrap_or_else(|| {
+                        self.connections.add(&self.background, address.host().to_owned(), address.clone(), headers).id
+                    });
+                    self.await_job(connection, wanted_job.clone().or(address.job_id.clone()), destination);
+                }
+            }
+        }
+        let first_connection = self.connections.iter().next().map(|connection| connection.id);
+        match (opening, first_connection) {
+            (Opening::Demo, _) => self.open_demo(),
+            (Opening::Nothing, Some(connection)) => self.await_job(connection, wanted_job, Destination::OwnPage),
+            _ => {}
+        }
+    }
+
+    /// Opens the jobs whose clusters have now answered. A lone job needs no name.
+    fn open_awaited_jobs(&mut self) {
+        for awaited in std::mem::take(&mut self.awaited) {
+            let has_moved_on =
+                awaited.destination == Destination::OwnPage && self.page != Page::Cluster(awaited.connection);
+            let Some(connection) = self.connections.get(awaited.connection).filter(|_| !has_moved_on) else { continue };
+            let cluster = connection.state.cluster.clone();
+            match cluster.as_ref().map(|cluster| choose_job(&cluster.jobs, awaited.wanted.as_deref())) {
+                None | Some(Err(watch::Error::NoJobs)) => self.awaited.push(awaited),
+                Some(Ok(job)) => {
+                    self.open(
+                        SessionKey::Live { connection: awaited.connection, job_id: job.id.clone() },
+                        awaited.destination,
+                    );
+                }
+                // The cluster's page lists the choices.
+                Some(Err(watch::Error::SeveralJobs(_))) if awaited.destination == Destination::OwnPage => {}
+                Some(Err(error)) => {
+                    let problem = match &error {
+                        watch::Error::NoSuchJob { wanted, .. } => {
+                            format!("{} has no job \"{wanted}\".", connection.name)
+                        }
+                        _ => format!("{} has several jobs.", connection.name),
+                    };
+                    self.notice = Some(Notice::problem(format!("{problem} Choose one from its list.")));
+                    self.launch_problem = Some(error.to_string());
+                }
+            }
+        }
+    }
+
+    pub(super) fn session(&self, key: &SessionKey) -> Option<&Session> {
+        self.sessions.iter().find(|session| session.key == *key)
+    }
+
+    pub(super) fn shown_session(&mut self) -> Option<&mut Session> {
+        self.sessions.iter_mut().find(|session| matches!(&self.page, Page::Job(key) if *key == session.key))
+    }
+
+    fn load_visible_rows(&mut self) {
+        for session in &mut self.sessions {
+            if matches!(&self.page, Page::Job(key) if *key == session.key) {
+                session.load_selected(&self.background);
+            }
+        }
+        if self.page == Page::Compare {
+            self.compare_view.load(&self.background, &self.sessions);
+        }
+    }
+
+    fn readiness(&self) -> Readiness {
+        let of_cluster = |id: ConnectionId| match self.connections.get(id).map(|connection| &connection.state) {
+            Some(watch::ClusterState { problem: Some(problem), .. }) => Readiness::Failed(problem.clone()),
+            Some(watch::ClusterState { cluster: None, .. }) => Readiness::Loading,
+            _ => Readiness::Ready,
+        };
+        let of_page = match &self.page {
+            Page::Welcome => Readiness::Ready,
+            Page::Cluster(id) => of_cluster(*id),
+            Page::Job(key) => self.session(key).map_or(Readiness::Ready, |s| s.readiness().max(s.loader.readiness())),
+            Page::Compare => self.compare_view.readiness(&self.sessions),
+        };
+        let awaited = self.awaited.iter().map(|awaited| of_cluster(awaited.connection));
+        awaited.chain(self.launch_problem.clone().map(Readiness::Failed)).fold(of_page, Readiness::max)
+    }
+
+    fn draw(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        let palette = Palette::of(ui);
+        let env = &mut Env { clock: &self.clock, commands };
+        let sidebar = views::sidebar::Sidebar {
+            page: &self.page,
+            connections: &self.connections,
+            sessions: &self.sessions,
+            settings: &self.settings,
+            compared: &self.compare_view.sides,
+        };
+        Panel::left("sidebar")
+            .exact_size(SIDEBAR_WIDTH)
+            .resizable(false)
+            .show_separator_line(false)
+            .frame(Frame::NONE.fill(palette.card).inner_margin(8))
+            .show(ui, |ui| sidebar.show(ui, env));
+        CentralPanel::default().frame(Frame::NONE.fill(palette.page).inner_margin(14)).show(ui, |ui| {
+            match &self.page {
+                Page::Welcome => views::welcome::show(ui, env),
+                Page::Cluster(id) => {
+                    if let Some(connection) = self.connections.get(*id) {
+                        self.cluster_view.show(ui, connection, env);
+                    }
+                }
+                Page::Job(key) => {
+                    if let Some(session) = self.sessions.iter_mut().find(|session| session.key == *key) {
+                        ui.push_id(key, |ui| views::job::show(ui, session, self.tab, &self.connections, env));
+                    }
+                }
+                Page::Compare => self.compare_view.show(ui, &self.sessions, &self.settings.recent_files, env),
+            }
+        });
+        if let Some(dialog) = &mut self.dialog {
+            dialog.show(ui.ctx(), env);
+        }
+        if let Some(notice) = &mut self.notice {
+            notice.show(ui.ctx(), env);
+        }
+    }
+}
+
+pub(super) fn apply_theme(ctx: &Context, theme: ThemeChoice) {
+    ctx.set_theme(match theme {
+        ThemeChoice::System => ThemePreference::System,
+        ThemeChoice::Dark => ThemePreference::Dark,
+        ThemeChoice::Light => ThemePreference::Light,
+    });
+}
+
+/// One file opens; two open as a comparison.
+fn dropped_files(ctx: &Context) -> Vec<Command> {
+    let paths: Vec<PathBuf> =
+        ctx.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+    let is_pair = paths.len() == 2;
+    let destination = |n: usize| if is_pair { Destination::CompareSide(n) } else { Destination::OwnPage };
+    paths.into_iter().enumerate().map(|(n, path)| Command::OpenFile(path, destination(n))).collect()
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, ctx: &Context, _frame: &mut eframe::Frame) {
+        while let Ok(command) = self.background.finished.try_recv() {
+            self.apply(ctx, command);
+        }
+        self.connections.refresh();
+        self.open_awaited_jobs();
+        self.sessions.iter_mut().for_each(Session::refresh);
+        self.remember_opened_files();
+        self.load_visible_rows();
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        let ctx = ui.ctx().clone();
+        let mut commands = dropped_files(&ctx);
+        if self.dialog.is_none() {
+            commands.extend(Action::pressed(&ctx).into_iter().map(Command::Do));
+        }
+        self.draw(ui, &mut commands);
+        if let Some(readiness) = self.screenshot.is_some().then(|| self.readiness())
+            && let Some(screenshot) = &mut self.screenshot
+        {
+            screenshot.after_frame(&ctx, readiness);
+        }
+        for command in commands {
+            self.apply(&ctx, command);
+            ctx.request_repaint();
+        }
+    }
+
+    fn raw_input_hook(&mut self, _ctx: &Context, input: &mut RawInput) {
+        // Wherever the pointer happens to rest, it must not put a tooltip in the picture.
+        if self.screenshot.is_some() {
+            input.events.retain(|event| !matches!(event, Event::PointerMoved(_)));
+        }
+    }
+}

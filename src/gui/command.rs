@@ -1,0 +1,164 @@
+//! Everything that a view or a background task can ask the app to do.
+
+use std::path::PathBuf;
+
+use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers};
+
+use super::connections::ConnectionId;
+use super::dialogs::FilePurpose;
+use super::session::SessionKey;
+use super::views::notice::Notice;
+use crate::flink::Address;
+use crate::model::CheckpointKey;
+use crate::store::{self, Overwrite, ThemeChoice};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Tab {
+    #[default]
+    Checkpoints,
+    Summary,
+    Configuration,
+}
+
+impl Tab {
+    pub const ALL: [Self; 3] = [Self::Checkpoints, Self::Summary, Self::Configuration];
+}
+
+/// Where a job is shown once it is open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    OwnPage,
+    /// 0 is before, and 1 after.
+    CompareSide(usize),
+}
+
+pub enum Command {
+    Do(Action),
+    Open(SessionKey, Destination),
+    Close(SessionKey),
+    Pin(CheckpointKey),
+    OpenDemo,
+    ShowComparison([SessionKey; 2]),
+    SwapSides,
+
+    ShowConnection(ConnectionId),
+    EditConnection(ConnectionId),
+    TestConnection(Address),
+    ConnectionTested(Address, Result<String, String>),
+    SaveConnection {
+        replaces: Option<ConnectionId>,
+        name: String,
+        address: Address,
+    },
+    AskToRemoveConnection(ConnectionId),
+    RemoveConnection(ConnectionId),
+
+    AskForFile(FilePurpose),
+    Browse,
+    /// `None` when the system has no file dialog, or the user cancelled it.
+    Browsed(Option<PathBuf>),
+    OpenFile(PathBuf, Destination),
+    Save(SessionKey, PathBuf, Overwrite),
+    Saved(SessionKey, Result<PathBuf, store::Error>),
+
+    Copy(String),
+    SetUtc(bool),
+    SetTheme(ThemeChoice),
+    Notify(Notice),
+    DismissNotice,
+    CloseDialog,
+}
+
+/// A command that needs no argument. Each has its label, help and key here and nowhere else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    AddConnection,
+    OpenFile,
+    SaveSnapshot,
+    Compare,
+    ShowTab(Tab),
+    Older,
+    Newer,
+    FollowLatest,
+    Fit,
+    Filter,
+    ListKeys,
+}
+
+impl Action {
+    pub const ALL: [Self; 13] = [
+        Self::AddConnection,
+        Self::OpenFile,
+        Self::SaveSnapshot,
+        Self::Compare,
+        Self::ShowTab(Tab::Checkpoints),
+        Self::ShowTab(Tab::Summary),
+        Self::ShowTab(Tab::Configuration),
+        Self::Older,
+        Self::Newer,
+        Self::FollowLatest,
+        Self::Fit,
+        Self::Filter,
+        Self::ListKeys,
+    ];
+
+    fn describe(self) -> (&'static str, &'static str, Modifiers, &'static [Key]) {
+        let (control, plain) = (Modifiers::COMMAND, Modifiers::NONE);
+        match self {
+            Self::AddConnection => {
+                ("Add connection…", "Connect to a JobManager or a HistoryServer", control, &[Key::N])
+            }
+            Self::OpenFile => ("Open file…", "Open a snapshot or a Flink job archive", control, &[Key::O]),
+            Self::SaveSnapshot => ("Save snapshot…", "Save everything seen of this job to a file", control, &[Key::S]),
+            Self::Compare => ("Compare…", "Compare before and after a change", control, &[Key::D]),
+            Self::ShowTab(Tab::Checkpoints) => {
+                ("Checkpoints", "Show the history and the timeline", plain, &[Key::Num1])
+            }
+            Self::ShowTab(Tab::Summary) => ("Summary", "Show statistics and trends", plain, &[Key::Num2]),
+            Self::ShowTab(Tab::Configuration) => ("Configuration", "Show the checkpoint settings", plain, &[Key::Num3]),
+            Self::Older => ("Older", "Show the checkpoint before this one", plain, &[Key::ArrowLeft, Key::ArrowDown]),
+            Self::Newer => ("Newer", "Show the checkpoint after this one", plain, &[Key::ArrowRight, Key::ArrowUp]),
+            Self::FollowLatest => {
+                ("Follow latest", "Let go of this checkpoint and follow the latest", plain, &[Key::L])
+            }
+            Self::Fit => ("Fit", "Fit the timeline to the window", plain, &[Key::F]),
+            Self::Filter => ("Filter", "Filter the timeline, or search the jobs", plain, &[Key::Slash]),
+            Self::ListKeys => ("Keys", "List the keys", plain, &[Key::Questionmark]),
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        self.describe().0
+    }
+
+    pub fn help(self) -> &'static str {
+        self.describe().1
+    }
+
+    fn shortcuts(self) -> impl Iterator<Item = KeyboardShortcut> {
+        let (_, _, modifiers, keys) = self.describe();
+        keys.iter().map(move |&key| KeyboardShortcut::new(modifiers, key))
+    }
+
+    /// "Ctrl+S"
+    pub fn keys(self, ctx: &Context) -> String {
+        let name = |shortcut: KeyboardShortcut| match shortcut.logical_key {
+            key @ (Key::Slash | Key::Questionmark) => key.symbol_or_name().to_owned(),
+            _ => ctx.format_shortcut(&shortcut),
+        };
+        self.shortcuts().map(name).collect::<Vec<String>>().join(" or ")
+    }
+
+    pub fn tooltip(self, ctx: &Context) -> String {
+        format!("{} ({})", self.help(), self.keys(ctx))
+    }
+
+    /// Keys with no modifier belong to the widget that has the focus, if one has.
+    pub fn pressed(ctx: &Context) -> Vec<Self> {
+        let is_typing = ctx.egui_wants_keyboard_input();
+        let was_pressed = |shortcut: KeyboardShortcut| {
+            !(is_typing && shortcut.modifiers.is_none()) && ctx.input_mut(|input| input.consume_shortcut(&shortcut))
+        };
+        Self::ALL.into_iter().filter(|action| action.shortcuts().any(was_pressed)).collect()
+    }
+}

@@ -1,0 +1,162 @@
+//! Choosing a file by typed path or with the system's dialog, which not every desktop has.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{Button, TextEdit, Ui};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::{buttons, heading, labelled_field, was_submitted};
+use crate::gui::command::{Command, Destination};
+use crate::gui::session::SessionKey;
+use crate::gui::theme::Palette;
+use crate::store::{self, Overwrite, SNAPSHOT_EXTENSION, typed_path};
+
+/// A missing dialog looks exactly like Cancel, except that nobody cancels this quickly.
+const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
+
+pub enum FilePurpose {
+    Open(Destination),
+    Save(SessionKey),
+}
+
+enum Status {
+    Idle,
+    Browsing(Instant),
+    NoSystemDialog,
+    Saving,
+    Exists,
+    Failed(String),
+}
+
+pub struct FileDialog {
+    purpose: FilePurpose,
+    /// What a relative path is relative to.
+    folder: PathBuf,
+    suggested_name: String,
+    typed: String,
+    status: Status,
+    needs_focus: bool,
+}
+
+impl FileDialog {
+    pub fn new(purpose: FilePurpose, folder: PathBuf, suggested_name: Option<String>) -> Self {
+        let typed = suggested_name.as_ref().map(|name| folder.join(name).display().to_string()).unwrap_or_default();
+        Self {
+            purpose,
+            folder,
+            suggested_name: suggested_name.unwrap_or_default(),
+            typed,
+            status: Status::Idle,
+            needs_focus: true,
+        }
+    }
+
+    /// Call on the UI thread, as macOS requires; await it anywhere.
+    pub fn browse(&mut self) -> BoxFuture<'static, Option<PathBuf>> {
+        self.status = Status::Browsing(Instant::now());
+        let dialog = rfd::AsyncFileDialog::new().set_directory(&self.folder);
+        let chosen = match self.purpose {
+            // No filter, because Flink's archives have no extension.
+            FilePurpose::Open(_) => dialog.pick_file().boxed(),
+            FilePurpose::Save(_) => dialog
+                .add_filter("Snapshot", &[SNAPSHOT_EXTENSION])
+                .set_file_name(&self.suggested_name)
+                .save_file()
+                .boxed(),
+        };
+        chosen.map(|file| file.map(|file| file.path().to_owned())).boxed()
+    }
+
+    pub fn finish_browsing(&mut self, chosen: Option<PathBuf>) -> Option<Command> {
+        let Status::Browsing(since) = self.status else { return None };
+        self.status =
+            if chosen.is_none() && since.elapsed() < QUICKEST_CANCEL { Status::NoSystemDialog } else { Status::Idle };
+        // The system's dialog has already asked before replacing a file.
+        chosen.map(|path| self.confirm(path, Overwrite::Replace))
+    }
+
+    pub fn fail(&mut self, error: store::Error) {
+        self.status =
+            if matches!(error, store::Error::Exists(_)) { Status::Exists } else { Status::Failed(error.to_string()) };
+    }
+
+    fn confirm(&mut self, path: PathBuf, overwrite: Overwrite) -> Command {
+        match &self.purpose {
+            FilePurpose::Open(destination) => Command::OpenFile(path, *destination),
+            FilePurpose::Save(key) => {
+                (self.status, self.typed) = (Status::Saving, path.display().to_string());
+                Command::Save(key.clone(), path, overwrite)
+            }
+        }
+    }
+
+    fn path(&self) -> PathBuf {
+        let path = self.folder.join(typed_path(&self.typed));
+        match self.purpose {
+            FilePurpose::Save(_) if self.typed.trim().ends_with(std::path::is_separator) => {
+                path.join(&self.suggested_name)
+            }
+            FilePurpose::Save(_) if path.extension().is_none() => path.with_extension(SNAPSHOT_EXTENSION),
+            _ => path,
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        let (title, verb, about) = match self.purpose {
+            FilePurpose::Open(_) => (
+                "Open file",
+                "Open",
+                "A snapshot, or a Flink job archive, plain or gzipped. You can also drop files on the window.",
+            ),
+            FilePurpose::Save(_) => {
+                ("Save snapshot", "Save", "It holds every checkpoint seen of this job, with secrets removed.")
+            }
+        };
+        heading(ui, title);
+        let field =
+            labelled_field(ui, "Path", &format!("Absolute, or within {}", self.folder.display()), &mut self.typed);
+        if !ui.is_sizing_pass() && std::mem::take(&mut self.needs_focus) {
+            // All selected, so that typing replaces the suggestion.
+            let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+            state
+                .cursor
+                .set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(self.typed.chars().count()))));
+            state.store(ui.ctx(), field.id);
+            field.request_focus();
+        }
+        if field.changed() && !matches!(self.status, Status::Saving) {
+            self.status = Status::Idle;
+        }
+
+        let palette = Palette::of(ui);
+        match &self.status {
+            Status::Idle => ui.weak(about),
+            Status::Browsing(_) => ui.weak("Choose the file in the system's dialog."),
+            Status::Saving => ui.weak("Saving…"),
+            Status::NoSystemDialog => ui.colored_label(
+                palette.warning,
+                "This desktop has no file dialog. Type the path, or install xdg-desktop-portal or zenity.",
+            ),
+            Status::Exists => {
+                ui.colored_label(palette.warning, "That file exists. Choose another name, or replace it.")
+            }
+            Status::Failed(problem) => ui.colored_label(palette.failure, problem),
+        };
+
+        let replaces = matches!(self.status, Status::Exists);
+        let is_busy = matches!(self.status, Status::Saving | Status::Browsing(_));
+        let clicked = buttons(ui, if replaces { "Replace" } else { verb }, commands, |ui, commands| {
+            if ui.add_enabled(!is_busy, Button::new("Browse…")).clicked() {
+                commands.push(Command::Browse);
+            }
+        });
+        if (clicked || was_submitted(&field)) && !is_busy && !self.typed.trim().is_empty() {
+            commands.push(
+                self.confirm(self.path(), if replaces && clicked { Overwrite::Replace } else { Overwrite::Refuse }),
+            );
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Modal dialogs.
+
+mod connection;
+mod file;
+
+use eframe::egui::{Align, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui};
+
+pub use self::connection::ConnectionDialog;
+pub use self::file::{FileDialog, FilePurpose};
+use super::command::{Action, Command};
+use super::connections::ConnectionId;
+use super::theme;
+use super::views::Env;
+use super::widgets::controls::{field, primary_button};
+use super::widgets::layout::take;
+
+const WIDTH: f32 = 520.0;
+
+pub enum Dialog {
+    Connection(ConnectionDialog),
+    RemoveConnection(ConnectionId, String),
+    File(FileDialog),
+    Keys,
+}
+
+impl Dialog {
+    pub fn show(&mut self, ctx: &Context, env: &mut Env<'_>) {
+        let style = ctx.global_style();
+        let frame =
+            Frame::popup(&style).fill(style.visuals.widgets.noninteractive.bg_fill).inner_margin(20).corner_radius(10);
+        let modal = Modal::new(Id::unique("dialog")).frame(frame).show(ctx, |ui| {
+            ui.set_width(WIDTH);
+            match self {
+                Self::Connection(dialog) => dialog.show(ui, env.commands),
+                Self::RemoveConnection(id, name) => confirm_removal(ui, *id, name, env.commands),
+                Self::File(dialog) => dialog.show(ui, env.commands),
+                Self::Keys => list_keys(ui, env.commands),
+            }
+        });
+        if modal.should_close() {
+            env.commands.push(Command::CloseDialog);
+        }
+    }
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(RichText::new(text).font(theme::strong(17.0))).truncate());
+    ui.add_space(6.0);
+}
+
+fn labelled_field(ui: &mut Ui, label: &str, hint: &str, text: &mut String) -> Response {
+    let label = ui.label(RichText::new(label).small().weak());
+    ui.add(field(text).hint_text(hint.to_owned()).desired_width(f32::INFINITY)).labelled_by(label.id)
+}
+
+fn was_submitted(field: &Response) -> bool {
+    field.lost_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter))
+}
+
+/// The bottom row: `confirm`, Cancel, and then `others` to their left. Returns whether `confirm` was clicked.
+fn buttons(
+    ui: &mut Ui,
+    confirm: &str,
+    commands: &mut Vec<Command>,
+    others: impl FnOnce(&mut Ui, &mut Vec<Command>),
+) -> bool {
+    ui.add_space(8.0);
+    let rect = take(ui, theme::CONTROL_HEIGHT);
+    let ui =
+        &mut ui.new_child(eframe::egui::UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)));
+    let confirmed = primary_button(ui, confirm).clicked();
+    if ui.button("Cancel").clicked() {
+        commands.push(Command::CloseDialog);
+    }
+    others(ui, commands);
+    confirmed
+}
+
+fn confirm_removal(ui: &mut Ui, id: ConnectionId, name: &str, commands: &mut Vec<Command>) {
+    heading(ui, &format!("Remove {name}?"));
+    ui.label("The cluster is not touched, and saved snapshots stay. Checkpoints seen on this connection and not saved are forgotten.");
+    if buttons(ui, "Remove", commands, |_, _| ()) {
+        commands.push(Command::RemoveConnection(id));
+    }
+}
+
+fn list_keys(ui: &mut Ui, commands: &mut Vec<Command>) {
+    heading(ui, "Keys");
+    let pointer = [
+        ("Ctrl+wheel", "Zoom the timeline at the pointer"),
+        ("Drag", "Pan the timeline"),
+        ("Double-click", "Fit the timeline to the window"),
+        ("Right-click", "Copy a name or an id"),
+    ];
+    let actions = Action::ALL.map(|action| (action.keys(ui.ctx()), action.help()));
+    Grid::new("keys").min_row_height(18.0).spacing([28.0, 4.0]).show(ui, |ui| {
+        for (keys, help) in actions.into_iter().chain(pointer.map(|(gesture, help)| (gesture.to_owned(), help))) {
+            ui.label(RichText::new(keys).font(theme::strong(13.0)));
+            ui.weak(help);
+            ui.end_row();
+        }
+    });
+    ui.add_space(8.0);
+    if primary_button(ui, "Close").clicked() {
+        commands.push(Command::CloseDialog);
+    }
+}

@@ -1,0 +1,24 @@
+//! The window. Views read immutable data and return commands; nothing here waits for the network or the disk.
+
+mod app;
+mod apply;
+mod background;
+mod clock;
+mod command;
+mod connections;
+mod demo;
+mod detail_loader;
+mod dialogs;
+mod launch;
+mod memo;
+mod screenshot;
+mod session;
+mod settings_writer;
+mod theme;
+mod timeline;
+mod views;
+mod widgets;
+
+pub use app::App;
+pub use command::Tab;
+pub use launch::{Launch, Opening, run};

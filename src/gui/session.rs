@@ -1,0 +1,137 @@
+//! One open job: its data, and which checkpoint the user is looking at.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::background::Background;
+use super::connections::ConnectionId;
+use super::demo::DEMOS;
+use super::detail_loader::DetailLoader;
+use super::memo::{Memo, Same};
+use super::screenshot::Readiness;
+use super::views::job::JobView;
+use crate::analysis::focus;
+use crate::model::{CheckpointKey, Job};
+use crate::watch::{Feed, JobOrigin, JobProgress, watch_job};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SessionKey {
+    Live { connection: ConnectionId, job_id: String },
+    File(PathBuf),
+    Demo(usize),
+}
+
+impl SessionKey {
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Live { .. })
+    }
+
+    /// The name of a snapshot or a demo.
+    pub fn stored_name(&self) -> Option<String> {
+        match self {
+            Self::Live { .. } => None,
+            Self::Demo(n) => Some(DEMOS.get(*n)?.name.to_owned()),
+            Self::File(path) => {
+                let name = path.file_name()?.to_string_lossy();
+                let endings = [".barrierscope", ".json.gz", ".json", ".gz"];
+                Some(endings.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned())
+            }
+        }
+    }
+}
+
+pub struct Session {
+    pub key: SessionKey,
+    pub progress: JobProgress,
+    /// `None` follows the latest checkpoint.
+    pub pinned: Option<CheckpointKey>,
+    pub loader: DetailLoader,
+    pub view: JobView,
+    feed: Feed<JobProgress>,
+    followed: Memo<Same<Job>, Option<CheckpointKey>>,
+    /// The user has chosen a checkpoint that is not on screen yet.
+    choice_is_loading: bool,
+    is_in_recent_list: bool,
+}
+
+impl Session {
+    pub fn open(background: &Background, key: SessionKey, origin: JobOrigin) -> Self {
+        Self {
+            key,
+            progress: JobProgress::default(),
+            pinned: None,
+            loader: DetailLoader::default(),
+            view: JobView::default(),
+            feed: watch_job(&background.handle, background.waker(), origin),
+            followed: Memo::default(),
+            choice_is_loading: false,
+            is_in_recent_list: false,
+        }
+    }
+
+    pub fn job(&self) -> Option<&Arc<Job>> {
+        self.progress.loaded.as_ref().map(|(job, _)| job)
+    }
+
+    /// "orders (live)", or the snapshot's name.
+    pub fn name(&self) -> String {
+        self.key.stored_name().unwrap_or_else(|| format!("{} (live)", self.job().map_or("job", |job| &job.name)))
+    }
+
+    pub fn refresh(&mut self) {
+        self.progress = self.feed.latest();
+    }
+
+    /// The path, once, when this is a file that has opened.
+    pub fn take_newly_opened_file(&mut self) -> Option<PathBuf> {
+        let SessionKey::File(path) = &self.key else { return None };
+        (self.progress.is_complete && !std::mem::replace(&mut self.is_in_recent_list, true)).then(|| path.clone())
+    }
+
+    pub fn selected(&mut self) -> Option<CheckpointKey> {
+        let (job, _) = self.progress.loaded.as_ref()?;
+        self.pinned.or(*self.followed.get(Same::new(job), || focus::current(job).map(|checkpoint| checkpoint.key)))
+    }
+
+    /// Loads the selected checkpoint's rows, unless that would change the timeline under the pointer.
+    pub fn load_selected(&mut self, background: &Background) {
+        if self.view.timeline.is_under_pointer() && self.loader.has_rows() && !self.choice_is_loading {
+            return;
+        }
+        if let (Some(key), Some((job, recording))) = (self.selected(), &self.progress.loaded)
+            && let Some(checkpoint) = job.checkpoint(key)
+        {
+            self.loader.update(background, recording, checkpoint, job.as_of);
+            self.choice_is_loading &= self.loader.readiness() == Readiness::Loading;
+        }
+    }
+
+    pub fn pin(&mut self, key: Option<CheckpointKey>) {
+        (self.pinned, self.choice_is_loading) = (key, true);
+        if let Some(key) = self.selected() {
+            self.view.history.reveal(key);
+        }
+    }
+
+    /// Moves the selection by `steps` checkpoints; negative is older.
+    pub fn step(&mut self, steps: isize) {
+        let on_screen = self.loader.shown.as_ref().map(|shown| shown.detail.checkpoint.key);
+        let neighbour = self
+            .pinned
+            .or(on_screen)
+            .zip(self.job())
+            .and_then(|(key, job)| Some(job.checkpoints.get(job.position(key)?.checked_add_signed(steps)?)?.key));
+        if neighbour.is_some() {
+            self.pin(neighbour);
+        }
+    }
+
+    /// Of the job itself, apart from any subtask rows.
+    pub fn readiness(&self) -> Readiness {
+        match &self.progress.problem {
+            Some(problem) => Readiness::Failed(problem.clone()),
+            None if self.progress.is_complete => Readiness::Ready,
+            None => Readiness::Loading,
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! Which rows the timeline has, and in what order. Plain data, apart from painting.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use crate::analysis::compare::match_operators;
+use crate::analysis::metric::Metric;
+use crate::gui::detail_loader::Shown;
+use crate::gui::widgets::table::Sort;
+use crate::model::{Millis, Operator, OperatorRows, Subtask, SubtaskStatus};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroupBy {
+    Operator,
+    TaskManager,
+    Nothing,
+}
+
+impl GroupBy {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Operator => "By operator",
+            Self::TaskManager => "By TaskManager",
+            Self::Nothing => "Ungrouped",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SortKey {
+    Index,
+    TaskManager,
+    Metric(Metric),
+}
+
+/// Which groups are collapsed. Groups that appear later follow `all_collapsed`.
+#[derive(Clone, Default, PartialEq)]
+pub struct Folds {
+    pub all_collapsed: bool,
+    exceptions: BTreeSet<Arc<str>>,
+}
+
+impl Folds {
+    pub fn toggle(&mut self, key: &Arc<str>) {
+        if !self.exceptions.remove(key) {
+            self.exceptions.insert(key.clone());
+        }
+    }
+
+    pub fn toggle_all(&mut self) {
+        *self = Self { all_collapsed: !self.all_collapsed, exceptions: BTreeSet::new() };
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Arrangement {
+    pub group_by: GroupBy,
+    pub sort: Sort<SortKey>,
+    pub filter: String,
+    pub folds: Folds,
+}
+
+impl Arrangement {
+    pub fn sorted(sort: Sort<SortKey>) -> Self {
+        Self { group_by: GroupBy::Operator, sort, filter: String::new(), folds: Folds::default() }
+    }
+}
+
+/// A subtask's position in its lane's checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell {
+    pub operator: u32,
+    pub subtask: u32,
+}
+
+impl Cell {
+    pub fn rows(self, lane: &Shown) -> &OperatorRows {
+        &lane.detail.operators[self.operator as usize]
+    }
+
+    pub fn subtask(self, lane: &Shown) -> &Subtask {
+        &self.rows(lane).subtasks[self.subtask as usize]
+    }
+}
+
+/// The same subtask in each lane, where it exists.
+pub type Cells = [Option<Cell>; 2];
+
+/// Each of `cells` that exists, with its lane.
+pub fn present(cells: Cells, lanes: &[Shown]) -> impl Iterator<Item = (Cell, &Shown)> {
+    cells.into_iter().zip(lanes).filter_map(|(cell, lane)| Some((cell?, lane)))
+}
+
+#[derive(Clone, Copy)]
+pub enum Line {
+    Group(usize),
+    Subtask(Cells),
+}
+
+pub struct Group {
+    /// An operator's id or a TaskManager's; empty for an unknown TaskManager.
+    pub key: Arc<str>,
+    pub operator: Option<Arc<Operator>>,
+    pub is_collapsed: bool,
+    pub tallies: [Tally; 2],
+    first_line: usize,
+}
+
+/// Of the subtasks that pass the filter.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub subtasks: u32,
+    pub acknowledged: u32,
+    pub finished: u32,
+    pub slowest_ack: Option<Millis>,
+    /// The slowest subtask, or one that is missing.
+    pub worst: Option<Cell>,
+}
+
+pub struct Lines {
+    pub lines: Vec<Line>,
+    pub groups: Vec<Group>,
+    /// For each lane, the latest report of any subtask, whatever the filter.
+    pub longest: Vec<Millis>,
+}
+
+impl Lines {
+    pub fn new(lanes: &[Shown], arrangement: &Arrangement) -> Self {
+        let mut filter = Filter::new(&arrangement.filter);
+        let mut buckets = by_operator(lanes);
+        for bucket in &mut buckets {
+            bucket.rows.retain(|&cells| present(cells, lanes).any(|(cell, lane)| filter.passes(cell, lane)));
+        }
+        let buckets = match arrangement.group_by {
+            GroupBy::Operator => buckets,
+            GroupBy::TaskManager => by_taskmanager(buckets, lanes),
+            GroupBy::Nothing => vec![Bucket {
+                key: "".into(),
+                operator: None,
+                rows: buckets.into_iter().flat_map(|b| b.rows).collect(),
+            }],
+        };
+
+        let latest_report =
+            |lane: &Shown| lane.detail.subtasks().filter_map(|s| Some(s.report()?.timings.end_to_end)).max();
+        let longest = lanes.iter().map(|lane| latest_report(lane).unwrap_or_default()).collect();
+        let mut result = Self { lines: Vec::new(), groups: Vec::new(), longest };
+        for Bucket { key, operator, mut rows } in buckets.into_iter().filter(|bucket| !bucket.rows.is_empty()) {
+            if arrangement.group_by != GroupBy::Nothing {
+                let is_collapsed = arrangement.folds.all_collapsed != arrangement.folds.exceptions.contains(&key);
+                let tallies = [0, 1].map(|n| {
+                    lanes.get(n).map(|lane| tally(rows.iter().filter_map(|cells| cells[n]), lane)).unwrap_or_default()
+                });
+                result.groups.push(Group { key, operator, is_collapsed, tallies, first_line: result.lines.len() });
+                result.lines.push(Line::Group(result.groups.len() - 1));
+                if is_collapsed {
+                    continue;
+                }
+            }
+            sort(&mut rows, lanes, arrangement.sort);
+            result.lines.extend(rows.into_iter().map(Line::Subtask));
+        }
+        result
+    }
+
+    pub fn group_at(&self, line: usize) -> Option<usize> {
+        self.groups.partition_point(|group| group.first_line <= line).checked_sub(1)
+    }
+}
+
+struct Bucket {
+    key: Arc<str>,
+    operator: Option<Arc<Operator>>,
+    rows: Vec<Cells>,
+}
+
+/// Pairs up the lanes' operators, and their subtasks by index.
+fn by_operator(lanes: &[Shown]) -> Vec<Bucket> {
+    let rows_of = |lane: usize| lanes.get(lane).map_or(&[][..], |lane| &lane.detail.operators);
+    let operators: [Vec<Arc<Operator>>; 2] =
+        [0, 1].map(|lane| rows_of(lane).iter().map(|rows| rows.operator.clone()).collect());
+    let bucket = |pair: [Option<usize>; 2]| {
+        let mut subtasks =
+            [0, 1].map(|lane| pair[lane].map_or(&[][..], |n| &rows_of(lane)[n].subtasks).iter().enumerate().peekable());
+        let rows = std::iter::from_fn(|| {
+            let index = subtasks.iter_mut().filter_map(|lane| Some(lane.peek()?.1.index)).min()?;
+            Some([0, 1].map(|lane| {
+                let (position, _) = subtasks[lane].next_if(|(_, subtask)| subtask.index == index)?;
+                Some(Cell { operator: pair[lane]? as u32, subtask: position as u32 })
+            }))
+        });
+        let operator = (0..2).find_map(|lane| Some(operators[lane][pair[lane]?].clone()))?;
+        Some(Bucket { key: operator.id.clone(), operator: Some(operator), rows: rows.collect() })
+    };
+    match_operators([&operators[0], &operators[1]]).into_iter().filter_map(bucket).collect()
+}
+
+fn by_taskmanager(buckets: Vec<Bucket>, lanes: &[Shown]) -> Vec<Bucket> {
+    let mut rows: HashMap<&str, Vec<Cells>> = HashMap::new();
+    for cells in buckets.into_iter().flat_map(|bucket| bucket.rows) {
+        rows.entry(taskmanager(cells, lanes)).or_default().push(cells);
+    }
+    let mut buckets: Vec<Bucket> =
+        rows.into_iter().map(|(key, rows)| Bucket { key: key.into(), operator: None, rows }).collect();
+    buckets.sort_by(|a, b| natural(&a.key).cmp(&natural(&b.key)));
+    buckets
+}
+
+fn taskmanager(cells: Cells, lanes: &[Shown]) -> &str {
+    present(cells, lanes).find_map(|(cell, lane)| cell.subtask(lane).taskmanager.as_deref()).unwrap_or_default()
+}
+
+/// Puts tm-9 before tm-10, and an unknown one last.
+fn natural(id: &str) -> (bool, &str, usize, &str) {
+    (id.is_empty(), id.trim_end_matches(|c: char| c.is_ascii_digit()), id.len(), id)
+}
+
+/// A subtask that has not reported is slower than any that has. Other unknown values come last either way.
+fn sort_value(subtask: &Subtask, metric: Metric) -> Option<u64> {
+    match subtask.status {
+        SubtaskStatus::Missing if metric == Metric::Duration => Some(u64::MAX),
+        _ => metric.of_report(subtask.report()?),
+    }
+}
+
+fn sort(rows: &mut [Cells], lanes: &[Shown], sort: Sort<SortKey>) {
+    let subtasks = |cells: Cells| present(cells, lanes).map(|(cell, lane)| cell.subtask(lane));
+    let directed =
+        |value: Option<u64>| (value.is_none(), value.map(|v| if sort.descending { u64::MAX - v } else { v }));
+    match sort.key {
+        SortKey::Index => {
+            rows.sort_by_cached_key(|&cells| directed(subtasks(cells).map(|s| u64::from(s.index)).next()))
+        }
+        SortKey::Metric(metric) => {
+            rows.sort_by_cached_key(|&cells| directed(subtasks(cells).filter_map(|s| sort_value(s, metric)).max()))
+        }
+        SortKey::TaskManager if sort.descending => {
+            rows.sort_by_cached_key(|&cells| Reverse(natural(taskmanager(cells, lanes))))
+        }
+        SortKey::TaskManager => rows.sort_by_cached_key(|&cells| natural(taskmanager(cells, lanes))),
+    }
+}
+
+fn tally(cells: impl Iterator<Item = Cell> + Clone, lane: &Shown) -> Tally {
+    let mut tally = Tally {
+        worst: cells.clone().max_by_key(|cell| sort_value(cell.subtask(lane), Metric::Duration)),
+        ..Tally::default()
+    };
+    for subtask in cells.map(|cell| cell.subtask(lane)) {
+        let ack = subtask.acknowledgement().map(|report| report.timings.end_to_end);
+        tally.subtasks += 1;
+        tally.acknowledged += u32::from(ack.is_some());
+        tally.finished += u32::from(matches!(subtask.status, SubtaskStatus::Finished));
+        tally.slowest_ack = tally.slowest_ack.max(ack);
+    }
+    tally
+}
+
+/// Every word must match. A number matches the index; other words match part of a name, an id or the status.
+struct Filter {
+    indexes: Vec<u32>,
+    words: Vec<String>,
+    /// A bit for each word that the text contains. Keyed by address, because a name can be thousands of characters.
+    matches: HashMap<(*const u8, usize), u64>,
+}
+
+impl Filter {
+    fn new(text: &str) -> Self {
+        let terms = text.split_whitespace().filter(|term| !term.eq_ignore_ascii_case("subtask"));
+        let words = terms.clone().filter(|term| term.parse::<u32>().is_err()).take(u64::BITS as usize);
+        Self {
+            indexes: terms.filter_map(|term| term.parse().ok()).collect(),
+            words: words.map(|word| word.to_lowercase().replace('→', "->")).collect(),
+            matches: HashMap::new(),
+        }
+    }
+
+    fn passes(&mut self, cell: Cell, lane: &Shown) -> bool {
+        let subtask = cell.subtask(lane);
+        if !self.indexes.is_empty() && !self.indexes.contains(&subtask.index) {
+            return false;
+        }
+        let mut found: u64 = 0;
+        let texts = [
+            cell.rows(lane).operator.name.full(),
+            subtask.status.name(),
+            subtask.taskmanager.as_deref().unwrap_or_default(),
+        ];
+        for text in texts {
+            if found.count_ones() as usize == self.words.len() {
+                break;
+            }
+            found |= *self.matches.entry((text.as_ptr(), text.len())).or_insert_with(|| {
+                let text = text.to_lowercase();
+                self.words.iter().enumerate().map(|(bit, word)| u64::from(text.contains(word)) << bit).sum()
+            });
+        }
+        found.count_ones() as usize == self.words.len()
+    }
+}

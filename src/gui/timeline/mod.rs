@@ -1,0 +1,225 @@
+//! A bar for every subtask of one checkpoint, or of two side by side.
+
+mod axis;
+mod bars;
+mod labels;
+mod lines;
+mod numbers;
+mod tooltip;
+
+use std::sync::Arc;
+
+use eframe::egui::{Align, Button, Layout, Rangef, Rect, Ui, UiBuilder, vec2};
+
+use self::axis::TimeAxis;
+use self::lines::{Arrangement, GroupBy, Line, Lines, SortKey};
+use self::tooltip::BarTooltip;
+use super::command::{Action, Command};
+use super::detail_loader::Shown;
+use super::memo::{Memo, Same};
+use super::widgets::controls::{action_button, choice, filter_field};
+use super::widgets::layout::{message, take};
+use super::widgets::marks::legend;
+use super::widgets::table::{HEADER_HEIGHT, Sort};
+use super::widgets::virtual_rows::{VirtualRows, Window};
+use crate::analysis::metric::Metric;
+use crate::model::{CheckpointDetail, Phase};
+
+const ROW_HEIGHT: f32 = 20.0;
+const LANE_GAP: f32 = 14.0;
+
+pub struct Timeline {
+    arrangement: Arrangement,
+    /// The same rows as numbers instead of bars.
+    as_table: bool,
+    axis: TimeAxis,
+    rows: VirtualRows,
+    lines: Memo<(Vec<Same<CheckpointDetail>>, Arrangement), Arc<Lines>>,
+    tooltip: BarTooltip,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        Self::sorted(Sort { key: SortKey::Metric(Metric::Duration), descending: true })
+    }
+}
+
+impl Timeline {
+    /// Two checkpoints have no common order but the index.
+    pub fn for_comparison() -> Self {
+        Self::sorted(Sort { key: SortKey::Index, descending: false })
+    }
+
+    fn sorted(sort: Sort<SortKey>) -> Self {
+        Self {
+            arrangement: Arrangement::sorted(sort),
+            as_table: false,
+            axis: TimeAxis::default(),
+            rows: VirtualRows::default(),
+            lines: Memo::default(),
+            tooltip: BarTooltip::default(),
+        }
+    }
+
+    /// As of the last frame. New data then waits, so that nothing moves while it is being read.
+    pub fn is_under_pointer(&self) -> bool {
+        self.rows.is_under_pointer
+    }
+
+    /// Call on each frame before drawing, so that a timeline that is not drawn holds nothing back.
+    pub fn release_pointer(&mut self) {
+        self.rows.is_under_pointer = false;
+    }
+
+    pub fn fit(&mut self) {
+        self.axis.fit();
+    }
+
+    /// For a left-to-right bar. A comparison has fewer controls, because its two sides ran in different places.
+    pub fn controls(&mut self, ui: &mut Ui, is_comparison: bool, commands: &mut Vec<Command>) {
+        let before = (self.arrangement.group_by, self.arrangement.sort, self.arrangement.filter.clone());
+        let arrangement = &mut self.arrangement;
+        if !is_comparison {
+            let groupings = [GroupBy::Operator, GroupBy::TaskManager, GroupBy::Nothing];
+            choice(ui, "Group", &mut arrangement.group_by, groupings, |by| by.label().to_owned());
+        }
+        let metrics = [Metric::Duration]
+            .into_iter()
+            .chain(Phase::ALL.map(Metric::Phase))
+            .chain([Metric::Blocking, Metric::StateSize]);
+        let sorts = metrics.map(|metric| Sort { key: SortKey::Metric(metric), descending: true });
+        choice(
+            ui,
+            "Sort",
+            &mut arrangement.sort,
+            [Sort { key: SortKey::Index, descending: false }].into_iter().chain(sorts),
+            sort_label,
+        );
+        filter_field(ui, &mut arrangement.filter, "Filter subtasks", true).on_hover_text(
+            "Words match operators, TaskManagers and states such as \"missing\"; a number matches a subtask's index.",
+        );
+        if before != (arrangement.group_by, arrangement.sort, arrangement.filter.clone()) {
+            self.rows.scroll_to_top();
+        }
+
+        let fold = if arrangement.folds.all_collapsed { "Expand" } else { "Collapse" };
+        if ui
+            .add_enabled(arrangement.group_by != GroupBy::Nothing, Button::new(fold))
+            .on_hover_text(format!("{fold} every group"))
+            .clicked()
+        {
+            arrangement.folds.toggle_all();
+        }
+        if !is_comparison
+            && ui
+                .button(if self.as_table { "Bars" } else { "Table" })
+                .on_hover_text("Switch between bars and numbers")
+                .clicked()
+        {
+            self.as_table = !self.as_table;
+        }
+        if self.axis.is_zoomed() && !self.as_table {
+            action_button(ui, Action::Fit, commands);
+        }
+    }
+
+    /// The left and right edges of each lane's bars, within `span`.
+    pub fn lane_spans(span: Rangef, lanes: usize) -> Vec<Rangef> {
+        let left = span.min + labels::gutter_width(span.span(), lanes);
+        let width = (span.max - left + LANE_GAP) / lanes.max(1) as f32;
+        (0..lanes).map(|n| Rangef::new(left + n as f32 * width, left + (n + 1) as f32 * width - LANE_GAP)).collect()
+    }
+
+    /// Fills the space that is left, with one lane or two. `with_legend` puts the legend beside the axis.
+    pub fn show(&mut self, ui: &mut Ui, lanes: &[Shown], with_legend: bool, commands: &mut Vec<Command>) {
+        let key = (lanes.iter().map(|lane| Same::new(&lane.detail)).collect(), self.arrangement.clone());
+        let lines = self.lines.get(key, || Arc::new(Lines::new(lanes, &self.arrangement))).clone();
+        let scene = Scene { lanes, lines: &lines, group_by: self.arrangement.group_by };
+
+        let spans = Self::lane_spans(ui.available_rect_before_wrap().x_range(), lanes.len());
+        self.axis.set_extent(
+            lanes.iter().zip(&lines.longest).map(|(lane, &longest)| bars::extent(lane, longest)).max(),
+            &spans,
+        );
+        let grid = if self.as_table {
+            Some(numbers::header(ui, &scene, &mut self.arrangement.sort))
+        } else {
+            let ruler = take(ui, HEADER_HEIGHT);
+            spans.iter().for_each(|&span| self.axis.paint_ruler(ui, Rect::from_x_y_ranges(span, ruler.y_range())));
+            if let Some(first) = spans.first().filter(|_| with_legend) {
+                let beside = UiBuilder::new().max_rect(ruler.with_max_x(first.min - 20.0).translate(vec2(0.0, 2.0)));
+                let ui = &mut ui.new_child(beside.layout(Layout::right_to_left(Align::Center)));
+                ui.spacing_mut().item_spacing.x = 5.0;
+                legend(ui);
+            }
+            None
+        };
+        if lines.lines.is_empty() {
+            return message(
+                ui,
+                "No subtask matches the filter",
+                "Change the filter, or press Escape in it to clear it.",
+                |_| (),
+            );
+        }
+
+        let mut dragged_points = 0.0;
+        self.rows.show(ui, lines.lines.len(), ROW_HEIGHT, |ui, window| {
+            let pinned = scene.pinned_group(window);
+            match &grid {
+                Some(grid) => numbers::paint(ui, &scene, window, grid, commands),
+                None => {
+                    labels::paint_subtasks(ui, &scene, window, commands);
+                    for (lane, &span) in spans.iter().enumerate() {
+                        let covered = pinned.map_or(Rect::NOTHING, |(_, rect)| rect);
+                        let lane = bars::Lane { scene: &scene, window, number: lane, span, covered };
+                        dragged_points += lane.show(ui, &mut self.axis, &mut self.tooltip, commands);
+                    }
+                }
+            }
+            let in_view = window.rows.clone().filter_map(|row| match lines.lines[row] {
+                Line::Group(group) if pinned.is_none_or(|(top, _)| top != group) => Some((group, window.row_rect(row))),
+                _ => None,
+            });
+            for (group, rect) in in_view.chain(pinned) {
+                let bar_spans = grid.is_none().then_some((spans.as_slice(), &self.axis));
+                if labels::group_header(ui, &scene, group, rect, bar_spans, commands) {
+                    self.arrangement.folds.toggle(&lines.groups[group].key);
+                    ui.ctx().request_repaint();
+                }
+            }
+        });
+        if dragged_points != 0.0 {
+            self.rows.scroll_by(-dragged_points);
+        }
+    }
+}
+
+/// What one frame of the timeline draws.
+struct Scene<'a> {
+    lanes: &'a [Shown],
+    lines: &'a Lines,
+    group_by: GroupBy,
+}
+
+impl Scene<'_> {
+    /// The group whose header stays at the top while its rows scroll by, until the next one pushes it out.
+    fn pinned_group(&self, window: &Window) -> Option<(usize, Rect)> {
+        let group = self.lines.group_at(window.rows.start)?;
+        let rect = window.viewport.with_max_y(window.viewport.top() + window.row_height);
+        let next_is_header = matches!(self.lines.lines.get(window.rows.start + 1), Some(Line::Group(_)));
+        Some((group, if next_is_header { window.row_rect(window.rows.start) } else { rect }))
+    }
+}
+
+fn sort_label(sort: &Sort<SortKey>) -> String {
+    match (sort.key, sort.descending) {
+        (SortKey::Index, false) => "By index".to_owned(),
+        (SortKey::Index, true) => "By index, reversed".to_owned(),
+        (SortKey::TaskManager, _) => "By TaskManager".to_owned(),
+        (SortKey::Metric(Metric::Duration), true) => "Slowest first".to_owned(),
+        (SortKey::Metric(Metric::StateSize), true) => "Largest first".to_owned(),
+        (SortKey::Metric(metric), true) => format!("Most {} first", metric.label(true).to_lowercase()),
+        (SortKey::Metric(metric), false) => format!("Least {} first", metric.label(true).to_lowercase()),
+    }
+}

@@ -1,0 +1,67 @@
+//! The timeline's rows as a table.
+
+use eframe::egui::Ui;
+
+use super::Scene;
+use super::labels::{explain_row, paint_subtask_name, paint_taskmanager, spoken_name};
+use super::lines::{GroupBy, Line, SortKey, present};
+use crate::analysis::metric::Metric;
+use crate::gui::command::Command;
+use crate::gui::widgets::table::{Column, Grid, Sort};
+use crate::gui::widgets::virtual_rows::Window;
+use crate::model::{CheckpointStatus, Phase, SubtaskStatus};
+
+const METRICS: [Metric; 11] = [
+    Metric::Duration,
+    Metric::Phase(Phase::Trigger),
+    Metric::Phase(Phase::Align),
+    Metric::Phase(Phase::Sync),
+    Metric::Phase(Phase::Async),
+    Metric::Phase(Phase::Ack),
+    Metric::Blocking,
+    Metric::StateSize,
+    Metric::CheckpointedSize,
+    Metric::ProcessedData,
+    Metric::PersistedData,
+];
+
+pub fn header(ui: &mut Ui, scene: &Scene<'_>, sort: &mut Sort<SortKey>) -> Grid {
+    let one_size = scene.lanes.iter().any(|lane| lane.detail.checkpoint.sizes.checkpointed.is_none());
+    let name_points = if scene.group_by == GroupBy::Operator { 104.0 } else { 150.0 };
+    let names = [
+        Column::text("Subtask", name_points).grows().sorts_by(SortKey::Index),
+        Column::text("TaskManager", 92.0).grows().sorts_by(SortKey::TaskManager),
+    ];
+    let metrics = METRICS.map(|metric| Column::metric(metric, one_size).sorts_by(SortKey::Metric(metric)));
+    Grid::with_header(ui, &names.into_iter().chain(metrics).collect::<Vec<Column<SortKey>>>(), Some(sort))
+}
+
+pub fn paint(ui: &Ui, scene: &Scene<'_>, window: &Window, grid: &Grid, commands: &mut Vec<Command>) {
+    for number in window.rows.clone() {
+        let Line::Subtask(cells) = scene.lines.lines[number] else { continue };
+        let Some((cell, lane)) = present(cells, scene.lanes).next() else { continue };
+        let subtask = cell.subtask(lane);
+        let mut row = grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(number), false);
+        paint_subtask_name(ui, row.cell(&spoken_name(cell, lane)), scene.group_by, cell, lane);
+        paint_taskmanager(ui, row.cell(subtask.taskmanager.as_deref().unwrap_or_default()), cell, lane);
+
+        let has_failed = lane.detail.checkpoint.status == CheckpointStatus::Failed;
+        let is_skewed = subtask.report().is_some_and(|report| report.breakdown.clock_ahead.is_some());
+        for metric in METRICS {
+            let value = subtask.report().and_then(|report| metric.of_report(report));
+            match (metric, &subtask.status, value) {
+                (Metric::Duration, SubtaskStatus::Missing | SubtaskStatus::Aborted(_), _) if has_failed => {
+                    row.colored(subtask.status.name(), row.palette.failure)
+                }
+                (Metric::Duration, SubtaskStatus::Missing | SubtaskStatus::Aborted(_) | SubtaskStatus::Finished, _) => {
+                    row.weak(subtask.status.name())
+                }
+                (Metric::Phase(Phase::Trigger), _, Some(ms)) if is_skewed => {
+                    row.colored(&format!("⚠{}", metric.format(ms)), row.palette.warning)
+                }
+                _ => row.value(metric, value),
+            };
+        }
+        explain_row(row.finish(ui), cell, lane, commands);
+    }
+}

@@ -1,0 +1,257 @@
+//! The table of checkpoints.
+
+use std::sync::Arc;
+
+use eframe::egui::{Rect, RichText, Ui, vec2};
+
+use super::Env;
+use super::history_order::{Order, Query, SortKey};
+use crate::analysis::metric::Metric;
+use crate::gui::command::Command;
+use crate::gui::theme::{self, Palette};
+use crate::gui::widgets::controls::filter_field;
+use crate::gui::widgets::layout::{TABLE_CARD_CHROME, bar, caption, message, title};
+use crate::gui::widgets::marks::{cross, dot, phase_bar};
+use crate::gui::widgets::sparkline::sparkline;
+use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Row, Sort};
+use crate::gui::widgets::text::{Ink, copy_menu, long_text, or_unknown};
+use crate::gui::widgets::virtual_rows::VirtualRows;
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, counted, thousands};
+
+const MIN_ROWS: f32 = 2.0;
+const DIGIT_POINTS: f32 = 8.8;
+
+/// The height, near `wanted`, of a card that shows whole rows.
+pub fn height_for(wanted: f32) -> f32 {
+    TABLE_CARD_CHROME + ((wanted - TABLE_CARD_CHROME) / ROW_HEIGHT).round().max(MIN_ROWS) * ROW_HEIGHT
+}
+
+pub struct HistoryView {
+    query: Query,
+    order: Order,
+    /// What `order` was made from.
+    ordered: Option<(Arc<Job>, Query)>,
+    rows: VirtualRows,
+    to_reveal: Option<CheckpointKey>,
+}
+
+impl Default for HistoryView {
+    fn default() -> Self {
+        let query = Query { sort: Sort { key: SortKey::Triggered, descending: true }, filter: String::new() };
+        Self { query, order: Order::default(), ordered: None, rows: VirtualRows::default(), to_reveal: None }
+    }
+}
+
+impl HistoryView {
+    pub fn reveal(&mut self, key: CheckpointKey) {
+        self.to_reveal = Some(key);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, selected: Option<CheckpointKey>, env: &mut Env<'_>) {
+        let waiting = self.reorder(job);
+        let (total, listed) = (job.checkpoints.len() - waiting, self.order.keys.len());
+        let count = if listed < total {
+            format!("{} of {}", thousands(listed as u64), counted(total, "checkpoint"))
+        } else {
+            counted(total, "checkpoint")
+        };
+        bar(
+            ui,
+            &mut self.query.filter,
+            |ui, _| {
+                title(ui, "History");
+                caption(ui, count);
+                if waiting > 0 {
+                    ui.label(
+                        RichText::new(format!("{waiting} newer, held while you point"))
+                            .small()
+                            .color(Palette::of(ui).accent),
+                    );
+                }
+            },
+            |ui, filter| {
+                filter_field(ui, filter, "Filter checkpoints", false)
+                    .on_hover_text("Words match the status, the type and the failure; a number matches the id; >2s and <500ms bound the duration.");
+            },
+        );
+        let grid = Grid::with_header(ui, &self.columns(ui, job, env), Some(&mut self.query.sort));
+        if self.order.keys.is_empty() {
+            return message(ui, "No checkpoint matches the filter", "", |_| ());
+        }
+
+        let order = &self.order;
+        self.rows.show(ui, order.keys.len(), ROW_HEIGHT, |ui, window| {
+            for number in window.rows.clone() {
+                let key = order.keys[number];
+                let Some(position) = job.position(key) else { continue };
+                let row =
+                    grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(key), selected == Some(key));
+                paint_row(ui, row, job, position, order, env);
+            }
+        });
+    }
+
+    /// Takes in new checkpoints without moving the rows in view. Returns how many wait for the pointer to leave.
+    fn reorder(&mut self, job: &Arc<Job>) -> usize {
+        match &self.ordered {
+            Some((shown, query)) if *query == self.query && Arc::ptr_eq(shown, job) => {}
+            Some((shown, query)) if *query == self.query => {
+                let waiting = job.checkpoints.len().saturating_sub(shown.checkpoints.len());
+                let adds_or_moves_rows = waiting > 0
+                    || !matches!(query.sort.key, SortKey::Triggered | SortKey::Id)
+                    || !query.filter.is_empty();
+                if self.rows.is_under_pointer
+                    && adds_or_moves_rows
+                    && !self.order.keys.is_empty()
+                    && self.to_reveal.is_none()
+                {
+                    return waiting;
+                }
+                let top = (self.rows.offset_points() / ROW_HEIGHT) as usize;
+                let anchor = self.order.keys.get(top).copied().filter(|_| self.rows.offset_points() > 0.0);
+                self.rebuild(job);
+                if let Some(new_top) = anchor.and_then(|anchor| self.row_of(anchor)) {
+                    self.rows.scroll_by((new_top as f32 - top as f32) * ROW_HEIGHT);
+                }
+            }
+            _ => {
+                self.rebuild(job);
+                self.rows.scroll_to_top();
+            }
+        }
+        if let Some(row) = self.to_reveal.take().and_then(|key| self.row_of(key)) {
+            self.rows.reveal(row, ROW_HEIGHT);
+        }
+        0
+    }
+
+    fn rebuild(&mut self, job: &Arc<Job>) {
+        self.order = Order::new(job, &self.query);
+        self.ordered = Some((job.clone(), self.query.clone()));
+    }
+
+    fn row_of(&self, key: CheckpointKey) -> Option<usize> {
+        self.order.keys.iter().position(|&listed| listed == key)
+    }
+
+    fn columns(&self, ui: &Ui, job: &Job, env: &Env<'_>) -> [Column<SortKey>; 13] {
+        let digits = |number: u64| thousands(number).len() as f32 * DIGIT_POINTS;
+        let is_one_day =
+            job.checkpoints.first().is_none_or(|first| env.clock.same_day(first.key.triggered_at, job.as_of));
+        let metric = |metric: Metric| Column::metric(metric, job.reports_one_size()).sorts_by(SortKey::Metric(metric));
+        let trend_points = (ui.available_width() * 0.2 - 145.0).clamp(54.0, 140.0);
+        let trend = || {
+            Column::text("Trend", trend_points)
+                .help("The 20 checkpoints up to this one, from zero. A cross is a failure.")
+        };
+        [
+            Column::text("ID", digits(self.order.highest_id.unsigned_abs()).max(24.0) + 14.0).sorts_by(SortKey::Id),
+            Column::text("Status", 102.0).sorts_by(SortKey::Status),
+            Column::text("Type", 88.0)
+                .sorts_by(SortKey::Kind)
+                .help("Flink 1.16 and later say unaligned when some subtask persisted in-flight data."),
+            Column::text("Triggered", if is_one_day { 78.0 } else { 124.0 }).sorts_by(SortKey::Triggered),
+            Column::number("Acks", 2.0 * digits(self.order.most_subtasks.into()) + 24.0)
+                .sorts_by(SortKey::Acknowledged)
+                .help("Subtasks that have acknowledged, of all."),
+            metric(Metric::Duration),
+            trend(),
+            Column::text("Last ack", 70.0)
+                .grows()
+                .help("The phases of the last subtask to acknowledge. It is often only waiting for another."),
+            metric(Metric::StateSize),
+            trend(),
+            metric(Metric::CheckpointedSize),
+            metric(Metric::ProcessedData),
+            metric(Metric::PersistedData),
+        ]
+    }
+}
+
+fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, order: &Order, env: &mut Env<'_>) {
+    let (checkpoint, up_to_here) = (&*job.checkpoints[position], &job.checkpoints[..=position]);
+    let (palette, status) = (row.palette, checkpoint.status);
+    let inset = |cell: Rect| cell.shrink2(vec2(1.0, 6.0));
+    // Until it completes, a checkpoint's sizes are only those of the parts that have arrived.
+    let size = |row: &mut Row<'_>, metric: Metric| match (status, metric.of_checkpoint(checkpoint)) {
+        (CheckpointStatus::Completed, value) => row.value(metric, value),
+        (_, value) => row.weak(&or_unknown(value.map(|value| metric.format(value)))),
+    };
+
+    row.text(&checkpoint.key.id.to_string());
+    let cell = row.cell(status.label());
+    let beside = dot(
+        row.painter,
+        cell,
+        if status == CheckpointStatus::Failed {
+            theme::tint(palette.failure)
+        } else {
+            palette.checkpoint_status(status)
+        },
+    );
+    if status == CheckpointStatus::Failed {
+        cross(row.painter, cell.left_center() + vec2(4.0, 0.0), 3.2, palette.failure);
+    }
+    Ink::new(theme::body(), palette.text).left(row.painter, beside, status.label());
+    row.colored(checkpoint.kind.label(), if checkpoint.kind.is_savepoint() { palette.accent } else { palette.weak });
+    row.weak(&env.clock.near(checkpoint.key.triggered_at, job.as_of));
+    let acks = format!("{} / {}", thousands(checkpoint.acknowledged.into()), thousands(checkpoint.subtasks.into()));
+    row.colored(&acks, if checkpoint.acknowledged < checkpoint.subtasks { palette.text } else { palette.weak });
+    match status {
+        CheckpointStatus::InProgress => row.weak(&format!("{}+", or_unknown(checkpoint.elapsed(job.as_of)))),
+        _ => row.text(&or_unknown(checkpoint.duration)),
+    };
+    sparkline(ui, inset(row.cell("")), up_to_here, Metric::Duration, palette.accent);
+
+    let bar_cell = row.cell(checkpoint.failure_message.as_deref().unwrap_or_default());
+    match (&checkpoint.failure_message, checkpoint.last_ack()) {
+        (Some(message), _) => drop(Ink::new(theme::small(), palette.failure).left(row.painter, bar_cell, message)),
+        (None, Some((_, ack))) => {
+            phase_bar(row.painter, bar_cell.shrink2(vec2(0.0, 7.0)), &ack.phases, order.longest_ack)
+        }
+        (None, None) => {}
+    }
+    size(&mut row, Metric::StateSize);
+    sparkline(ui, inset(row.cell("")), up_to_here, Metric::StateSize, palette.weak);
+    for metric in [Metric::CheckpointedSize, Metric::ProcessedData, Metric::PersistedData] {
+        size(&mut row, metric);
+    }
+
+    let response = row.finish(ui);
+    let copyable = [("path", checkpoint.external_path.as_deref()), ("message", checkpoint.failure_message.as_deref())];
+    if copyable.iter().any(|(_, text)| text.is_some()) {
+        copy_menu(&response, &copyable, env.commands);
+    }
+    if response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)).clicked() {
+        env.commands.push(Command::Pin(checkpoint.key));
+    }
+}
+
+fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
+    ui.label(format!(
+        "{} {}, triggered {}",
+        checkpoint.kind.label(),
+        checkpoint.key.id,
+        env.clock.full(checkpoint.key.triggered_at)
+    ));
+    if let Some(message) = &checkpoint.failure_message {
+        long_text(ui, message);
+    }
+    if checkpoint.status == CheckpointStatus::Unobserved {
+        ui.label("It was in progress when last seen, and Flink has forgotten it since.");
+    }
+    if let Some((operator_id, ack)) = checkpoint.last_ack() {
+        let name = job.operator(operator_id).map_or(&**operator_id, |operator| operator.name.within(72));
+        let phases: Vec<String> =
+            ack.phases.spans().map(|(phase, _, length)| format!("{} {length}", phase.name())).collect();
+        ui.weak(format!(
+            "Last to acknowledge: {name} {}, after {}\n{}",
+            ack.subtask,
+            ack.end_to_end,
+            phases.join(" · ")
+        ));
+    }
+    if let Some(path) = &checkpoint.external_path {
+        ui.weak(format!("{path}{}", if checkpoint.discarded { " (since deleted)" } else { "" }));
+    }
+}

@@ -1,0 +1,85 @@
+//! Which checkpoints the history lists, and in what order. Plain data, apart from painting.
+
+use crate::analysis::metric::Metric;
+use crate::gui::widgets::table::Sort;
+use crate::model::{Checkpoint, CheckpointKey, Job, Millis};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SortKey {
+    Id,
+    Status,
+    Kind,
+    Triggered,
+    Acknowledged,
+    Metric(Metric),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Query {
+    pub sort: Sort<SortKey>,
+    pub filter: String,
+}
+
+#[derive(Default)]
+pub struct Order {
+    pub keys: Vec<CheckpointKey>,
+    /// What a full phase bar stands for.
+    pub longest_ack: Millis,
+    pub most_subtasks: u32,
+    pub highest_id: i64,
+}
+
+impl Order {
+    pub fn new(job: &Job, query: &Query) -> Self {
+        let filter = query.filter.to_lowercase();
+        let terms: Vec<&str> = filter.split_whitespace().collect();
+        let newest_first = job.checkpoints.iter().rev().map(|checkpoint| &**checkpoint);
+        let mut listed: Vec<&Checkpoint> =
+            newest_first.filter(|c| terms.iter().all(|term| matches(c, term, job))).collect();
+        listed.sort_by_cached_key(|checkpoint| {
+            let value = sort_value(checkpoint, query.sort.key, job);
+            (value.is_none(), value.map(|value| if query.sort.descending { -value } else { value }))
+        });
+        Self {
+            longest_ack: listed.iter().filter_map(|c| Some(c.last_ack()?.1.end_to_end)).max().unwrap_or_default(),
+            most_subtasks: listed.iter().map(|checkpoint| checkpoint.subtasks).max().unwrap_or(0),
+            highest_id: listed.iter().map(|checkpoint| checkpoint.key.id).max().unwrap_or(0),
+            keys: listed.iter().map(|checkpoint| checkpoint.key).collect(),
+        }
+    }
+}
+
+fn sort_value(checkpoint: &Checkpoint, key: SortKey, job: &Job) -> Option<i128> {
+    Some(match key {
+        SortKey::Id => checkpoint.key.id.into(),
+        SortKey::Status => checkpoint.status as i128,
+        SortKey::Kind => checkpoint.kind as i128,
+        SortKey::Triggered => checkpoint.key.triggered_at.0.into(),
+        SortKey::Acknowledged => checkpoint.acknowledged.into(),
+        SortKey::Metric(Metric::Duration) => checkpoint.elapsed(job.as_of)?.0.into(),
+        SortKey::Metric(metric) => metric.of_checkpoint(checkpoint)?.into(),
+    })
+}
+
+/// A number is an id, ">2s" and "<500ms" bound the duration, and a word matches the status, type or failure.
+fn matches(checkpoint: &Checkpoint, term: &str, job: &Job) -> bool {
+    let bound = |sign: char| {
+        let duration: jiff::SignedDuration = term.strip_prefix(sign)?.parse().ok()?;
+        Some(Millis(duration.as_millis().try_into().ok()?))
+    };
+    let elapsed = checkpoint.elapsed(job.as_of);
+    if let Ok(id) = term.trim_start_matches('#').parse::<i64>() {
+        checkpoint.key.id == id
+    } else if let Some(least) = bound('>') {
+        elapsed.is_some_and(|elapsed| elapsed > least)
+    } else if let Some(most) = bound('<') {
+        elapsed.is_some_and(|elapsed| elapsed < most)
+    } else {
+        let texts = [
+            checkpoint.status.label(),
+            checkpoint.kind.label(),
+            checkpoint.failure_message.as_deref().unwrap_or_default(),
+        ];
+        texts.iter().any(|text| text.to_lowercase().contains(term))
+    }
+}

@@ -1,0 +1,159 @@
+//! A job's page: its header, its tabs, and what to say while it has no data.
+
+use std::sync::Arc;
+
+use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
+
+use super::history::HistoryView;
+use super::overview::Overview;
+use super::summary::SummaryView;
+use super::{Env, checkpoints, configuration};
+use crate::analysis::settings::one_line;
+use crate::gui::command::{Action, Command, Tab};
+use crate::gui::connections::Connections;
+use crate::gui::session::{Session, SessionKey};
+use crate::gui::theme::{self, GAP, Palette};
+use crate::gui::timeline::Timeline;
+use crate::gui::widgets::controls::{action_button, click_area, copy_button};
+use crate::gui::widgets::layout::{banner, bar, caption, card, message, take};
+use crate::gui::widgets::marks::{dot, pill};
+use crate::gui::widgets::text::Ink;
+use crate::model::Job;
+
+const TAB_HEIGHT: f32 = 30.0;
+const SHORT_ID_CHARS: usize = 8;
+
+#[derive(Default)]
+pub struct JobView {
+    pub overview: Overview,
+    pub history: HistoryView,
+    pub timeline: Timeline,
+    /// How far the user has dragged the line between the history and the timeline.
+    pub split_offset_points: f32,
+    summary: SummaryView,
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connections, env: &mut Env<'_>) {
+    session.view.timeline.release_pointer();
+    let Some(job) = session.job().cloned() else { return without_data(ui, session, env) };
+    let palette = Palette::of(ui);
+    ui.spacing_mut().item_spacing.y = 0.0;
+    header(ui, session, &job, connections, env);
+    ui.spacing_mut().item_spacing.y = GAP;
+    tabs(ui, tab, env);
+
+    if let Some(problem) = &session.progress.problem {
+        let headline = format!("Stale: this is the job as of {}. Retrying.", env.clock.full(job.as_of));
+        banner(ui, palette.warning, &headline, problem);
+    }
+    let disabled = "Nothing is saved, so after a failure this job starts again with no state. \
+                    Set execution.checkpointing.interval and resubmit it. Batch jobs take no checkpoints.";
+    let (headline, text) = match job.checkpointing.config().and_then(|config| config.interval) {
+        _ if job.checkpointing.is_disabled() => ("Checkpointing is disabled", disabled.to_owned()),
+        _ if job.state.has_ended() => ("No checkpoints", "The job ended before it took one.".to_owned()),
+        Some(interval) => {
+            ("No checkpoints yet", format!("One is due every {} once all tasks are running.", interval.as_setting()))
+        }
+        None => ("No checkpoints yet", "Flink has not reported any, nor the job's checkpoint settings.".to_owned()),
+    };
+    if tab != Tab::Configuration && job.checkpoints.is_empty() {
+        let refused = job.counts.map_or(0, |counts| counts.failed);
+        let text =
+            if refused > 0 { format!("{text} Triggers that have failed before starting: {refused}.") } else { text };
+        let rect = take(ui, ui.available_height());
+        return card(ui, "empty", rect, |ui| message(ui, headline, &text, |_| ()));
+    }
+    if job.checkpointing.is_disabled() {
+        banner(ui, palette.warning, headline, &text);
+    }
+    match tab {
+        Tab::Checkpoints => checkpoints::show(ui, session, &job, env),
+        Tab::Summary => session.view.summary.show(ui, &job, session.loader.shown.as_ref(), env),
+        Tab::Configuration => configuration::show(ui, &job, env),
+    }
+}
+
+fn without_data(ui: &mut Ui, session: &Session, env: &mut Env<'_>) {
+    match (&session.progress.problem, &session.key) {
+        (None, SessionKey::File(path)) => message(ui, "Opening…", &path.display().to_string(), |_| ()),
+        (None, _) => message(ui, "Loading the job…", "The newest checkpoint comes first.", |_| ()),
+        (Some(problem), SessionKey::Live { connection, .. }) => {
+            message(ui, "Cannot read the job; retrying", problem, |ui| {
+                if ui.button("Show the cluster's jobs").clicked() {
+                    env.commands.push(Command::ShowConnection(*connection));
+                }
+            })
+        }
+        (Some(problem), _) => {
+            message(ui, "Cannot open the file", problem, |ui| action_button(ui, Action::OpenFile, env.commands))
+        }
+    }
+}
+
+fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connections, env: &mut Env<'_>) {
+    let palette = Palette::of(ui);
+    let origin = match &session.key {
+        SessionKey::Live { connection, .. } => connections.get(*connection).map(|connection| connection.name.clone()),
+        stored => stored.stored_name(),
+    };
+    let (color, freshness) = match (session.key.is_live(), &session.progress) {
+        (false, _) => (palette.weak, format!("As of {}", env.clock.full(job.as_of))),
+        (true, progress) if progress.problem.is_some() => (palette.warning, "Stale".to_owned()),
+        (true, progress) if !progress.is_complete => (palette.accent, "Loading…".to_owned()),
+        (true, _) if job.state.has_ended() => (palette.weak, "Ended".to_owned()),
+        (true, _) => (palette.accent, "Live".to_owned()),
+    };
+    bar(
+        ui,
+        env,
+        |ui, env| {
+            ui.scope(|ui| {
+                ui.set_max_width(ui.available_width() * 0.55);
+                ui.add(Label::new(RichText::new(&job.name).heading()).truncate());
+            });
+            pill(ui, &job.state.0, palette.job_state(&job.state));
+            caption(ui, job.id.chars().take(SHORT_ID_CHARS).collect::<String>());
+            let (button, _) = ui.allocate_exact_size(vec2(14.0, 20.0), Sense::hover());
+            copy_button(ui, button.expand2(vec2(4.0, 0.0)), "job id", &job.id, env.commands);
+            let facts = [
+                job.checkpointing.config().map(one_line),
+                origin,
+                job.flink_version.as_ref().map(|v| format!("Flink {v}")),
+            ];
+            caption(ui, facts.into_iter().flatten().collect::<Vec<String>>().join(" · "));
+        },
+        |ui, env| {
+            action_button(ui, Action::Compare, env.commands);
+            action_button(ui, Action::SaveSnapshot, env.commands);
+            ui.add_space(4.0);
+            ui.label(RichText::new(freshness).small().weak());
+            let (light, _) = ui.allocate_exact_size(vec2(6.0, 20.0), Sense::hover());
+            dot(ui.painter(), light, color);
+        },
+    );
+}
+
+fn tabs(ui: &mut Ui, current: Tab, env: &mut Env<'_>) {
+    let (strip, palette) = (take(ui, TAB_HEIGHT), Palette::of(ui));
+    ui.painter().hline(strip.x_range(), strip.bottom() - 0.5, Stroke::new(1.0, palette.line));
+    let mut left = strip.left() + 4.0;
+    for tab in Tab::ALL {
+        let action = Action::ShowTab(tab);
+        let mut ink = Ink::new(theme::body(), palette.weak);
+        let rect = Rect::from_x_y_ranges(left..=left + ink.width(ui.painter(), action.label()).ceil(), strip.y_range());
+        let response = click_area(ui, rect.expand2(vec2(8.0, 0.0)), ui.make_persistent_id(action.label()), || {
+            action.label().to_owned()
+        });
+        if tab == current || response.hovered() {
+            ink.color = palette.text;
+        }
+        if tab == current {
+            ui.painter().rect_filled(rect.with_min_y(rect.bottom() - 2.0), 1.0, palette.accent);
+        }
+        ink.left(ui.painter(), rect.with_max_x(strip.right()), action.label());
+        if response.on_hover_text(action.tooltip(ui.ctx())).clicked() {
+            env.commands.push(Command::Do(action));
+        }
+        left = rect.right() + 24.0;
+    }
+}

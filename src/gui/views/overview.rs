@@ -1,0 +1,232 @@
+//! The cards above the history.
+
+use std::sync::Arc;
+
+use eframe::egui::{Color32, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+
+use super::Env;
+use crate::analysis::metric::Metric;
+use crate::gui::command::Command;
+use crate::gui::memo::{Memo, Same};
+use crate::gui::theme::{self, Palette};
+use crate::gui::widgets::controls::copy_button;
+use crate::gui::widgets::layout::{card, split, take};
+use crate::gui::widgets::sparkline::sparkline;
+use crate::gui::widgets::table::{Column, Grid};
+use crate::gui::widgets::text::{Ink, UNKNOWN, long_text, or_unknown};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis, Timestamp, thousands};
+
+const HEIGHT: f32 = 96.0;
+
+#[derive(Default)]
+pub struct Overview {
+    latest: Memo<Same<Job>, Latest>,
+}
+
+struct Latest {
+    completed: Option<Arc<Checkpoint>>,
+    failed: Option<Arc<Checkpoint>>,
+    savepoint: Option<Arc<Checkpoint>>,
+}
+
+/// A line of the last card.
+struct Event<'a> {
+    id: i64,
+    at: Timestamp,
+    /// A path or a failure's message.
+    text: Option<&'a str>,
+    remark: Option<&'static str>,
+    opens: Option<CheckpointKey>,
+}
+
+impl<'a> Event<'a> {
+    fn of(checkpoint: &'a Checkpoint) -> Self {
+        Self {
+            id: checkpoint.key.id,
+            at: checkpoint.key.triggered_at,
+            text: checkpoint.failure_message.as_deref().or(checkpoint.external_path.as_deref()),
+            remark: checkpoint.discarded.then_some("since deleted"),
+            opens: Some(checkpoint.key),
+        }
+    }
+}
+
+impl Overview {
+    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+        let latest = self.latest.get(Same::new(job), || Latest {
+            completed: job.latest(Checkpoint::is_completed_checkpoint).cloned(),
+            failed: job.latest(|checkpoint| checkpoint.status == CheckpointStatus::Failed).cloned(),
+            savepoint: job.latest(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint()).cloned(),
+        });
+        let [duration, size, counts, events] = split(take(ui, HEIGHT), [1.05, 0.9, 1.05, 2.1]);
+        let completed = latest.completed.as_deref();
+        card(ui, "duration", duration, |ui| duration_card(ui, job, completed));
+        card(ui, "size", size, |ui| size_card(ui, job, completed));
+        card(ui, "counts", counts, |ui| counts_card(ui, job, completed));
+        card(ui, "latest", events, |ui| latest_card(ui, job, latest, env));
+    }
+}
+
+/// A caption, a large figure and two lines below it. Returns the space beside the figure.
+fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32); 2], help: &str) -> Rect {
+    let (rect, palette, painter) = (ui.max_rect().shrink2(vec2(6.0, 0.0)), Palette::of(ui), ui.painter());
+    let line =
+        |top: f32, height: f32| Rect::from_x_y_ranges(rect.x_range(), rect.top() + top..=rect.top() + top + height);
+    Ink::new(theme::small(), palette.weak).left(painter, line(0.0, 18.0), caption);
+    let painted = Ink::new(theme::strong(20.0), palette.text).left(painter, line(18.0, 28.0), value);
+    for (n, (text, color)) in lines.iter().enumerate() {
+        Ink::new(theme::small(), *color).left(painter, line(46.0 + 17.0 * n as f32, 17.0), text);
+    }
+    let response = ui.interact(rect, ui.make_persistent_id("figure"), Sense::hover());
+    response.widget_info(|| {
+        WidgetInfo::labeled(Role::Label, true, format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0))
+    });
+    response.on_hover_text(help);
+    line(22.0, 20.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
+}
+
+fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
+    let (palette, duration, config) = (Palette::of(ui), completed.and_then(|c| c.duration), job.checkpointing.config());
+    let against = |limit: Option<Millis>, name: &str, warn_from_percent: f64| match (duration, limit) {
+        (Some(duration), Some(limit)) if limit > Millis::ZERO => {
+            let percent = duration.0 as f64 / limit.0 as f64 * 100.0;
+            let share = if percent < 1.0 { "Under 1%".to_owned() } else { format!("{percent:.0}%") };
+            (
+                format!("{share} of the {} {name}", limit.as_setting()),
+                if percent >= warn_from_percent { palette.warning } else { palette.weak },
+            )
+        }
+        (_, Some(limit)) => (format!("The {name} is {}", limit.as_setting()), palette.weak),
+        (_, None) => (String::new(), palette.weak),
+    };
+    let lines = [
+        against(config.and_then(|c| c.interval), "interval", 100.0),
+        against(config.and_then(|c| c.timeout), "timeout", 80.0),
+    ];
+    let beside = figure(
+        ui,
+        "Last completed took",
+        &or_unknown(duration),
+        lines,
+        "The duration of the latest completed checkpoint.",
+    );
+    sparkline(ui, beside, &job.checkpoints, Metric::Duration, palette.accent);
+}
+
+fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
+    let (palette, sizes) = (Palette::of(ui), completed.map(|checkpoint| checkpoint.sizes).unwrap_or_default());
+    let lines = [
+        sizes.checkpointed.map(|bytes| format!("{bytes} uploaded")),
+        sizes.persisted.map(|bytes| format!("{bytes} in-flight data")),
+    ];
+    let caption = Metric::StateSize.label(job.reports_one_size());
+    let lines = lines.map(|line| (line.unwrap_or_default(), palette.weak));
+    let beside = figure(ui, caption, &or_unknown(sizes.state), lines, Metric::StateSize.meaning());
+    sparkline(ui, beside, &job.checkpoints, Metric::StateSize, palette.accent);
+}
+
+fn counts_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
+    let palette = Palette::of(ui);
+    let help = "Flink's counters since this JobManager took on the job. Failed includes triggers that were refused, \
+                as before all tasks run; those have no row in the history.";
+    let Some(counts) = job.counts else {
+        figure(ui, "Triggered", UNKNOWN, Default::default(), help);
+        return;
+    };
+    // In whole minutes, so that an idle window need not redraw every second.
+    let age_minutes = completed
+        .map_or(0, |c| job.as_of.since(c.key.triggered_at).saturating_sub(c.duration.unwrap_or_default()).0 / 60_000);
+    let age = if age_minutes > 0 && !job.state.has_ended() {
+        format!(", last success {} min ago", thousands(age_minutes))
+    } else {
+        String::new()
+    };
+    let lines = [
+        (
+            format!("{} failed{age}", thousands(counts.failed)),
+            if counts.failed > 0 { palette.text } else { palette.weak },
+        ),
+        (
+            format!("{} in progress · {} restored", thousands(counts.in_progress), thousands(counts.restored)),
+            palette.weak,
+        ),
+    ];
+    figure(
+        ui,
+        &format!("{} triggered", thousands(counts.triggered)),
+        &format!("{} completed", thousands(counts.completed)),
+        lines,
+        help,
+    );
+}
+
+fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
+    let restore = job.latest_restore.as_ref().map(|restore| Event {
+        id: restore.checkpoint_id,
+        at: restore.restored_at,
+        text: restore.external_path.as_deref(),
+        remark: restore.from_savepoint.then_some("from a savepoint"),
+        opens: None,
+    });
+    let events = [
+        ("Last completed", "path", latest.completed.as_deref().map(Event::of)),
+        ("Last failed", "message", latest.failed.as_deref().map(Event::of)),
+        ("Last savepoint", "path", latest.savepoint.as_deref().map(Event::of)),
+        ("Last restore", "path", restore),
+    ];
+    let when = |event: &Event<'_>| format!("#{} · {}", event.id, env.clock.near(event.at, job.as_of));
+    let (palette, weak) = (Palette::of(ui), Ink::new(theme::small(), Palette::of(ui).weak));
+    let when_points = events
+        .iter()
+        .filter_map(|(.., event)| Some(weak.width(ui.painter(), &when(event.as_ref()?))))
+        .fold(40.0, f32::max);
+    let columns: [Column<()>; 4] = [
+        Column::text("", 102.0),
+        Column::text("", when_points + 14.0),
+        Column::text("", 40.0).grows(),
+        Column::text("", 24.0),
+    ];
+    let grid = Grid::new(ui.max_rect().x_range(), &columns);
+    let row_height = ui.available_height() / events.len() as f32;
+
+    let mut commands: Vec<Command> = Vec::new();
+    for (name, kind, event) in &events {
+        let rect = take(ui, row_height);
+        let mut row = match event {
+            Some(_) => grid.clickable_row(ui, rect, ui.make_persistent_id(name), false),
+            None => grid.row(ui, rect),
+        };
+        weak.left(row.painter, row.cell(name), name);
+        let Some(event) = event else {
+            weak.left(row.painter, row.cell("none"), "none");
+            row.finish(ui);
+            continue;
+        };
+        Ink::new(theme::small(), palette.text).left(row.painter, row.cell(&when(event)), &when(event));
+        let text = event.text.unwrap_or_default();
+        let cell = row.cell(text);
+        match *kind {
+            "message" => Ink::new(theme::small(), palette.failure).left(row.painter, cell, text),
+            _ => weak.left(row.painter, cell, &weak.fit_ends(row.painter, text, cell.width())),
+        };
+        if event.text.is_some() {
+            copy_button(
+                ui,
+                row.cell("").expand2(vec2(4.0, 0.0)),
+                &format!("{} {kind}", name.to_lowercase()),
+                text,
+                &mut commands,
+            );
+        }
+        let response = row.finish(ui).on_hover_ui_at_pointer(|ui| {
+            ui.weak(format!(
+                "{}{}",
+                env.clock.full(event.at),
+                event.remark.map(|remark| format!(", {remark}")).unwrap_or_default()
+            ));
+            long_text(ui, event.text.unwrap_or("Flink gives no path for it."));
+        });
+        commands.extend(event.opens.filter(|_| response.clicked()).map(Command::Pin));
+    }
+    env.commands.append(&mut commands);
+}

@@ -1,0 +1,250 @@
+//! Connections with their jobs, snapshots, and preferences.
+
+use eframe::egui::{Align2, Color32, FontId, Frame, Panel, Rect, Response, ScrollArea, Ui, vec2};
+
+use super::Env;
+use crate::gui::app::Page;
+use crate::gui::command::{Action, Command, Destination};
+use crate::gui::connections::{Connection, Connections};
+use crate::gui::demo::{BEFORE_AND_AFTER, DEMOS};
+use crate::gui::session::{Session, SessionKey};
+use crate::gui::theme::{self, Palette};
+use crate::gui::widgets::controls::{action_button, choice, click_area};
+use crate::gui::widgets::layout::take;
+use crate::gui::widgets::marks::dot;
+use crate::gui::widgets::text::Ink;
+use crate::model::{Checkpoint, JobState, counted};
+use crate::store::{Settings, ThemeChoice};
+
+const ITEM_HEIGHT: f32 = 28.0;
+/// The cluster's own page lists the rest.
+const MAX_UNWATCHED_JOBS: usize = 6;
+
+pub struct Sidebar<'a> {
+    pub page: &'a Page,
+    pub connections: &'a Connections,
+    pub sessions: &'a [Session],
+    pub settings: &'a Settings,
+    pub compared: &'a [Option<SessionKey>; 2],
+}
+
+struct Item<'a> {
+    name: &'a str,
+    detail: &'a str,
+    font: FontId,
+    indent: f32,
+    dot: Option<Color32>,
+    is_selected: bool,
+}
+
+impl<'a> Item<'a> {
+    fn new(name: &'a str, detail: &'a str, is_selected: bool) -> Self {
+        Self { name, detail, font: theme::body(), indent: 0.0, dot: None, is_selected }
+    }
+
+    fn show(self, ui: &mut Ui) -> Response {
+        let (id, rect, palette) = (ui.next_auto_id().with("item"), take(ui, ITEM_HEIGHT), Palette::of(ui));
+        if self.is_selected || ui.rect_contains_pointer(rect) {
+            ui.painter().rect_filled(
+                rect.shrink2(vec2(0.0, 1.0)),
+                6.0,
+                if self.is_selected { palette.selected } else { palette.raised },
+            );
+        }
+        let inner = rect.shrink2(vec2(8.0, 0.0));
+        let detail =
+            Ink::new(theme::small(), palette.weak).right(ui.painter(), inner.with_min_x(inner.center().x), self.detail);
+        let room = Rect::from_x_y_ranges(inner.left() + self.indent..=detail.left() - 6.0, rect.y_range());
+        let room = self.dot.map_or(room, |color| dot(ui.painter(), room, color));
+        let ink = Ink::new(self.font, palette.text);
+        ink.left(ui.painter(), room, &ink.fit_ends(ui.painter(), self.name, room.width()));
+        click_area(ui, rect, id, || format!("{}, {}", self.name, self.detail))
+    }
+}
+
+impl Sidebar<'_> {
+    pub fn show(&self, ui: &mut Ui, env: &mut Env<'_>) {
+        Panel::bottom("preferences")
+            .frame(Frame::NONE)
+            .show_separator_line(false)
+            .show(ui, |ui| self.preferences(ui, env));
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let logo = take(ui, 40.0).shrink2(vec2(8.0, 0.0));
+        Ink::new(theme::strong(17.0), Palette::of(ui).text).left(ui.painter(), logo, "Barrierscope");
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            section(ui, "Connections", Some(Action::AddConnection), env);
+            for connection in self.connections.iter() {
+                self.connection(ui, connection, env);
+            }
+            if self.connections.iter().next().is_none() {
+                hint(ui, "None yet. Add one with +.");
+            }
+            section(ui, "Snapshots", Some(Action::OpenFile), env);
+            let files = stored_files(self.sessions, &self.settings.recent_files);
+            files.iter().for_each(|key| self.stored(ui, key, env));
+            if files.is_empty() {
+                hint(ui, "None yet. Open one with +.");
+            }
+            if self.sessions.iter().any(|session| matches!(session.key, SessionKey::Demo(_))) {
+                section(ui, "Demo", None, env);
+                (0..DEMOS.len()).for_each(|n| self.stored(ui, &SessionKey::Demo(n), env));
+                let pair = BEFORE_AND_AFTER.map(SessionKey::Demo);
+                if Item::new("Before and after", "compare", false).show(ui).clicked() {
+                    env.commands.push(Command::ShowComparison(pair));
+                }
+            }
+        });
+    }
+
+    fn session(&self, key: &SessionKey) -> Option<&Session> {
+        self.sessions.iter().find(|session| session.key == *key)
+    }
+
+    fn is_shown(&self, key: &SessionKey) -> bool {
+        match self.page {
+            Page::Job(shown) => shown == key,
+            Page::Compare => self.compared.iter().flatten().any(|side| side == key),
+            Page::Welcome | Page::Cluster(_) => false,
+        }
+    }
+
+    fn connection(&self, ui: &mut Ui, connection: &Connection, env: &mut Env<'_>) {
+        let (id, palette, status) = (connection.id, Palette::of(ui), connection.status());
+        let is_online = connection.state.problem.is_none() && connection.state.cluster.is_some();
+        let item = Item::new(&connection.name, &status, *self.page == Page::Cluster(id));
+        let response =
+            Item { font: theme::strong(13.5), dot: Some(if is_online { palette.good } else { palette.weak }), ..item }
+                .show(ui);
+        if response.clicked() {
+            env.commands.push(Command::ShowConnection(id));
+        }
+        response.on_hover_text(connection.client.address().to_string()).context_menu(|ui| {
+            if ui.button("Edit…").clicked() {
+                env.commands.push(Command::EditConnection(id));
+            }
+            if ui.button("Remove…").clicked() {
+                env.commands.push(Command::AskToRemoveConnection(id));
+            }
+        });
+
+        let listed = connection.state.cluster.as_ref().map_or(&[][..], |cluster| &cluster.jobs);
+        let key = |job_id: &str| SessionKey::Live { connection: id, job_id: job_id.to_owned() };
+        let leading = &listed[..listed.len().min(MAX_UNWATCHED_JOBS)];
+        for job in leading {
+            self.job(ui, key(&job.id), &job.name, &job.state, env);
+        }
+        // A watched job stays in reach even after the cluster has forgotten it.
+        let mut shown = leading.len();
+        for (session, job) in self.sessions.iter().filter_map(|session| Some((session, session.job()?))) {
+            if session.key == key(&job.id) && !leading.iter().any(|listed| listed.id == job.id) {
+                self.job(ui, session.key.clone(), &job.name, &job.state, env);
+                shown += 1;
+            }
+        }
+        let all = format!("All {}", counted(listed.len(), "job"));
+        if shown < listed.len()
+            && (Item { indent: 29.0, font: theme::small(), ..Item::new(&all, "", false) }).show(ui).clicked()
+        {
+            env.commands.push(Command::ShowConnection(id));
+        }
+    }
+
+    fn job(&self, ui: &mut Ui, key: SessionKey, name: &str, listed_state: &JobState, env: &mut Env<'_>) {
+        let (session, palette) = (self.session(&key), Palette::of(ui));
+        let job = session.and_then(Session::job);
+        let state = job.map_or(listed_state, |job| &job.state);
+        let is_stale = session.is_some_and(|session| session.progress.problem.is_some());
+        let latest = job.and_then(|job| job.checkpoints.iter().rev().find(|c| c.status.is_finished()));
+        let detail = match latest.map(|checkpoint| &**checkpoint) {
+            _ if is_stale => "stale".to_owned(),
+            _ if !state.is_running() => state.0.to_lowercase(),
+            Some(Checkpoint { failure_message: Some(_), .. }) => "last failed".to_owned(),
+            Some(Checkpoint { duration: Some(duration), .. }) => duration.to_string(),
+            _ => String::new(),
+        };
+        let dot = Some(if is_stale { palette.weak } else { palette.job_state(state) });
+        let response =
+            Item { indent: 14.0, dot, ..Item::new(name, &detail, self.is_shown(&key)) }.show(ui).on_hover_text(name);
+        open_or_close(&response, key, session.map(|_| "Stop watching and forget its history"), env);
+    }
+
+    fn stored(&self, ui: &mut Ui, key: &SessionKey, env: &mut Env<'_>) {
+        let name = key.stored_name().unwrap_or_default();
+        let detail = match self.session(key).map(|session| (session.job(), &session.progress.problem)) {
+            Some((Some(job), _)) if name.chars().count() <= 16 => counted(job.checkpoints.len(), "checkpoint"),
+            Some((None, Some(_))) => "failed".to_owned(),
+            _ => String::new(),
+        };
+        let response = Item::new(&name, &detail, self.is_shown(key)).show(ui);
+        match key {
+            SessionKey::File(path) => {
+                open_or_close(
+                    &response.on_hover_text(path.display().to_string()),
+                    key.clone(),
+                    Some("Remove from this list"),
+                    env,
+                );
+            }
+            _ => open_or_close(&response, key.clone(), None, env),
+        }
+    }
+
+    fn preferences(&self, ui: &mut Ui, env: &mut Env<'_>) {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        ui.spacing_mut().button_padding.x = 7.0;
+        ui.horizontal(|ui| {
+            let (mut utc, mut theme) = (self.settings.utc, self.settings.theme);
+            choice(ui, "Time zone", &mut utc, [false, true], |&utc| if utc { "UTC" } else { "Local" }.to_owned());
+            let themes = [ThemeChoice::System, ThemeChoice::Dark, ThemeChoice::Light];
+            choice(ui, "Theme", &mut theme, themes, |theme| format!("{theme:?}"));
+            env.commands.extend((utc != self.settings.utc).then_some(Command::SetUtc(utc)));
+            env.commands.extend((theme != self.settings.theme).then_some(Command::SetTheme(theme)));
+            action_button(ui, Action::ListKeys, env.commands);
+        });
+    }
+}
+
+/// The recent files, and then any other that is open.
+pub fn stored_files(sessions: &[Session], recent_files: &[std::path::PathBuf]) -> Vec<SessionKey> {
+    let open = sessions.iter().map(|session| &session.key);
+    let unlisted = open.filter(|key| matches!(key, SessionKey::File(path) if !recent_files.contains(path)));
+    recent_files.iter().cloned().map(SessionKey::File).chain(unlisted.cloned()).collect()
+}
+
+fn open_or_close(response: &Response, key: SessionKey, close_label: Option<&str>, env: &mut Env<'_>) {
+    if response.clicked() {
+        env.commands.push(Command::Open(key.clone(), Destination::OwnPage));
+    }
+    response.context_menu(|ui| {
+        for (side, label) in ["Compare as before", "Compare as after"].into_iter().enumerate() {
+            if ui.button(label).clicked() {
+                env.commands.push(Command::Open(key.clone(), Destination::CompareSide(side)));
+            }
+        }
+        if close_label.is_some_and(|label| ui.button(label).clicked()) {
+            env.commands.push(Command::Close(key));
+        }
+    });
+}
+
+fn section(ui: &mut Ui, name: &str, add: Option<Action>, env: &mut Env<'_>) {
+    ui.add_space(10.0);
+    let (rect, palette) = (take(ui, ITEM_HEIGHT), Palette::of(ui));
+    Ink::new(theme::strong(11.0), palette.weak).left(ui.painter(), rect.shrink2(vec2(8.0, 0.0)), &name.to_uppercase());
+    if let Some(action) = add {
+        let button = rect.with_min_x(rect.right() - ITEM_HEIGHT).shrink(2.0);
+        let response = click_area(ui, button, ui.make_persistent_id(name), || format!("{name}: {}", action.label()));
+        if response.hovered() {
+            ui.painter().rect_filled(button, 6.0, palette.raised);
+        }
+        Ink::new(FontId::proportional(18.0), palette.weak).paint(ui.painter(), button, Align2::CENTER_CENTER, "+");
+        if response.on_hover_text(action.tooltip(ui.ctx())).clicked() {
+            env.commands.push(Command::Do(action));
+        }
+    }
+}
+
+fn hint(ui: &mut Ui, text: &str) {
+    let rect = take(ui, ITEM_HEIGHT).shrink2(vec2(8.0, 0.0));
+    Ink::new(theme::small(), Palette::of(ui).weak).left(ui.painter(), rect, text);
+}

@@ -1,0 +1,90 @@
+//! Buttons, fields and choices.
+
+use eframe::egui::{
+    Button, ComboBox, Context, CursorIcon, Id, Key, Margin, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind,
+    TextEdit, Ui, WidgetInfo, vec2,
+};
+
+use crate::gui::command::{Action, Command};
+use crate::gui::theme::Palette;
+
+/// Each page has at most one field that `/` goes to.
+fn main_filter_id() -> Id {
+    Id::unique("main filter")
+}
+
+pub fn focus_filter(ctx: &Context) {
+    // The accessibility tree must not be told to focus a field that this page lacks.
+    if ctx.read_response(main_filter_id()).is_some() {
+        ctx.memory_mut(|memory| memory.request_focus(main_filter_id()));
+    }
+}
+
+pub fn action_button(ui: &mut Ui, action: Action, commands: &mut Vec<Command>) {
+    if ui.button(action.label()).on_hover_text(action.tooltip(ui.ctx())).clicked() {
+        commands.push(Command::Do(action));
+    }
+}
+
+pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
+    let palette = Palette::of(ui);
+    ui.add(Button::new(RichText::new(label).color(palette.on_accent)).fill(palette.accent))
+}
+
+pub fn field(text: &mut String) -> TextEdit<'_> {
+    TextEdit::singleline(text).margin(Margin::symmetric(8, 5))
+}
+
+/// Escape empties it.
+pub fn filter_field(ui: &mut Ui, text: &mut String, name: &str, is_main: bool) -> Response {
+    let id = if is_main { main_filter_id() } else { ui.make_persistent_id(name) };
+    let response = ui.add(field(text).id(id).hint_text(name.to_owned()).desired_width(150.0)).accessible_name(name);
+    if response.lost_focus() && ui.input(|input| input.key_pressed(Key::Escape)) {
+        text.clear();
+    }
+    response
+}
+
+/// A drop-down list of `options`.
+pub fn choice<T: PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    current: &mut T,
+    options: impl IntoIterator<Item = T>,
+    label: impl Fn(&T) -> String,
+) {
+    let combo = ComboBox::from_id_salt(name).selected_text(label(current)).width(0.0).show_ui(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        for option in options {
+            let text = label(&option);
+            ui.selectable_value(current, option, text);
+        }
+    });
+    combo.response.accessible_name(name);
+}
+
+/// A painted area that acts as a button, with a ring when the keyboard is on it.
+pub fn click_area(ui: &Ui, rect: Rect, id: Id, name: impl Fn() -> String) -> Response {
+    let response = ui.interact(rect, id, Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name()));
+    if response.has_focus() {
+        ui.painter().rect_stroke(rect, 4.0, Stroke::new(1.0, Palette::of(ui).accent), StrokeKind::Inside);
+    }
+    response
+}
+
+/// Two overlapping sheets, in the middle of `rect`.
+pub fn copy_button(ui: &Ui, rect: Rect, what: &str, text: &str, commands: &mut Vec<Command>) {
+    let palette = Palette::of(ui);
+    let name = || format!("Copy {what}");
+    let response =
+        click_area(ui, rect, ui.make_persistent_id((what, text)), name).on_hover_cursor(CursorIcon::PointingHand);
+    let stroke = Stroke::new(1.0, if response.hovered() { palette.accent } else { palette.weak });
+    for offset in [vec2(1.5, -1.5), vec2(-1.5, 1.5)] {
+        let sheet = Rect::from_center_size(rect.center() + offset, vec2(8.0, 9.0));
+        ui.painter().rect(sheet, 1.5, palette.card, stroke, StrokeKind::Inside);
+    }
+    if response.on_hover_ui(|ui| drop(ui.label(name()))).clicked() {
+        commands.push(Command::Copy(text.to_owned()));
+    }
+}

@@ -1,0 +1,11 @@
+//! Parts that several views use.
+
+pub mod controls;
+pub mod layout;
+pub mod marks;
+pub mod sparkline;
+pub mod table;
+pub mod text;
+pub mod ticks;
+pub mod trend_plot;
+pub mod virtual_rows;

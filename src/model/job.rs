@@ -1,0 +1,121 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Checkpoint, CheckpointKey, Checkpointing, Operator, Timestamp};
+
+/// Flink's word for it, such as `RUNNING`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct JobState(pub String);
+
+impl JobState {
+    pub fn is_running(&self) -> bool {
+        self.0 == "RUNNING"
+    }
+
+    pub fn is_starting(&self) -> bool {
+        matches!(self.0.as_str(), "INITIALIZING" | "CREATED")
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.0.as_str(), "FINISHED" | "CANCELED" | "FAILED")
+    }
+
+    pub fn is_failure(&self) -> bool {
+        matches!(self.0.as_str(), "FAILING" | "FAILED")
+    }
+}
+
+/// A job as a cluster lists it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JobListing {
+    pub id: String,
+    pub name: String,
+    pub state: JobState,
+    pub started_at: Option<Timestamp>,
+    pub tasks_running: u64,
+    pub tasks_total: u64,
+}
+
+/// Flink's counters, since the JobManager took on the job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counts {
+    pub triggered: u64,
+    pub in_progress: u64,
+    pub completed: u64,
+    /// Includes triggers that failed before a checkpoint existed, which have no history entry.
+    pub failed: u64,
+    pub restored: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Restore {
+    pub checkpoint_id: i64,
+    pub restored_at: Timestamp,
+    pub from_savepoint: bool,
+    pub external_path: Option<String>,
+}
+
+/// How a quantity is distributed, in that quantity's unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spread {
+    pub min: u64,
+    pub average: u64,
+    pub p50: Option<u64>,
+    pub p95: Option<u64>,
+    pub p99: Option<u64>,
+    pub max: u64,
+}
+
+/// Flink's own statistics over all completed checkpoints and savepoints, also those it has forgotten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LifetimeStats {
+    pub duration_ms: Option<Spread>,
+    pub state_bytes: Option<Spread>,
+    pub checkpointed_bytes: Option<Spread>,
+    pub processed_bytes: Option<Spread>,
+    pub persisted_bytes: Option<Spread>,
+}
+
+/// All that is known of a job at one moment, apart from subtask rows, which load on demand.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Job {
+    pub id: String,
+    pub name: String,
+    pub state: JobState,
+    /// The JobManager's clock when it last answered.
+    pub as_of: Timestamp,
+    pub flink_version: Option<String>,
+    /// Upstream first.
+    pub operators: Vec<Arc<Operator>>,
+    pub checkpointing: Checkpointing,
+    /// The cluster's defaults, which the job may override unseen. `None` if the source lacks them.
+    pub cluster_options: Option<Arc<BTreeMap<String, String>>>,
+    pub counts: Option<Counts>,
+    pub lifetime: LifetimeStats,
+    pub latest_restore: Option<Restore>,
+    /// Oldest first.
+    pub checkpoints: Vec<Arc<Checkpoint>>,
+}
+
+impl Job {
+    pub fn position(&self, key: CheckpointKey) -> Option<usize> {
+        self.checkpoints.binary_search_by_key(&key, |checkpoint| checkpoint.key).ok()
+    }
+
+    pub fn checkpoint(&self, key: CheckpointKey) -> Option<&Arc<Checkpoint>> {
+        self.checkpoints.get(self.position(key)?)
+    }
+
+    pub fn latest(&self, wanted: impl Fn(&Checkpoint) -> bool) -> Option<&Arc<Checkpoint>> {
+        self.checkpoints.iter().rev().find(|checkpoint| wanted(checkpoint))
+    }
+
+    pub fn operator(&self, id: &str) -> Option<&Arc<Operator>> {
+        self.operators.iter().find(|operator| &*operator.id == id)
+    }
+
+    /// Before Flink 1.15 there is one size, and it is the delta when checkpoints are incremental.
+    pub fn reports_one_size(&self) -> bool {
+        self.checkpoints.last().is_some_and(|checkpoint| checkpoint.sizes.checkpointed.is_none())
+    }
+}

@@ -1,0 +1,21 @@
+//! Jobs, checkpoints and subtasks as plain data. No I/O.
+
+mod checkpoint;
+mod config;
+mod job;
+mod operator;
+mod operator_name;
+mod phases;
+mod placement;
+mod subtask;
+mod units;
+
+pub use checkpoint::{Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus, Digest, LastAck, OperatorDigest};
+pub use config::{CheckpointConfig, Checkpointing, Guarantee, Retention};
+pub use job::{Counts, Job, JobListing, JobState, LifetimeStats, Restore, Spread};
+pub use operator::{Input, Operator, OperatorId};
+pub use operator_name::OperatorName;
+pub use phases::{AlignmentMode, Breakdown, Phase, Phases, Timings};
+pub use placement::{Attempt, Placement};
+pub use subtask::{CheckpointDetail, OperatorRows, Report, Sizes, Subtask, SubtaskStatus};
+pub use units::{Bytes, Millis, Timestamp, counted, thousands};

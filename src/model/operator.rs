@@ -1,0 +1,28 @@
+use std::sync::Arc;
+
+use super::OperatorName;
+
+/// Flink's vertex id.
+pub type OperatorId = Arc<str>;
+
+/// A vertex of the job graph: one chain of operators.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Operator {
+    pub id: OperatorId,
+    pub name: OperatorName,
+    pub parallelism: u32,
+    pub inputs: Vec<Input>,
+}
+
+impl Operator {
+    /// One pointwise or broadcast input makes Flink keep all of an operator's inputs aligned.
+    pub fn always_aligns(&self) -> bool {
+        self.inputs.iter().any(|input| matches!(input.ship_strategy.as_str(), "FORWARD" | "RESCALE" | "BROADCAST"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub from: OperatorId,
+    pub ship_strategy: String,
+}

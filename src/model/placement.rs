@@ -1,0 +1,94 @@
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::{OperatorId, Timestamp};
+
+/// One execution of a subtask. A restart begins a new one, perhaps on another TaskManager.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    pub subtask: u32,
+    pub number: u32,
+    pub taskmanager: Option<Arc<str>>,
+    /// `None` if it was never deployed.
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// When the JobManager described it.
+    pub seen_at: Option<Timestamp>,
+    /// It reached the end of its input, as opposed to failing or being cancelled.
+    pub finished: bool,
+}
+
+/// Where each subtask ran, over time.
+#[derive(Clone, Debug, Default)]
+pub struct Placement(HashMap<OperatorId, BTreeMap<(u32, u32), Attempt>>);
+
+impl Placement {
+    pub fn insert(&mut self, operator: OperatorId, attempts: Vec<Attempt>) {
+        self.0.entry(operator).or_default().extend(attempts.into_iter().map(|a| ((a.subtask, a.number), a)));
+    }
+
+    /// The attempt that was current at `time`, or `None` if it may have been one that we never saw.
+    pub fn attempt_at(&self, operator: &str, subtask: u32, time: Timestamp) -> Option<&Attempt> {
+        let mut successor: Option<&Attempt> = None;
+        for (_, attempt) in self.0.get(operator)?.range((subtask, 0)..=(subtask, u32::MAX)).rev() {
+            if attempt.started_at.is_some_and(|start| start <= time) {
+                let none_unseen = successor.is_none_or(|next| next.number - 1 == attempt.number);
+                let was_current = match attempt.ended_at {
+                    Some(end) => time <= end || (attempt.finished && none_unseen),
+                    None => none_unseen || attempt.seen_at >= Some(time),
+                };
+                return was_current.then_some(attempt);
+            }
+            successor = Some(attempt);
+        }
+        None
+    }
+
+    /// For each subtask, the newest attempt not seen yet that may have run after `since`,
+    /// as (operator, subtask, attempt).
+    pub fn unseen_attempts(&self, since: Timestamp) -> Vec<(OperatorId, u32, u32)> {
+        let mut unseen: Vec<(OperatorId, u32, u32)> = Vec::new();
+        for (operator, attempts) in &self.0 {
+            let mut done_with: Option<u32> = None;
+            for (&(subtask, number), attempt) in attempts.iter().rev() {
+                if done_with == Some(subtask) || number == 0 || attempt.started_at.is_some_and(|start| start <= since) {
+                    done_with = Some(subtask);
+                } else if !attempts.contains_key(&(subtask, number - 1)) {
+                    unseen.push((operator.clone(), subtask, number - 1));
+                    done_with = Some(subtask);
+                }
+            }
+        }
+        unseen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn attempt(number: u32, taskmanager: &str, start: i64, seen: i64) -> Attempt {
+        Attempt {
+            subtask: 0,
+            number,
+            taskmanager: Some(taskmanager.into()),
+            started_at: Some(Timestamp(start)),
+            ended_at: None,
+            seen_at: Some(Timestamp(seen)),
+            finished: false,
+        }
+    }
+
+    #[test]
+    fn time_that_an_unseen_attempt_may_cover_has_no_taskmanager() {
+        let mut placement = Placement::default();
+        placement.insert("v".into(), vec![attempt(1, "a", 100, 150), attempt(3, "c", 300, 350)]);
+        let at = |p: &Placement, time| p.attempt_at("v", 0, Timestamp(time)).map(|a| a.number);
+        assert_eq!([50, 120, 180, 400].map(|time| at(&placement, time)), [None, Some(1), None, Some(3)]);
+        assert_eq!(placement.unseen_attempts(Timestamp(120)), [("v".into(), 0, 2)]);
+
+        placement.insert("v".into(), vec![attempt(2, "b", 200, 250)]);
+        assert_eq!([180, 280].map(|time| at(&placement, time)), [Some(1), Some(2)]);
+        assert_eq!(placement.unseen_attempts(Timestamp(120)), []);
+    }
+}

@@ -1,0 +1,57 @@
+use std::path::PathBuf;
+
+use crate::flink;
+
+/// Each message gives the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Cannot read {}: {cause}. Check the path and its permissions.", path.display())]
+    Read { path: PathBuf, cause: std::io::Error },
+
+    #[error("Cannot write {}: {cause}. Check the folder and its free space. No existing file was changed.", path.display())]
+    Write { path: PathBuf, cause: String },
+
+    #[error("{} already exists and was left as it is. Choose another name, or replace it with --force.", .0.display())]
+    Exists(PathBuf),
+
+    #[error("{} is neither a Barrierscope snapshot nor a Flink job archive: {found}. Open a .barrierscope file, or a file from Flink's jobmanager.archive.fs.dir.", path.display())]
+    Foreign { path: PathBuf, found: &'static str },
+
+    #[error("{} is truncated or damaged: {cause}. Copy it again from where it came from.", path.display())]
+    Damaged { path: PathBuf, cause: String },
+
+    #[error("{} was written by a newer Barrierscope (format {found}; this one reads up to {supported}). Upgrade to open it.", path.display())]
+    Newer { path: PathBuf, found: u32, supported: u32 },
+
+    #[error("{} holds more than the limit of {limit_mib} MiB. Save a snapshot from the HistoryServer instead.", path.display())]
+    TooLarge { path: PathBuf, limit_mib: u64 },
+
+    #[error("The settings in {} are damaged: {cause}. Mend or remove the file; until then it is left as it is.", path.display())]
+    DamagedSettings { path: PathBuf, cause: String },
+
+    #[error("The stored answers cannot be used: {0}. The file may be damaged, or the disk for temporary files full.")]
+    Storage(String),
+
+    #[error(transparent)]
+    Flink(#[from] flink::Error),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Storage(error.to_string())
+    }
+}
+
+impl Error {
+    /// Blames the file for a failure to read what is in it.
+    pub(super) fn in_file(self, path: &std::path::Path) -> Self {
+        let cause = match self {
+            Self::Storage(cause) => cause,
+            Self::Flink(flink::Error::Unreadable { path, cause }) => {
+                format!("its answer to {path} is unreadable ({cause})")
+            }
+            other => return other,
+        };
+        Self::Damaged { path: path.to_owned(), cause }
+    }
+}

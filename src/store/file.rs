@@ -1,0 +1,79 @@
+//! Naming, recognising and safely writing files.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::{Archive, Error, Recording};
+use crate::model::Job;
+
+pub const SNAPSHOT_EXTENSION: &str = "barrierscope";
+const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+const MAX_NAME_CHARS: usize = 60;
+
+pub enum OpenedFile {
+    Snapshot(Box<Recording>),
+    Archive(Archive),
+}
+
+/// Goes by the content, because Flink's archives have no extension.
+pub fn open_file(path: &Path) -> Result<OpenedFile, Error> {
+    let unreadable = |cause: std::io::Error| Error::Read { path: path.to_owned(), cause };
+    let mut reader = BufReader::new(File::open(path).map_err(unreadable)?);
+    if reader.fill_buf().map_err(unreadable)?.starts_with(SQLITE_MAGIC) {
+        Ok(OpenedFile::Snapshot(Box::new(Recording::open(path).map_err(|error| error.in_file(path))?)))
+    } else {
+        Archive::read(path, reader).map(OpenedFile::Archive)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overwrite {
+    Refuse,
+    Replace,
+}
+
+/// `path` ends up either complete or as it was: `write` fills a temporary file, which then takes its name.
+pub fn write_whole(
+    path: &Path,
+    overwrite: Overwrite,
+    write: impl FnOnce(&Path) -> Result<(), String>,
+) -> Result<(), Error> {
+    let failed = |cause: String| Error::Write { path: path.to_owned(), cause };
+    let io_failed = |cause: std::io::Error| match cause.kind() {
+        ErrorKind::AlreadyExists => Error::Exists(path.to_owned()),
+        ErrorKind::NotFound => failed("its folder does not exist".to_owned()),
+        kind => failed(kind.to_string()),
+    };
+    // Write through a link, as other programs do.
+    let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(io_failed)?;
+    if target.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(failed("it is a folder or a device".to_owned()));
+    }
+    let folder = target.parent().unwrap_or(&target);
+    let temporary = tempfile::Builder::new().prefix(".barrierscope-").make_in(folder, |name| File::create_new(name));
+    let temporary = temporary.map_err(io_failed)?;
+    write(temporary.path()).map_err(failed)?;
+    temporary.as_file().sync_all().map_err(io_failed)?;
+    let persisted = match overwrite {
+        Overwrite::Replace => temporary.persist(&target),
+        Overwrite::Refuse => temporary.persist_noclobber(&target),
+    };
+    persisted.map(drop).map_err(|error| io_failed(error.error))
+}
+
+/// A path as people type or paste it: perhaps quoted, starting with `~`, or as a `file:` URL.
+pub fn typed_path(text: &str) -> PathBuf {
+    let text = text.trim().trim_matches(['"', '\'']);
+    let from_url = || url::Url::parse(text).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok();
+    let from_home = || Some(dirs::home_dir()?.join(text.strip_prefix("~/")?));
+    from_url().or_else(from_home).unwrap_or_else(|| text.into())
+}
+
+/// "orders-20270102-125415.barrierscope", with nothing of the job's name that could leave the folder.
+pub fn suggested_file_name(job: &Job) -> String {
+    let words: Vec<&str> = job.name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let name: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
+    let time = job.as_of.to_calendar().unwrap_or_default().strftime("%Y%m%d-%H%M%S");
+    format!("{}-{time}.{SNAPSHOT_EXTENSION}", if name.is_empty() { "job" } else { &name })
+}

@@ -1,0 +1,113 @@
+//! Saved connections, recent files and preferences, in one JSON file.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Overwrite, write_whole};
+
+const FORMAT_VERSION: u32 = 1;
+const MAX_RECENT_FILES: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedConnection {
+    pub name: String,
+    /// Never holds credentials.
+    pub url: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ThemeChoice {
+    #[default]
+    System,
+    Dark,
+    Light,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub connections: Vec<SavedConnection>,
+    /// Newest first.
+    pub recent_files: Vec<PathBuf>,
+    pub utc: bool,
+    pub theme: ThemeChoice,
+}
+
+impl Settings {
+    pub fn connection(&self, name: &str) -> Option<&SavedConnection> {
+        self.connections.iter().find(|connection| connection.name == name)
+    }
+
+    /// Adds the connection, or puts it in the place of the one called `replaces`.
+    pub fn put_connection(&mut self, replaces: Option<&str>, connection: SavedConnection) {
+        let name = replaces.unwrap_or(&connection.name);
+        match self.connections.iter().position(|saved| saved.name == name) {
+            Some(n) => self.connections[n] = connection,
+            None => self.connections.push(connection),
+        }
+    }
+
+    /// A file that is listed already keeps its place, so that the list does not move under a click.
+    pub fn note_recent_file(&mut self, path: &Path) {
+        // JSON cannot hold a name that is not Unicode.
+        if path.to_str().is_some() && !self.recent_files.iter().any(|recent| recent == path) {
+            self.recent_files.insert(0, path.to_owned());
+            self.recent_files.truncate(MAX_RECENT_FILES);
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+#[derive(Clone, Debug)]
+pub struct SettingsFile(PathBuf);
+
+impl SettingsFile {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self(folder.join("settings.json"))
+    }
+
+    /// In `BARRIERSCOPE_CONFIG_DIR`, or else the system's folder for configuration.
+    pub fn of_user() -> Self {
+        let chosen = std::env::var_os("BARRIERSCOPE_CONFIG_DIR").map(PathBuf::from);
+        Self::in_folder(&chosen.unwrap_or_else(|| dirs::config_dir().unwrap_or_default().join("barrierscope")))
+    }
+
+    pub fn load(&self) -> Result<Settings, Error> {
+        let path = || self.0.clone();
+        let bytes = match std::fs::read(&self.0) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Settings::default()),
+            read => read.map_err(|cause| Error::Read { path: path(), cause })?,
+        };
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let damaged = |cause: serde_json::Error| Error::DamagedSettings { path: path(), cause: cause.to_string() };
+        let file: Versioned<serde_json::Value> = serde_json::from_str(&text).map_err(damaged)?;
+        if file.version > FORMAT_VERSION {
+            return Err(Error::Newer { path: path(), found: file.version, supported: FORMAT_VERSION });
+        }
+        serde_json::from_value(file.content).map_err(damaged)
+    }
+
+    /// Reads the file again first, so that another window's changes stay, and a file it cannot read is never replaced.
+    pub fn update(&self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
+        let mut settings = self.load()?;
+        change(&mut settings);
+        if let Some(folder) = self.0.parent() {
+            std::fs::create_dir_all(folder)
+                .map_err(|cause| Error::Write { path: self.0.clone(), cause: cause.to_string() })?;
+        }
+        write_whole(&self.0, Overwrite::Replace, |temporary| {
+            let json = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, content: settings });
+            std::fs::write(temporary, json.map_err(|error| error.to_string())? + "\n")
+                .map_err(|error| error.to_string())
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! Finds a job, polls it on tokio and records it, whether or not a window is drawing.
+
+mod cluster;
+mod error;
+mod feed;
+mod job_feed;
+mod poller;
+mod source;
+
+pub use cluster::{Cluster, ClusterState, read_cluster, watch_cluster};
+pub use error::Error;
+pub use feed::{Feed, Waker};
+pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
+pub use poller::Poller;
+pub use source::{Source, choose_job, open_archive, open_recording};
