@@ -4,6 +4,8 @@ use crate::model::{CheckpointConfig, Job, Millis, Retention};
 
 /// Flink stores "unlimited" as the largest Java int.
 const UNLIMITED: u64 = i32::MAX as u64;
+/// The first incremental checkpoints upload everything, too.
+const FULL_UPLOADS_TO_DOUBT: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Setting {
@@ -61,11 +63,12 @@ pub fn checkpoint_settings(job: &Job) -> Vec<Setting> {
 
 /// Equal sizes prove nothing: an incremental checkpoint may have rewritten every file.
 fn inferred_incremental(job: &Job) -> Option<String> {
-    let mut completed = job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
-    let reused_files = completed.any(|checkpoint| {
-        checkpoint.sizes.checkpointed.zip(checkpoint.sizes.state).is_some_and(|(uploaded, full)| uploaded < full)
-    });
-    reused_files.then(|| "on (inferred)".to_owned())
+    let completed = job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
+    let mut sizes = completed.filter_map(|checkpoint| checkpoint.sizes.checkpointed.zip(checkpoint.sizes.state));
+    if sizes.clone().any(|(uploaded, full)| uploaded < full) {
+        return Some("on (inferred)".to_owned());
+    }
+    sizes.nth(FULL_UPLOADS_TO_DOUBT - 1).map(|_| "no sign of it".to_owned())
 }
 
 /// "aligned, exactly-once, every 3 s"

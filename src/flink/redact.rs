@@ -34,7 +34,7 @@ fn pattern(source: &str) -> Regex {
 /// Lets the large answers, which hold only numbers, pass without being parsed.
 static WORTH_A_LOOK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)pass|pwd|secret|token|credential|auth|cookie|sig|key|jaas|headers|bearer|@|exception|error|failure|AKIA|ASIA",
+        r"(?i-u)pass|pwd|secret|token|credential|auth|cookie|sig|sas|key|jaas|headers|bearer|@|exception|error|failure|AKIA|ASIA",
     )
 });
 static SECRET_KEY: LazyLock<Regex> =
@@ -58,8 +58,9 @@ static IN_ANY_TEXT: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     ]
     .map(|source| pattern(&source))
 });
-static AFTER_A_COLON: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"(?i-u:{SECRET_WORDS})(?i-u:[-_.]?(?:key|id))?: +(?<secret>[^ \t\n,]+)")));
+static AFTER_A_COLON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r"(?i-u:{SECRET_WORDS})(?i-u:[-_.]?(?:key|id))?: +(?:Bearer |Basic )?(?<secret>[^ \t\n,]+)"))
+});
 
 /// Remembers the secrets that it has masked, to mask them also where an exception repeats them bare.
 #[derive(Default)]

@@ -23,7 +23,7 @@ use crate::flink::Header;
 use crate::store::{Settings, ThemeChoice};
 use crate::watch::{self, Source, choose_job};
 
-const SIDEBAR_WIDTH: f32 = 232.0;
+const SIDEBAR_WIDTH: f32 = 240.0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Page {

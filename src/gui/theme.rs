@@ -160,8 +160,20 @@ fn restyle(style: &mut Style, palette: &Palette) {
     spacing.menu_margin = Margin::same(10);
     spacing.tooltip_width = 560.0;
     spacing.combo_height = 420.0;
-    spacing.scroll =
-        ScrollStyle { bar_width: 8.0, floating_width: 5.0, floating_allocated_width: 0.0, ..ScrollStyle::thin() };
+    spacing.scroll = ScrollStyle {
+        bar_width: 8.0,
+        floating_width: 3.0,
+        floating_allocated_width: 0.0,
+        dormant_handle_opacity: 0.25,
+        active_handle_opacity: 0.4,
+        interact_handle_opacity: 0.6,
+        active_background_opacity: 0.0,
+        dormant_background_opacity: 0.0,
+        foreground_color: true,
+        ..ScrollStyle::thin()
+    };
+    // A faded edge would change the colours of the bars under it.
+    spacing.scroll.fade.strength = 0.0;
 
     let visuals = &mut style.visuals;
     visuals.panel_fill = palette.page;

@@ -36,7 +36,7 @@ impl CheckpointStatus {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum CheckpointKind {
     Checkpoint,
-    /// Flink 1.16 and later say so when some subtask persisted in-flight data.
+    /// Some subtask persisted in-flight data.
     Unaligned,
     Savepoint,
     /// Taken to stop the job.

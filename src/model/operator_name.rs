@@ -57,12 +57,10 @@ fn shorten_all(lines: &[Vec<char>], length: usize) -> Vec<String> {
             }
         }
     }
-    // Equal names, or names that differ in several places, are told apart by their order in the job.
-    for alike in collisions(&short) {
-        for (rank, n) in alike.into_iter().enumerate() {
-            let mark = format!(" #{}", rank + 1);
-            short[n] = keep_ends(&lines[n], length - mark.len()) + &mark;
-        }
+    // Equal names, or names that differ in several places, are told apart by their place in the job.
+    for n in collisions(&short).into_iter().flatten() {
+        let mark = format!(" #{}", n + 1);
+        short[n] = keep_ends(&lines[n], length - mark.len()) + &mark;
     }
     short
 }
@@ -115,6 +113,6 @@ mod tests {
     #[test]
     fn equal_names_are_numbered_and_others_left_alone() {
         let names = OperatorName::for_job(&["Map", "a -> b\nc", "Map"]);
-        assert_eq!([0, 1, 2].map(|n| names[n].within(50)), ["Map #1", "a → b c", "Map #2"]);
+        assert_eq!([0, 1, 2].map(|n| names[n].within(50)), ["Map #1", "a → b c", "Map #3"]);
     }
 }

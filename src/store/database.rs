@@ -96,17 +96,16 @@ impl Database {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
         let pragma = |name: &str| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+        // SQLite reads a cut-off last page as zeros.
+        if !path.metadata().map_err(storage)?.len().is_multiple_of(pragma("page_size")?.unsigned_abs()) {
+            return Err(storage("its end is missing"));
+        }
         if pragma("application_id")? != i64::from(APPLICATION_ID) {
             return Err(Error::Foreign { path: path.to_owned(), found: "it is another program's SQLite database" });
         }
         let found = u32::try_from(pragma("user_version")?).map_err(storage)?;
         if found > FORMAT_VERSION {
             return Err(Error::Newer { path: path.to_owned(), found, supported: FORMAT_VERSION });
-        }
-        // SQLite reads a cut-off last page as zeros.
-        let expected_bytes = pragma("page_count")?.saturating_mul(pragma("page_size")?);
-        if path.metadata().map_err(storage)?.len() < expected_bytes.unsigned_abs() {
-            return Err(storage("its end is missing"));
         }
         Ok(Self(connection))
     }

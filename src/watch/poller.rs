@@ -42,11 +42,12 @@ impl Poller {
         {
             let mut recording = recording.lock().await;
             self.deployment_changed |= recording.add(job)? == Added::Changed;
-            match list {
-                // Flink 1.18 and later answer with an error until the job has started.
-                Err(_) if recording.run().is_some_and(|run| run.details.state.is_starting()) => {}
-                list => drop(list?.map(|list| recording.add(list)).transpose()?),
+            // Flink 1.18 and later answer with an error until the job has started.
+            if list.is_err() && recording.run().is_some_and(|run| run.details.state.is_starting()) {
+                progress(recording.job());
+                return Ok(());
             }
+            list?.map(|list| recording.add(list)).transpose()?;
         }
         if self.deployment_changed {
             self.read_deployment(recording).await?;

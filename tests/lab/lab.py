@@ -333,7 +333,8 @@ def capture(cluster: Cluster, seconds: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenario")
+    parser.add_argument("scenario", nargs="?", default="healthy")
+    parser.add_argument("--install", action="store_true", help="only fetch Flink and compile the jobs")
     parser.add_argument("--scenarios", type=Path, default=HERE / "scenarios.toml")
     parser.add_argument("--flink", default="2.3.0")
     parser.add_argument("--port", type=int, default=8081, help="0 picks a free one")
@@ -349,6 +350,9 @@ def main() -> None:
         "--exit-with-stdin", action="store_true", help="stop when standard input closes, as it does when a test ends"
     )
     args = parser.parse_args()
+    if args.install:
+        classpath(args.flink)
+        return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     if args.exit_with_stdin:
         threading.Thread(target=lambda: (os.read(0, 1), os.kill(os.getpid(), signal.SIGTERM)), daemon=True).start()

@@ -108,6 +108,8 @@ impl From<WireCheckpoint> for Checkpoint {
                 Some("SYNC_SAVEPOINT") => CheckpointKind::StopSavepoint,
                 _ if wire.is_savepoint == Some(true) => CheckpointKind::Savepoint,
                 Some("UNALIGNED_CHECKPOINT") => CheckpointKind::Unaligned,
+                // Before 1.16 there is no such type; this is the rule by which later versions give it.
+                _ if wire.persisted_data.count() > Some(0) => CheckpointKind::Unaligned,
                 _ => CheckpointKind::Checkpoint,
             },
             // While in progress, Flink's figure is the time to the latest acknowledgement.

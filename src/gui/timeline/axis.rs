@@ -22,9 +22,9 @@ pub struct TimeAxis {
 }
 
 impl TimeAxis {
-    pub fn set_extent(&mut self, extent: Option<Millis>, spans: &[Rangef]) {
+    pub fn set_extent(&mut self, extent: Millis, spans: &[Rangef]) {
         self.lane_points = spans.first().map_or(0.0, |span| f64::from(span.span())).max(2.0 * LABEL_POINTS);
-        let extent_ms = (extent.unwrap_or_default().0 as f64).max(MIN_SPAN_MS);
+        let extent_ms = (extent.0 as f64).max(MIN_SPAN_MS);
         self.fitted_end_ms = extent_ms * self.lane_points / (self.lane_points - LABEL_POINTS);
     }
 

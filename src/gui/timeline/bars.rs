@@ -1,6 +1,6 @@
 //! One lane of bars.
 
-use eframe::egui::{Color32, CursorIcon, Painter, Rangef, Rect, Role, Sense, Stroke, Ui, UiBuilder, WidgetInfo, vec2};
+use eframe::egui::{Color32, CursorIcon, Painter, Rangef, Rect, Sense, Stroke, Ui, UiBuilder, vec2};
 use egui_plot::{Bar, BarChart, Plot, PlotBounds};
 
 use super::Scene;
@@ -12,7 +12,7 @@ use crate::gui::command::Command;
 use crate::gui::detail_loader::Shown;
 use crate::gui::theme::{self, Palette, phase_color};
 use crate::gui::widgets::marks::hatch;
-use crate::gui::widgets::text::Ink;
+use crate::gui::widgets::text::{Ink, announce};
 use crate::gui::widgets::virtual_rows::Window;
 use crate::model::{CheckpointStatus, Millis, Phase, Subtask, SubtaskStatus};
 
@@ -24,13 +24,6 @@ const MIN_BAR_POINTS: f64 = 2.0;
 /// How long a subtask that has not reported has been waited for: until now, or until the failure.
 pub fn waited(lane: &Shown) -> Option<Millis> {
     lane.detail.checkpoint.elapsed(lane.as_of)
-}
-
-/// The end of the longest bar, given the latest report.
-pub fn extent(lane: &Shown, longest: Millis) -> Millis {
-    let checkpoint = &lane.detail.checkpoint;
-    let is_waiting = checkpoint.acknowledged < checkpoint.subtasks;
-    longest.max(waited(lane).filter(|_| is_waiting).unwrap_or_default())
 }
 
 /// The phases of a subtask's bar, as (phase, start, length) in ms.
@@ -92,11 +85,13 @@ pub fn decorate(
     let bar = area(Millis::ZERO, end);
     let ink = Ink::new(theme::small(), color);
     // Zoomed in, a label stays in view on the side where its bar ends.
-    let label_width = ink.width(painter, &label);
     let left = (bar.right() + 7.0).max(rect.left() + 4.0);
-    if left + label_width <= rect.right() {
+    if left + ink.width(painter, &label) <= rect.right() {
         ink.left(painter, rect.with_min_x(left), &label);
     } else {
+        // The arrow says that the bar goes on.
+        let label = if bar.right() > rect.right() { format!("→ {label}") } else { label };
+        let label_width = ink.width(painter, &label);
         let backing = Rect::from_x_y_ranges(rect.right() - label_width - 8.0..=rect.right(), bar.y_range().expand(1.0));
         painter.rect_filled(backing, 0.0, palette.card);
         ink.right(painter, rect, &label);
@@ -130,8 +125,7 @@ impl Lane<'_> {
             let row_rect = Rect::from_x_y_ranges(self.span, self.window.row_rect(row).y_range());
             let subtask = cell.subtask(shown);
             let bar = decorate(ui.painter(), palette, axis, row_rect, subtask, shown);
-            ui.interact(bar, ui.make_persistent_id(row), Sense::hover())
-                .widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("Bar of {}", spoken_name(cell, shown))));
+            announce(ui, bar, row, || format!("Bar of {}", spoken_name(cell, shown)));
             if let Some(pointer) = pointer.filter(|at| (row_rect.top()..row_rect.bottom()).contains(&at.y)) {
                 let under_pointer = segments(subtask, axis).find(|&(_, start, length)| {
                     (axis.x(self.span, start)..axis.x(self.span, start + length)).contains(&pointer.x)

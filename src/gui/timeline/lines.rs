@@ -121,8 +121,10 @@ pub struct Tally {
 pub struct Lines {
     pub lines: Vec<Line>,
     pub groups: Vec<Group>,
-    /// For each lane, the latest report of any subtask, whatever the filter.
-    pub longest: Vec<Millis>,
+    /// The latest report of any subtask, whatever the filter.
+    pub latest_report: Millis,
+    /// For each lane, whether some subtask has not reported.
+    pub is_waiting: Vec<bool>,
 }
 
 impl Lines {
@@ -142,10 +144,13 @@ impl Lines {
             }],
         };
 
-        let latest_report =
-            |lane: &Shown| lane.detail.subtasks().filter_map(|s| Some(s.report()?.timings.end_to_end)).max();
-        let longest = lanes.iter().map(|lane| latest_report(lane).unwrap_or_default()).collect();
-        let mut result = Self { lines: Vec::new(), groups: Vec::new(), longest };
+        let reports = lanes.iter().flat_map(|lane| lane.detail.subtasks()).filter_map(Subtask::report);
+        let mut result = Self {
+            lines: Vec::new(),
+            groups: Vec::new(),
+            latest_report: reports.map(|report| report.timings.end_to_end).max().unwrap_or_default(),
+            is_waiting: lanes.iter().map(|lane| lane.detail.subtasks().any(is_missing)).collect(),
+        };
         for Bucket { key, operator, mut rows } in buckets.into_iter().filter(|bucket| !bucket.rows.is_empty()) {
             if arrangement.group_by != GroupBy::Nothing {
                 let is_collapsed = arrangement.folds.all_collapsed != arrangement.folds.exceptions.contains(&key);
@@ -164,9 +169,19 @@ impl Lines {
         result
     }
 
+    /// The line of the first subtask that has not reported.
+    pub fn first_missing(&self, lanes: &[Shown]) -> Option<usize> {
+        let has_missing = |cells: Cells| present(cells, lanes).any(|(cell, lane)| is_missing(cell.subtask(lane)));
+        self.lines.iter().position(|line| matches!(*line, Line::Subtask(cells) if has_missing(cells)))
+    }
+
     pub fn group_at(&self, line: usize) -> Option<usize> {
         self.groups.partition_point(|group| group.first_line <= line).checked_sub(1)
     }
+}
+
+fn is_missing(subtask: &Subtask) -> bool {
+    matches!(subtask.status, SubtaskStatus::Missing)
 }
 
 struct Bucket {

@@ -26,6 +26,7 @@ use crate::analysis::metric::Metric;
 use crate::model::{CheckpointDetail, Phase};
 
 const ROW_HEIGHT: f32 = 20.0;
+const ROWS_BELOW_MISSING: usize = 4;
 const LANE_GAP: f32 = 14.0;
 
 pub struct Timeline {
@@ -36,6 +37,8 @@ pub struct Timeline {
     rows: VirtualRows,
     lines: Memo<(Vec<Same<CheckpointDetail>>, Arrangement), Arc<Lines>>,
     tooltip: BarTooltip,
+    is_held: bool,
+    is_first_showing: bool,
 }
 
 impl Default for Timeline {
@@ -58,17 +61,19 @@ impl Timeline {
             rows: VirtualRows::default(),
             lines: Memo::default(),
             tooltip: BarTooltip::default(),
+            is_held: false,
+            is_first_showing: true,
         }
     }
 
     /// As of the last frame. New data then waits, so that nothing moves while it is being read.
     pub fn is_under_pointer(&self) -> bool {
-        self.rows.is_under_pointer
+        self.is_held
     }
 
     /// Call on each frame before drawing, so that a timeline that is not drawn holds nothing back.
     pub fn release_pointer(&mut self) {
-        self.rows.is_under_pointer = false;
+        self.is_held = false;
     }
 
     pub fn fit(&mut self) {
@@ -137,10 +142,11 @@ impl Timeline {
         let scene = Scene { lanes, lines: &lines, group_by: self.arrangement.group_by };
 
         let spans = Self::lane_spans(ui.available_rect_before_wrap().x_range(), lanes.len());
-        self.axis.set_extent(
-            lanes.iter().zip(&lines.longest).map(|(lane, &longest)| bars::extent(lane, longest)).max(),
-            &spans,
-        );
+        let waits = lanes
+            .iter()
+            .zip(&lines.is_waiting)
+            .filter_map(|(lane, &is_waiting)| bars::waited(lane).filter(|_| is_waiting));
+        self.axis.set_extent(waits.fold(lines.latest_report, Ord::max), &spans);
         let grid = if self.as_table {
             Some(numbers::header(ui, &scene, &mut self.arrangement.sort))
         } else {
@@ -161,6 +167,15 @@ impl Timeline {
                 "Change the filter, or press Escape in it to clear it.",
                 |_| (),
             );
+        }
+
+        // A checkpoint that is stuck or has failed opens where it waits, which may be far down.
+        if std::mem::replace(&mut self.is_first_showing, false)
+            && lanes.len() == 1
+            && let Some(line) = lines.first_missing(lanes)
+        {
+            let hidden_points = (line + ROWS_BELOW_MISSING) as f32 * ROW_HEIGHT - ui.available_height();
+            self.rows.scroll_by((hidden_points / ROW_HEIGHT).ceil().max(0.0) * ROW_HEIGHT);
         }
 
         let mut dragged_points = 0.0;
@@ -189,6 +204,7 @@ impl Timeline {
                 }
             }
         });
+        self.is_held = self.rows.is_under_pointer;
         if dragged_points != 0.0 {
             self.rows.scroll_by(-dragged_points);
         }

@@ -22,7 +22,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, job: &Arc<Job>, env: &mut Env<'_
     session.view.overview.show(ui, job, env);
 
     let space = ui.available_height();
-    let usual = history::height_for(space * 0.34);
+    let usual = history::height_for(space * 0.31);
     let height =
         (usual + session.view.split_offset_points).min(space - MIN_TIMELINE_POINTS).max(history::height_for(0.0));
     let history_rect = take(ui, height);
@@ -64,10 +64,10 @@ fn timeline(ui: &mut Ui, session: &mut Session, env: &mut Env<'_>) {
                     checkpoint.key.id
                 ),
             );
+            session.view.timeline.controls(ui, false, env.commands);
             if checkpoint.status != CheckpointStatus::Completed {
                 pill(ui, checkpoint.status.label(), palette.checkpoint_status(checkpoint.status));
             }
-            session.view.timeline.controls(ui, false, env.commands);
         },
         |ui, env| {
             if is_wide {

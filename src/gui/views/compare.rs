@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use eframe::egui::{ComboBox, Rect, RichText, Role, Sense, Ui, WidgetInfo};
+use eframe::egui::{Rect, RichText, Ui};
 
 use super::sidebar::stored_files;
 use super::{Env, compare_tables};
@@ -18,9 +18,10 @@ use crate::gui::screenshot::Readiness;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::timeline::Timeline;
+use crate::gui::widgets::controls::drop_down;
 use crate::gui::widgets::layout::{banner, bar, card, message, split, take, title};
 use crate::gui::widgets::marks::legend;
-use crate::gui::widgets::text::Ink;
+use crate::gui::widgets::text::{Ink, announce};
 use crate::model::{Checkpoint, CheckpointStatus, Job};
 
 pub const SIDE_NAMES: [&str; 2] = ["Before", "After"];
@@ -60,11 +61,11 @@ impl CompareView {
     }
 
     pub fn forget(&mut self, key: &SessionKey) {
-        (0..2)
-            .filter(|&side| self.sides[side].as_ref() == Some(key))
-            .collect::<Vec<usize>>()
-            .into_iter()
-            .for_each(|side| self.choose(side, None));
+        for side in [0, 1] {
+            if self.sides[side].as_ref() == Some(key) {
+                self.choose(side, None);
+            }
+        }
     }
 
     pub fn swap(&mut self) {
@@ -130,7 +131,7 @@ impl CompareView {
         let row_height = if ui.available_height() < 760.0 { 19.0 } else { 25.0 };
         let [medians, changes] = split(take(ui, compare_tables::height(comparison, row_height)), [1.45, 1.0]);
         card(ui, "medians", medians, |ui| compare_tables::medians(ui, comparison, dots, [before, after], row_height));
-        card(ui, "changes", changes, |ui| compare_tables::changes(ui, comparison, [before, after], row_height));
+        card(ui, "changes", changes, |ui| compare_tables::changes(ui, comparison, [before, after]));
         let rect = take(ui, ui.available_height());
         card(ui, "timelines", rect, |ui| self.timelines(ui, env));
     }
@@ -172,9 +173,7 @@ fn lane_titles(ui: &mut Ui, lanes: &[Shown; 2]) {
         );
         let ink = Ink::new(theme::strong(13.0), if has_failed { palette.failure } else { palette.text });
         let painted = ink.left(ui.painter(), Rect::from_x_y_ranges(span, rect.y_range()), &text);
-        let response = ui.interact(painted, ui.make_persistent_id(name), Sense::hover());
-        response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &text));
-        response.on_hover_text("The completed checkpoint of median duration.");
+        announce(ui, painted, name, || text.clone()).on_hover_text("The completed checkpoint of median duration.");
     }
 }
 
@@ -190,7 +189,7 @@ fn picker(
     let destination = Destination::CompareSide(side);
     let ink = Ink::new(theme::body(), Palette::of(ui).text);
     let name = chosen.map_or("Choose…".to_owned(), |session| ink.fit_ends(ui.painter(), &session.name(), 240.0));
-    let combo = ComboBox::from_id_salt(("side", side)).selected_text(name).width(170.0).show_ui(ui, |ui| {
+    let combo = drop_down(SIDE_NAMES[side], name).width(170.0).show_ui(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
         let open = sessions
             .iter()

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use eframe::egui::{Label, RichText, ScrollArea, Stroke, Ui, pos2, vec2};
+use eframe::egui::text::LayoutJob;
+use eframe::egui::{Label, Margin, RichText, ScrollArea, Stroke, TextFormat, Ui, pos2, vec2};
 
 use super::compare::SIDE_NAMES;
-use crate::analysis::compare::{Comparison, MetricChange};
+use crate::analysis::compare::{Comparison, MetricChange, SettingChange};
 use crate::analysis::metric::Metric;
 use crate::gui::theme::{self, Palette};
 use crate::gui::widgets::layout::{CARD_PADDING, take};
 use crate::gui::widgets::table::{Column, Grid, HEADER_HEIGHT};
-use crate::gui::widgets::text::{Ink, UNKNOWN, long_text};
+use crate::gui::widgets::text::UNKNOWN;
 use crate::model::{Job, counted, thousands};
 
 /// Samples closer together than one of this many steps share a dot.
@@ -91,41 +92,26 @@ pub fn medians(ui: &mut Ui, comparison: &Comparison, dots: &Dots, jobs: [&Arc<Jo
     row.finish(ui).on_hover_text_at_pointer("Failed checkpoints are not in the medians.");
 }
 
-pub fn changes(ui: &mut Ui, comparison: &Comparison, jobs: [&Arc<Job>; 2], row_height: f32) {
-    let columns: [Column<()>; 3] = [
-        Column::text("What changed", 190.0),
-        Column::number(SIDE_NAMES[0], 100.0),
-        Column::number(SIDE_NAMES[1], 100.0),
-    ];
-    let grid = Grid::with_header(ui, &columns, None);
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+pub fn changes(ui: &mut Ui, comparison: &Comparison, jobs: [&Arc<Job>; 2]) {
+    Grid::with_header(ui, &[Column::<()>::text("What changed", 100.0).grows()], None);
+    ScrollArea::vertical().auto_shrink(false).content_margin(Margin::symmetric(6, 4)).show(ui, |ui| {
         let palette = Palette::of(ui);
-        for change in &comparison.changes {
-            let rect = take(ui, row_height);
-            let mut row = grid.row(ui, rect);
-            let [before, after] = &change.values;
-            for (n, (text, color)) in [(&change.setting, palette.text), (before, palette.weak), (after, palette.accent)]
-                .into_iter()
-                .enumerate()
-            {
-                let (ink, cell) = (Ink::new(theme::body(), color), row.cell(text));
-                let fitted = ink.fit_ends(row.painter, text, cell.width());
-                if n == 0 {
-                    ink.left(row.painter, cell, &fitted)
-                } else {
-                    ink.right(row.painter, cell, &fitted)
-                };
+        ui.spacing_mut().item_spacing.y = 7.0;
+        // Values can be long class names or paths, so they wrap instead of standing in columns.
+        for SettingChange { setting, values: [before, after] } in &comparison.changes {
+            let parts = [
+                (format!("{setting}:  "), palette.text),
+                (format!("{before}  →  "), palette.weak),
+                (after.clone(), palette.accent),
+            ];
+            let mut line = LayoutJob::default();
+            for (text, color) in parts {
+                line.append(&text, 0.0, TextFormat::simple(theme::body(), color));
             }
-            row.finish(ui).on_hover_ui_at_pointer(|ui| {
-                long_text(ui, &format!("{}\nBefore: {before}\nAfter: {after}", change.setting))
-            });
+            ui.add(Label::new(line).wrap().selectable(true));
         }
         for note in notes(comparison, jobs) {
-            ui.add_space(7.0);
-            ui.horizontal_top(|ui| {
-                ui.add_space(6.0);
-                ui.add(Label::new(RichText::new(note).small().weak()).wrap());
-            });
+            ui.add(Label::new(RichText::new(note).small().weak()).wrap());
         }
     });
 }

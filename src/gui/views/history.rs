@@ -16,7 +16,7 @@ use crate::gui::widgets::sparkline::sparkline;
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Row, Sort};
 use crate::gui::widgets::text::{Ink, copy_menu, long_text, or_unknown};
 use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, counted, thousands};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, LastAck, Millis, counted, thousands};
 
 const MIN_ROWS: f32 = 2.0;
 const DIGIT_POINTS: f32 = 8.8;
@@ -81,12 +81,16 @@ impl HistoryView {
 
         let order = &self.order;
         self.rows.show(ui, order.keys.len(), ROW_HEIGHT, |ui, window| {
+            // Scaled to the rows in view, or one spike in a long history would flatten every other bar.
+            let in_view = order.keys[window.rows.clone()].iter().filter_map(|&key| job.checkpoint(key));
+            let longest_ack =
+                in_view.filter_map(|checkpoint| Some(shown_ack(checkpoint)?.end_to_end)).max().unwrap_or_default();
             for number in window.rows.clone() {
                 let key = order.keys[number];
                 let Some(position) = job.position(key) else { continue };
                 let row =
                     grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(key), selected == Some(key));
-                paint_row(ui, row, job, position, order, env);
+                paint_row(ui, row, job, position, longest_ack, env);
             }
         });
     }
@@ -149,7 +153,7 @@ impl HistoryView {
             Column::text("Status", 102.0).sorts_by(SortKey::Status),
             Column::text("Type", 88.0)
                 .sorts_by(SortKey::Kind)
-                .help("Flink 1.16 and later say unaligned when some subtask persisted in-flight data."),
+                .help("Unaligned means that some subtask persisted in-flight data."),
             Column::text("Triggered", if is_one_day { 78.0 } else { 124.0 }).sorts_by(SortKey::Triggered),
             Column::number("Acks", 2.0 * digits(self.order.most_subtasks.into()) + 24.0)
                 .sorts_by(SortKey::Acknowledged)
@@ -168,7 +172,7 @@ impl HistoryView {
     }
 }
 
-fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, order: &Order, env: &mut Env<'_>) {
+fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_ack: Millis, env: &mut Env<'_>) {
     let (checkpoint, up_to_here) = (&*job.checkpoints[position], &job.checkpoints[..=position]);
     let (palette, status) = (row.palette, checkpoint.status);
     let inset = |cell: Rect| cell.shrink2(vec2(1.0, 6.0));
@@ -204,10 +208,12 @@ fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, order: &Orde
     sparkline(ui, inset(row.cell("")), up_to_here, Metric::Duration, palette.accent);
 
     let bar_cell = row.cell(checkpoint.failure_message.as_deref().unwrap_or_default());
-    match (&checkpoint.failure_message, checkpoint.last_ack()) {
+    match (&checkpoint.failure_message, shown_ack(checkpoint)) {
         (Some(message), _) => drop(Ink::new(theme::small(), palette.failure).left(row.painter, bar_cell, message)),
-        (None, Some((_, ack))) => {
-            phase_bar(row.painter, bar_cell.shrink2(vec2(0.0, 7.0)), &ack.phases, order.longest_ack)
+        (None, Some(ack)) => phase_bar(row.painter, bar_cell.shrink2(vec2(0.0, 7.0)), &ack.phases, longest_ack),
+        (None, None) if status == CheckpointStatus::InProgress => {
+            let waiting = counted(checkpoint.subtasks.saturating_sub(checkpoint.acknowledged) as usize, "subtask");
+            Ink::new(theme::small(), palette.weak).left(row.painter, bar_cell, &format!("{waiting} to go"));
         }
         (None, None) => {}
     }
@@ -225,6 +231,11 @@ fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, order: &Orde
     if response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)).clicked() {
         env.commands.push(Command::Pin(checkpoint.key));
     }
+}
+
+/// Until all have acknowledged, the last one so far is not the one that matters.
+fn shown_ack(checkpoint: &Checkpoint) -> Option<&LastAck> {
+    Some(checkpoint.last_ack().filter(|_| checkpoint.acknowledged >= checkpoint.subtasks)?.1)
 }
 
 fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
@@ -245,7 +256,7 @@ fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
         let phases: Vec<String> =
             ack.phases.spans().map(|(phase, _, length)| format!("{} {length}", phase.name())).collect();
         ui.weak(format!(
-            "Last to acknowledge: {name} {}, after {}\n{}",
+            "Latest to acknowledge: {name} {}, after {}\n{}",
             ack.subtask,
             ack.end_to_end,
             phases.join(" · ")

@@ -23,8 +23,6 @@ pub struct Query {
 #[derive(Default)]
 pub struct Order {
     pub keys: Vec<CheckpointKey>,
-    /// What a full phase bar stands for.
-    pub longest_ack: Millis,
     pub most_subtasks: u32,
     pub highest_id: i64,
 }
@@ -41,7 +39,6 @@ impl Order {
             (value.is_none(), value.map(|value| if query.sort.descending { -value } else { value }))
         });
         Self {
-            longest_ack: listed.iter().filter_map(|c| Some(c.last_ack()?.1.end_to_end)).max().unwrap_or_default(),
             most_subtasks: listed.iter().map(|checkpoint| checkpoint.subtasks).max().unwrap_or(0),
             highest_id: listed.iter().map(|checkpoint| checkpoint.key.id).max().unwrap_or(0),
             keys: listed.iter().map(|checkpoint| checkpoint.key).collect(),

@@ -17,7 +17,7 @@ use crate::gui::timeline::Timeline;
 use crate::gui::widgets::controls::{action_button, click_area, copy_button};
 use crate::gui::widgets::layout::{banner, bar, caption, card, message, take};
 use crate::gui::widgets::marks::{dot, pill};
-use crate::gui::widgets::text::Ink;
+use crate::gui::widgets::text::{Ink, announce};
 use crate::model::Job;
 
 const TAB_HEIGHT: f32 = 30.0;
@@ -40,7 +40,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
     ui.spacing_mut().item_spacing.y = 0.0;
     header(ui, session, &job, connections, env);
     ui.spacing_mut().item_spacing.y = GAP;
-    tabs(ui, tab, env);
+    let strip = take(ui, TAB_HEIGHT);
+    tabs(ui, strip, tab, env);
+    freshness(ui, strip, session, &job, env);
 
     if let Some(problem) = &session.progress.problem {
         let headline = format!("Stale: this is the job as of {}. Retrying.", env.clock.full(job.as_of));
@@ -96,13 +98,6 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
         SessionKey::Live { connection, .. } => connections.get(*connection).map(|connection| connection.name.clone()),
         stored => stored.stored_name(),
     };
-    let (color, freshness) = match (session.key.is_live(), &session.progress) {
-        (false, _) => (palette.weak, format!("As of {}", env.clock.full(job.as_of))),
-        (true, progress) if progress.problem.is_some() => (palette.warning, "Stale".to_owned()),
-        (true, progress) if !progress.is_complete => (palette.accent, "Loading…".to_owned()),
-        (true, _) if job.state.has_ended() => (palette.weak, "Ended".to_owned()),
-        (true, _) => (palette.accent, "Live".to_owned()),
-    };
     bar(
         ui,
         env,
@@ -111,7 +106,11 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
                 ui.set_max_width(ui.available_width() * 0.55);
                 ui.add(Label::new(RichText::new(&job.name).heading()).truncate());
             });
-            pill(ui, &job.state.0, palette.job_state(&job.state));
+            pill(
+                ui,
+                &job.state.0,
+                if session.progress.problem.is_some() { palette.weak } else { palette.job_state(&job.state) },
+            );
             caption(ui, job.id.chars().take(SHORT_ID_CHARS).collect::<String>());
             let (button, _) = ui.allocate_exact_size(vec2(14.0, 20.0), Sense::hover());
             copy_button(ui, button.expand2(vec2(4.0, 0.0)), "job id", &job.id, env.commands);
@@ -125,16 +124,26 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
         |ui, env| {
             action_button(ui, Action::Compare, env.commands);
             action_button(ui, Action::SaveSnapshot, env.commands);
-            ui.add_space(4.0);
-            ui.label(RichText::new(freshness).small().weak());
-            let (light, _) = ui.allocate_exact_size(vec2(6.0, 20.0), Sense::hover());
-            dot(ui.painter(), light, color);
         },
     );
 }
 
-fn tabs(ui: &mut Ui, current: Tab, env: &mut Env<'_>) {
-    let (strip, palette) = (take(ui, TAB_HEIGHT), Palette::of(ui));
+fn freshness(ui: &Ui, strip: Rect, session: &Session, job: &Job, env: &Env<'_>) {
+    let palette = Palette::of(ui);
+    let (color, text) = match (session.key.is_live(), &session.progress) {
+        (false, _) => (palette.weak, format!("As of {}", env.clock.full(job.as_of))),
+        (true, progress) if progress.problem.is_some() => (palette.warning, "Stale".to_owned()),
+        (true, progress) if !progress.is_complete => (palette.accent, "Loading…".to_owned()),
+        (true, _) if job.state.has_ended() => (palette.weak, "Ended".to_owned()),
+        (true, _) => (palette.accent, "Live".to_owned()),
+    };
+    let painted = Ink::new(theme::small(), palette.weak).right(ui.painter(), strip.shrink2(vec2(6.0, 0.0)), &text);
+    dot(ui.painter(), painted.translate(vec2(-14.0, 0.0)), color);
+    announce(ui, painted, "freshness", || text.clone());
+}
+
+fn tabs(ui: &Ui, strip: Rect, current: Tab, env: &mut Env<'_>) {
+    let palette = Palette::of(ui);
     ui.painter().hline(strip.x_range(), strip.bottom() - 0.5, Stroke::new(1.0, palette.line));
     let mut left = strip.left() + 4.0;
     for tab in Tab::ALL {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Color32, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use eframe::egui::{Color32, Rect, Ui, vec2};
 
 use super::Env;
 use crate::analysis::metric::Metric;
@@ -13,7 +13,7 @@ use crate::gui::widgets::controls::copy_button;
 use crate::gui::widgets::layout::{card, split, take};
 use crate::gui::widgets::sparkline::sparkline;
 use crate::gui::widgets::table::{Column, Grid};
-use crate::gui::widgets::text::{Ink, UNKNOWN, long_text, or_unknown};
+use crate::gui::widgets::text::{Ink, UNKNOWN, announce, long_text, or_unknown};
 use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis, Timestamp, thousands};
 
 const HEIGHT: f32 = 96.0;
@@ -27,6 +27,7 @@ struct Latest {
     completed: Option<Arc<Checkpoint>>,
     failed: Option<Arc<Checkpoint>>,
     savepoint: Option<Arc<Checkpoint>>,
+    failures_in_a_row: usize,
 }
 
 /// A line of the last card.
@@ -57,12 +58,16 @@ impl Overview {
             completed: job.latest(Checkpoint::is_completed_checkpoint).cloned(),
             failed: job.latest(|checkpoint| checkpoint.status == CheckpointStatus::Failed).cloned(),
             savepoint: job.latest(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint()).cloned(),
+            failures_in_a_row: (job.checkpoints.iter().rev())
+                .skip_while(|checkpoint| checkpoint.status == CheckpointStatus::InProgress)
+                .take_while(|checkpoint| checkpoint.status == CheckpointStatus::Failed)
+                .count(),
         });
         let [duration, size, counts, events] = split(take(ui, HEIGHT), [1.05, 0.9, 1.05, 2.1]);
         let completed = latest.completed.as_deref();
         card(ui, "duration", duration, |ui| duration_card(ui, job, completed));
         card(ui, "size", size, |ui| size_card(ui, job, completed));
-        card(ui, "counts", counts, |ui| counts_card(ui, job, completed));
+        card(ui, "counts", counts, |ui| counts_card(ui, job, latest));
         card(ui, "latest", events, |ui| latest_card(ui, job, latest, env));
     }
 }
@@ -77,12 +82,9 @@ fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32); 2]
     for (n, (text, color)) in lines.iter().enumerate() {
         Ink::new(theme::small(), *color).left(painter, line(46.0 + 17.0 * n as f32, 17.0), text);
     }
-    let response = ui.interact(rect, ui.make_persistent_id("figure"), Sense::hover());
-    response.widget_info(|| {
-        WidgetInfo::labeled(Role::Label, true, format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0))
-    });
-    response.on_hover_text(help);
-    line(22.0, 20.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
+    announce(ui, rect, "figure", || format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0))
+        .on_hover_text(help);
+    line(23.0, 18.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
 }
 
 fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
@@ -90,7 +92,7 @@ fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
     let against = |limit: Option<Millis>, name: &str, warn_from_percent: f64| match (duration, limit) {
         (Some(duration), Some(limit)) if limit > Millis::ZERO => {
             let percent = duration.0 as f64 / limit.0 as f64 * 100.0;
-            let share = if percent < 1.0 { "Under 1%".to_owned() } else { format!("{percent:.0}%") };
+            let share = if percent < 1.0 { "<1%".to_owned() } else { format!("{percent:.0}%") };
             (
                 format!("{share} of the {} {name}", limit.as_setting()),
                 if percent >= warn_from_percent { palette.warning } else { palette.weak },
@@ -103,13 +105,13 @@ fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
         against(config.and_then(|c| c.interval), "interval", 100.0),
         against(config.and_then(|c| c.timeout), "timeout", 80.0),
     ];
-    let beside = figure(
-        ui,
-        "Last completed took",
-        &or_unknown(duration),
-        lines,
-        "The duration of the latest completed checkpoint.",
-    );
+    // In whole minutes, so that an idle window need not redraw every second.
+    let age = completed.map(|c| job.as_of.since(c.key.triggered_at).saturating_sub(duration.unwrap_or_default()));
+    let caption = match age.map_or(0, |age| age.0 / 60_000) {
+        minutes if minutes == 0 || job.state.has_ended() => "Last completed".to_owned(),
+        minutes => format!("Last completed, {} min ago", thousands(minutes)),
+    };
+    let beside = figure(ui, &caption, &or_unknown(duration), lines, "The duration of the latest completed checkpoint.");
     sparkline(ui, beside, &job.checkpoints, Metric::Duration, palette.accent);
 }
 
@@ -125,7 +127,7 @@ fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
     sparkline(ui, beside, &job.checkpoints, Metric::StateSize, palette.accent);
 }
 
-fn counts_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
+fn counts_card(ui: &mut Ui, job: &Job, latest: &Latest) {
     let palette = Palette::of(ui);
     let help = "Flink's counters since this JobManager took on the job. Failed includes triggers that were refused, \
                 as before all tasks run; those have no row in the history.";
@@ -133,29 +135,20 @@ fn counts_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
         figure(ui, "Triggered", UNKNOWN, Default::default(), help);
         return;
     };
-    // In whole minutes, so that an idle window need not redraw every second.
-    let age_minutes = completed
-        .map_or(0, |c| job.as_of.since(c.key.triggered_at).saturating_sub(c.duration.unwrap_or_default()).0 / 60_000);
-    let age = if age_minutes > 0 && !job.state.has_ended() {
-        format!(", last success {} min ago", thousands(age_minutes))
-    } else {
-        String::new()
+    let failed = match (thousands(counts.failed), latest.failures_in_a_row) {
+        (count, _) if counts.failed == 0 => (format!("{count} failed"), palette.weak),
+        (count, _) if latest.failed.is_none() => (format!("{count} failed to start"), palette.weak),
+        (count, 0) => (format!("{count} failed"), palette.text),
+        (count, 1) => (format!("{count} failed, also the latest"), palette.failure),
+        (count, streak) => (format!("{count} failed, last {} in a row", thousands(streak as u64)), palette.failure),
     };
-    let lines = [
-        (
-            format!("{} failed{age}", thousands(counts.failed)),
-            if counts.failed > 0 { palette.text } else { palette.weak },
-        ),
-        (
-            format!("{} in progress · {} restored", thousands(counts.in_progress), thousands(counts.restored)),
-            palette.weak,
-        ),
-    ];
+    let others = format!("{} in progress · {} restored", thousands(counts.in_progress), thousands(counts.restored));
+    let [triggered, completed] = [counts.triggered, counts.completed].map(thousands);
     figure(
         ui,
-        &format!("{} triggered", thousands(counts.triggered)),
-        &format!("{} completed", thousands(counts.completed)),
-        lines,
+        &format!("{triggered} triggered"),
+        &format!("{completed} completed"),
+        [failed, (others, palette.weak)],
         help,
     );
 }

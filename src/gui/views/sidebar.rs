@@ -13,7 +13,7 @@ use crate::gui::widgets::controls::{action_button, choice, click_area};
 use crate::gui::widgets::layout::take;
 use crate::gui::widgets::marks::dot;
 use crate::gui::widgets::text::Ink;
-use crate::model::{Checkpoint, JobState, counted};
+use crate::model::{CheckpointStatus, JobState, counted};
 use crate::store::{Settings, ThemeChoice};
 
 const ITEM_HEIGHT: f32 = 28.0;
@@ -31,6 +31,8 @@ pub struct Sidebar<'a> {
 struct Item<'a> {
     name: &'a str,
     detail: &'a str,
+    /// The detail is left out before the name is shortened.
+    detail_yields: bool,
     font: FontId,
     indent: f32,
     dot: Option<Color32>,
@@ -39,7 +41,7 @@ struct Item<'a> {
 
 impl<'a> Item<'a> {
     fn new(name: &'a str, detail: &'a str, is_selected: bool) -> Self {
-        Self { name, detail, font: theme::body(), indent: 0.0, dot: None, is_selected }
+        Self { name, detail, detail_yields: false, font: theme::body(), indent: 0.0, dot: None, is_selected }
     }
 
     fn show(self, ui: &mut Ui) -> Response {
@@ -52,11 +54,13 @@ impl<'a> Item<'a> {
             );
         }
         let inner = rect.shrink2(vec2(8.0, 0.0));
-        let detail =
-            Ink::new(theme::small(), palette.weak).right(ui.painter(), inner.with_min_x(inner.center().x), self.detail);
+        let (ink, small) = (Ink::new(self.font, palette.text), Ink::new(theme::small(), palette.weak));
+        let both_fit =
+            ink.width(ui.painter(), self.name) + small.width(ui.painter(), self.detail) + 6.0 <= inner.width();
+        let detail = if both_fit || !self.detail_yields { self.detail } else { "" };
+        let detail = small.right(ui.painter(), inner.with_min_x(inner.center().x), detail);
         let room = Rect::from_x_y_ranges(inner.left() + self.indent..=detail.left() - 6.0, rect.y_range());
         let room = self.dot.map_or(room, |color| dot(ui.painter(), room, color));
-        let ink = Ink::new(self.font, palette.text);
         ink.left(ui.painter(), room, &ink.fit_ends(ui.painter(), self.name, room.width()));
         click_area(ui, rect, id, || format!("{}, {}", self.name, self.detail))
     }
@@ -131,13 +135,13 @@ impl Sidebar<'_> {
         let key = |job_id: &str| SessionKey::Live { connection: id, job_id: job_id.to_owned() };
         let leading = &listed[..listed.len().min(MAX_UNWATCHED_JOBS)];
         for job in leading {
-            self.job(ui, key(&job.id), &job.name, &job.state, env);
+            self.job(ui, key(&job.id), &job.name, is_online.then_some(&job.state), env);
         }
         // A watched job stays in reach even after the cluster has forgotten it.
         let mut shown = leading.len();
         for (session, job) in self.sessions.iter().filter_map(|session| Some((session, session.job()?))) {
             if session.key == key(&job.id) && !leading.iter().any(|listed| listed.id == job.id) {
-                self.job(ui, session.key.clone(), &job.name, &job.state, env);
+                self.job(ui, session.key.clone(), &job.name, None, env);
                 shown += 1;
             }
         }
@@ -149,20 +153,22 @@ impl Sidebar<'_> {
         }
     }
 
-    fn job(&self, ui: &mut Ui, key: SessionKey, name: &str, listed_state: &JobState, env: &mut Env<'_>) {
+    /// `listed_state` is `None` unless the cluster lists the job now.
+    fn job(&self, ui: &mut Ui, key: SessionKey, name: &str, listed_state: Option<&JobState>, env: &mut Env<'_>) {
         let (session, palette) = (self.session(&key), Palette::of(ui));
         let job = session.and_then(Session::job);
-        let state = job.map_or(listed_state, |job| &job.state);
         let is_stale = session.is_some_and(|session| session.progress.problem.is_some());
+        let state = job.map(|job| &job.state).or(listed_state).filter(|_| !is_stale);
         let latest = job.and_then(|job| job.checkpoints.iter().rev().find(|c| c.status.is_finished()));
-        let detail = match latest.map(|checkpoint| &**checkpoint) {
-            _ if is_stale => "stale".to_owned(),
-            _ if !state.is_running() => state.0.to_lowercase(),
-            Some(Checkpoint { failure_message: Some(_), .. }) => "last failed".to_owned(),
-            Some(Checkpoint { duration: Some(duration), .. }) => duration.to_string(),
-            _ => String::new(),
+        let detail = match (state, latest) {
+            (None, _) => "stale".to_owned(),
+            (Some(state), _) if !state.is_running() => state.0.to_lowercase(),
+            (_, Some(latest)) if latest.status == CheckpointStatus::Failed => "last failed".to_owned(),
+            (_, latest) => {
+                latest.and_then(|latest| latest.duration).map(|duration| duration.to_string()).unwrap_or_default()
+            }
         };
-        let dot = Some(if is_stale { palette.weak } else { palette.job_state(state) });
+        let dot = Some(state.map_or(palette.weak, |state| palette.job_state(state)));
         let response =
             Item { indent: 14.0, dot, ..Item::new(name, &detail, self.is_shown(&key)) }.show(ui).on_hover_text(name);
         open_or_close(&response, key, session.map(|_| "Stop watching and forget its history"), env);
@@ -171,11 +177,11 @@ impl Sidebar<'_> {
     fn stored(&self, ui: &mut Ui, key: &SessionKey, env: &mut Env<'_>) {
         let name = key.stored_name().unwrap_or_default();
         let detail = match self.session(key).map(|session| (session.job(), &session.progress.problem)) {
-            Some((Some(job), _)) if name.chars().count() <= 16 => counted(job.checkpoints.len(), "checkpoint"),
+            Some((Some(job), _)) => counted(job.checkpoints.len(), "checkpoint"),
             Some((None, Some(_))) => "failed".to_owned(),
             _ => String::new(),
         };
-        let response = Item::new(&name, &detail, self.is_shown(key)).show(ui);
+        let response = Item { detail_yields: true, ..Item::new(&name, &detail, self.is_shown(key)) }.show(ui);
         match key {
             SessionKey::File(path) => {
                 open_or_close(

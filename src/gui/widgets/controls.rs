@@ -5,6 +5,7 @@ use eframe::egui::{
     TextEdit, Ui, WidgetInfo, vec2,
 };
 
+use super::marks::chevron;
 use crate::gui::command::{Action, Command};
 use crate::gui::theme::Palette;
 
@@ -45,6 +46,12 @@ pub fn filter_field(ui: &mut Ui, text: &mut String, name: &str, is_main: bool) -
     response
 }
 
+pub fn drop_down(name: &str, selected: String) -> ComboBox<'static> {
+    ComboBox::from_id_salt(name)
+        .selected_text(selected)
+        .icon(|ui, rect, _, _| chevron(ui.painter(), rect.center(), true, Palette::of(ui).weak))
+}
+
 /// A drop-down list of `options`.
 pub fn choice<T: PartialEq>(
     ui: &mut Ui,
@@ -53,7 +60,7 @@ pub fn choice<T: PartialEq>(
     options: impl IntoIterator<Item = T>,
     label: impl Fn(&T) -> String,
 ) {
-    let combo = ComboBox::from_id_salt(name).selected_text(label(current)).width(0.0).show_ui(ui, |ui| {
+    let combo = drop_down(name, label(current)).width(0.0).show_ui(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
         for option in options {
             let text = label(&option);

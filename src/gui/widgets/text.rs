@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use eframe::egui::text::{LayoutJob, TextWrapping};
-use eframe::egui::{Align2, Color32, FontId, Galley, Painter, Rect, Response, Ui};
+use eframe::egui::{Align2, AsIdSalt, Color32, FontId, Galley, Painter, Rect, Response, Role, Sense, Ui, WidgetInfo};
 
 use crate::gui::command::Command;
 use crate::model::OperatorName;
@@ -75,6 +75,13 @@ impl Ink {
         job.wrap = TextWrapping::truncate_at_width(max_width);
         painter.layout_job(job)
     }
+}
+
+/// Tells screen readers what was painted in `rect`. `name` must be unique in `ui`.
+pub fn announce(ui: &Ui, rect: Rect, name: impl AsIdSalt, text: impl Fn() -> String) -> Response {
+    let response = ui.interact(rect, ui.make_persistent_id(name), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, text()));
+    response
 }
 
 pub fn or_unknown(value: Option<impl ToString>) -> String {

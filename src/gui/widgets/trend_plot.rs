@@ -1,13 +1,13 @@
 //! Metrics against time.
 
-use eframe::egui::{Color32, CursorIcon, Stroke, Tooltip, Ui, vec2};
+use eframe::egui::{Color32, CursorIcon, Stroke, TextStyle, Tooltip, Ui, vec2};
 use egui_plot::{GridInput, GridMark, Line, Plot, PlotBounds, PlotPoint};
 
 use super::marks::cross;
 use super::ticks::{byte_step, marks, time_step_ms};
 use crate::analysis::metric::Metric;
 use crate::gui::command::Command;
-use crate::gui::theme::Palette;
+use crate::gui::theme::{self, Palette};
 
 use crate::gui::views::Env;
 use crate::model::{CheckpointKey, Millis, Timestamp};
@@ -44,6 +44,9 @@ pub fn trend_plot(
     let top = all().map(|&(_, value)| value).max().unwrap_or(0).max(1) as f64 * 1.1;
     let bounds = PlotBounds::from_min_max([first.0 as f64 - margin_ms, -top * 0.03], [last.0 as f64 + margin_ms, top]);
 
+    let style = ui.style_mut();
+    style.text_styles.insert(TextStyle::Body, theme::small());
+    style.visuals.override_text_color = Some(palette.weak);
     let clock = env.clock;
     let plot = Plot::new("trend")
         .allow_zoom(false)

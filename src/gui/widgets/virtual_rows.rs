@@ -47,7 +47,11 @@ impl VirtualRows {
         });
         self.offset_points = output.state.clamped_offset().y;
         self.viewport_height = viewport.height();
-        self.is_under_pointer = ui.rect_contains_pointer(viewport);
+        let was_under_pointer = std::mem::replace(&mut self.is_under_pointer, ui.rect_contains_pointer(viewport));
+        if was_under_pointer && !self.is_under_pointer {
+            // Whatever waited for the pointer to leave can now be shown.
+            ui.ctx().request_repaint();
+        }
     }
 
     pub fn offset_points(&self) -> f32 {

@@ -1,0 +1,13 @@
+//! One binary for all behaviour tests, because linking is the slow part.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers fail by panicking")]
+
+mod captures;
+mod command_line;
+mod phases;
+mod polling;
+mod real_flink;
+mod redaction;
+mod snapshots;
+mod support;
+mod window;

@@ -1,0 +1,95 @@
+//! The whole job, through the real UI, on real Flink.
+
+use barrierscope::gui::Opening;
+use barrierscope::model::Millis;
+use serde_json::Value;
+
+use crate::command_line::Shell;
+use crate::support::lab::Lab;
+use crate::support::window::Window;
+
+const CHECKPOINTS: usize = 6;
+
+/// Connects, hovers write-db's subtask 3, holds the tooltip against Flink's REST API, and saves a snapshot.
+fn examine(window: &mut Window, name: &str, is_unaligned: bool) {
+    let lab = Lab::start(&format!("slow-sink-{name}"), &["--seconds", "600"]);
+    window.add_connection(name, &lab.url);
+    window.wait_for(&format!("{name}, Flink 2.3.0"));
+    window.wait_for(&lab.job_id[..8]);
+    window.wait_until("enough checkpoints", |window| window.texts(" | Completed | ").len() >= CHECKPOINTS);
+
+    // With the pointer on a row, the rows keep still.
+    window.hover(&window.texts(" | Completed | ")[0]);
+    let row = window.texts(" | Completed | ").remove(0);
+    let id = row.split(' ').next().unwrap();
+    window.click(&format!("{id} | Completed"));
+    window.wait_until("its timeline", |window| window.texts("Checkpoint ").contains(&format!("Checkpoint {id}")));
+    window.hover("Bar of write-db 3");
+
+    let job = lab.get("");
+    let vertex = job["vertices"].as_array().unwrap().iter().find(|vertex| vertex["name"] == "write-db").unwrap()["id"]
+        .as_str()
+        .unwrap();
+    let flink = &lab.get(&format!("/checkpoints/details/{id}/subtasks/{vertex}"))["subtasks"][3];
+    let ms = |value: &Value| value.as_u64().unwrap();
+    let (total, delay, alignment) =
+        (ms(&flink["end_to_end_duration"]), ms(&flink["start_delay"]), ms(&flink["alignment"]["duration"]));
+    let (sync, asynchronous) = (ms(&flink["checkpoint"]["sync"]), ms(&flink["checkpoint"]["async"]));
+    let align = if is_unaligned { 0 } else { alignment };
+    // Each value is truncated on its own, so together they can exceed the total by a millisecond.
+    let trigger = delay.min(total - align - sync - asynchronous);
+    assert_eq!(
+        window.hovered_phases_ms(),
+        [trigger, align, sync, asynchronous, total - trigger - align - sync - asynchronous]
+    );
+    let [total, delay, alignment] = [total, delay, alignment].map(|ms| Millis(ms).exact());
+    assert!(window.shows(&format!("end to end {total} · start delay {delay} · alignment {alignment}")));
+    let taskmanager = &lab.get(&format!("/vertices/{vertex}"))["subtasks"][3]["taskmanager-id"];
+    assert!(window.shows(&format!("write-db 3 on {}", taskmanager.as_str().unwrap())));
+
+    window.save_snapshot(&format!("orders-{name}"));
+    window.wait_for(&format!("orders-{name}.barrierscope"));
+}
+
+#[test]
+fn connect_hover_save_go_unaligned_and_compare() {
+    let mut window = Window::launch(Opening::Nothing);
+    examine(&mut window, "aligned", false);
+    examine(&mut window, "unaligned", true);
+
+    // Both clusters are gone by now.
+    let mut window = window.restart();
+    window.click("orders-aligned, ");
+    window.wait_for("Bar of");
+    window.click("Compare…");
+    window.choose("Choose…", "orders-unaligned");
+    window.wait_for("After · checkpoint");
+    assert!(window.shows("Unaligned checkpoints:  off  →  on"));
+    assert!(window.wait_for("Duration | ").contains(" | −"));
+    assert!(window.wait_for("Persisted | 0 B | ").contains(" | +"));
+    for (lane, bar) in window.bar_rects("write-db 3").into_iter().enumerate() {
+        window.harness.hover_at(bar.center());
+        window.settle();
+        assert!(window.shows("write-db 3 on tm-"));
+        assert_eq!(window.hovered_phases_ms()[1] == 0, lane == 1, "only the aligned run waits for barriers");
+    }
+}
+
+#[test]
+fn a_sql_job_reads_the_same_live_and_from_the_history_server() {
+    let (shell, mut lab) = (Shell::new(), Lab::start("sql", &["--seconds", "25", "--history-seconds", "600"]));
+    let acknowledged =
+        |url: &str| shell.export(url).into_iter().filter(|row| row["status"] == "acknowledged").collect::<Vec<Value>>();
+    let mut window = Window::on_url(&lab.url);
+    window.wait_for(" | Completed | ");
+    let live = acknowledged(&lab.url);
+    assert!(live.iter().any(|row| row["vertex"].as_str().unwrap().len() > 2_000));
+
+    lab.wait_for_next_server();
+    let archived = acknowledged(&lab.url);
+    assert!(live.iter().all(|row| archived.contains(row)));
+    window.add_connection("history", &lab.url);
+    window.wait_for("history, History 2.3.0");
+    window.wait_for("Ended");
+    window.wait_for("Bar of GroupAggregate");
+}

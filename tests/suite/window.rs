@@ -1,0 +1,335 @@
+//! The real UI, on captures and on a cluster that a test controls.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use barrierscope::gui::Opening;
+use barrierscope::watch::Source;
+use eframe::egui::{DroppedFile, Event, Key, vec2};
+use serde_json::json;
+use wiremock::ResponseTemplate;
+
+use crate::support::fake_flink::{FakeFlink, closed_port_url};
+use crate::support::window::Window;
+use crate::support::{Answers, capture, every_recording_file};
+
+#[test]
+fn hovering_a_bar_gives_its_phases_flinks_values_and_its_place() {
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    window.hover("Bar of aggregate 5");
+    assert_eq!(window.hovered_phases_ms(), [1_784, 459, 0, 19, 8]);
+    for part in [
+        "aggregate 5 on tm-2",
+        "trigger | 1,784 ms | 79% | 12 ms",
+        "Trigger: waiting for the first barrier",
+        "end to end 2,270 ms · start delay 1,784 ms · alignment 459 ms · sync 0 ms · async 19 ms",
+        "Full size 728 KiB",
+    ] {
+        assert!(window.shows(part), "{part} in {:#?}", window.texts(" ms"));
+    }
+    // Every row answers for itself, however close its neighbours are.
+    for bar in window.bars() {
+        window.hover(&format!("Bar of {bar}"));
+        assert!(window.shows(&format!("{bar} on tm-")), "{bar}");
+    }
+}
+
+#[test]
+fn unusual_subtasks_say_what_they_are() {
+    for (name, bar, part) in [
+        ("clock-skew-2.3.0", "aggregate 0", "clock is at least 4.9"),
+        ("finished-source-2.3.0", "Source: backfill → parse 0", "Finished before this checkpoint"),
+        ("overdue-2.3.0", "write-db 2", "No acknowledgement so far"),
+        ("stuck-subtask-2.3.0", "write-db 2", "No acknowledgement when the checkpoint failed, after 5,00"),
+        ("storage-errors-2.3.0", "write-db 0", "Aborted"),
+        ("slow-sink-unaligned-2.3.0", "aggregate 0", "ran beside the snapshot"),
+    ] {
+        let mut window = Window::on_file(&capture(name));
+        window.hover(&format!("Bar of {bar}"));
+        assert!(window.shows(part), "{name}: {:#?}", window.texts(""));
+    }
+}
+
+#[test]
+fn every_view_of_every_capture_draws_with_no_missing_glyph_or_unnamed_input() {
+    for file in every_recording_file() {
+        let mut window = Window::launch(Opening::Source(Source::File(file.clone())));
+        window.harness.set_size(vec2(1_280.0, 720.0));
+        let is_disabled = file.to_str().unwrap().contains("disabled");
+        for (key, part) in [(Key::Num1, "Bar of"), (Key::Num2, "Per operator"), (Key::Num3, "Timeout | ")] {
+            window.press(key);
+            window.wait_for(if is_disabled { "Checkpointing is disabled" } else { part });
+        }
+    }
+}
+
+#[test]
+fn the_timeline_groups_sorts_filters_and_collapses() {
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    assert_eq!((window.bars().len(), window.bars()[6].as_str()), (18, "aggregate 5"));
+    window.choose("Slowest first", "By index");
+    assert_eq!(window.bars()[6], "aggregate 0");
+    window.click("Group aggregate");
+    assert_eq!(window.bars().len(), 12);
+    window.click("Collapse");
+    assert_eq!(window.bars().len(), 0);
+    window.click("Expand");
+
+    window.choose("By operator", "By TaskManager");
+    assert_eq!(window.texts("Group "), ["Group tm-2", "Group tm-3", "Group tm-1"]);
+    window.choose("By TaskManager", "Ungrouped");
+    for (from, to, first) in
+        [("By index", "Most trigger first", "aggregate 5"), ("Most trigger first", "Largest first", "aggregate 0")]
+    {
+        window.choose(from, to);
+        assert_eq!(window.bars()[0], first);
+    }
+    window.choose("Largest first", "Most blocking first");
+    assert!(window.bars()[..6].iter().all(|bar| bar.starts_with("write-db")));
+
+    window.press(Key::Slash);
+    window.harness.event(Event::Text("AGG tm-2".to_owned()));
+    window.settle();
+    assert_eq!(window.bars(), ["aggregate 5", "aggregate 0"]);
+    window.click("Table");
+    assert!(window.shows("aggregate 5 | tm-2 | 2.27 s | 1.78 s | 459 ms | 0 ms | 19 ms | 8 ms | 459 ms | 728 KiB"));
+    window.click("Sort by Full size");
+    assert!(window.texts(" | tm-2 | ")[0].starts_with("aggregate 0"));
+}
+
+#[test]
+fn zooming_keeps_the_time_under_the_pointer_and_f_fits_again() {
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    let fitted = window.rect("Bar of aggregate 5");
+    window.hover("Bar of aggregate 5");
+    window.harness.event(Event::Zoom(2.0));
+    window.settle();
+    let zoomed = window.rect("Bar of aggregate 5");
+    assert!((zoomed.width() - 2.0 * fitted.width()).abs() < 2.0 && (zoomed.center().x - fitted.center().x).abs() < 2.0);
+
+    window.harness.drag_at(fitted.center());
+    window.settle();
+    window.harness.hover_at(fitted.center() + vec2(100.0, 0.0));
+    window.settle();
+    window.harness.drop_at(fitted.center() + vec2(100.0, 0.0));
+    window.settle();
+    assert!((window.rect("Bar of aggregate 5").left() - zoomed.left() - 100.0).abs() < 2.0);
+    window.press(Key::F);
+    assert_eq!(window.rect("Bar of aggregate 5"), fitted);
+}
+
+#[test]
+fn the_history_sorts_filters_and_steps() {
+    let mut window = Window::on_file(&capture("expiry-restarts-2.3.0"));
+    assert_eq!(window.history_ids()[..3], [10, 9, 8]);
+    assert!(window.shows("22 triggered | 4 completed | 18 failed, also the latest | 0 in progress · 5 restored"));
+    window.click("Copy last restore path");
+    assert!(window.clipboard.ends_with("/chk-6"));
+
+    window.press(Key::ArrowLeft);
+    window.wait_for("Checkpoint 9");
+    window.type_into("Filter checkpoints", "expired");
+    assert_eq!(window.history_ids(), [10, 8, 7, 5, 3, 2]);
+    window.type_into("Filter checkpoints", "completed >1s");
+    window.click("Sort by Duration");
+    assert_eq!(window.history_ids().len(), 2);
+    assert!(window.texts("| Completed |")[0].contains("2.71 s"));
+}
+
+#[test]
+fn the_summary_matches_flinks_own_where_both_cover_the_same_checkpoints() {
+    let mut window = Window::on_file(&capture("expiry-restarts-2.3.0"));
+    window.click("Summary");
+    // Flink says min 659, avg 1469, p50 1252.5, max 2713.
+    assert!(window.wait_for("Duration | 659 ms | 1.47 s | 1.25 s | ").ends_with("2.71 s"));
+
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    window.click("Summary");
+    window.choose("Across 13 completed", "Across the subtasks of checkpoint 13");
+    assert!(window.wait_for("aggregate | 48 ms").contains("2.27 s | ▲ 5.4× the average"));
+    assert!(!window.wait_for("write-db | ").contains('▲'));
+}
+
+#[test]
+fn names_of_thousands_of_characters_stay_distinct_and_copy_whole() {
+    let mut window = Window::on_file(&capture("sql-2.3.0"));
+    let mut bars = window.bars();
+    bars.sort();
+    bars.dedup();
+    assert!(bars.len() == 20 && bars.iter().all(|bar| bar.chars().count() < 60));
+    let group = window.texts("Group GroupAggregate").remove(1);
+    window.node(&group).click_secondary();
+    window.settle();
+    window.click("Copy operator name");
+    assert!(window.clipboard.len() > 2_000 && window.clipboard == group["Group ".len()..]);
+}
+
+#[test]
+fn connections_are_added_tested_edited_and_removed_and_survive_a_restart() {
+    let (flink, mut window) = (FakeFlink::of("healthy-1.15.4"), Window::launch(Opening::Nothing));
+    window.click("Add connection…");
+    window.type_into("URL", &closed_port_url());
+    window.click("Test");
+    window.wait_for("Cannot reach");
+    window.type_into("URL", &flink.url().replace("://", "://me:hunter2@"));
+    window.click("Test");
+    window.wait_for("Connected to Flink 1.15.4, with 1 job.");
+    window.type_into("Name", "staging");
+    window.click("Save");
+    window.wait_for("Bar of");
+
+    window.add_connection("staging", &flink.url());
+    window.wait_for("There is a connection called staging already");
+    window.click("Cancel");
+    window.click("staging, Flink 1.15.4");
+    window.click("Edit…");
+    window.type_into("Name", "prod");
+    window.click("Save");
+
+    let mut window = window.restart();
+    window.wait_for("prod, Flink 1.15.4");
+    window.wait_for("Bar of");
+    assert!(!std::fs::read_to_string(window.folder.path().join("settings.json")).unwrap().contains("hunter2"));
+    window.click("prod, ");
+    window.click("Remove…");
+    window.click("Remove");
+    assert!(!window.restart().shows("prod"));
+}
+
+#[test]
+fn several_jobs_are_listed_and_searched() {
+    let mut answers = Answers::of("healthy-2.3.0");
+    let other = json!({"jid": "f".repeat(32), "name": "payments", "state": "FAILED", "start-time": 1, "tasks": {"running": 0, "total": 4}});
+    answers.by_path.get_mut("/jobs/overview").unwrap()["jobs"].as_array_mut().unwrap().push(other);
+    let flink = FakeFlink::serve(answers);
+    let mut window = Window::on_url(&flink.url());
+    assert!(window.wait_for("orders | RUNNING | 2027-01-").contains("24 / 24"));
+    window.type_into("Search jobs", "pay");
+    assert!(!window.shows("orders | "));
+    window.click("Copy job id");
+    assert_eq!(window.clipboard, "f".repeat(32));
+    window.click("payments | FAILED");
+    window.wait_for("Flink has no job");
+}
+
+#[test]
+fn new_checkpoints_wait_while_the_pointer_is_on_the_rows_and_a_click_pins() {
+    let flink = FakeFlink::of("slow-sink-unaligned-2.3.0");
+    flink.state().answers.rewind(10);
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Live");
+    window.wait_for("Bar of");
+    window.hover("Bar of enrich 0");
+    let (phases, bars) = (window.hovered_phases_ms(), window.bars());
+    flink.state().answers.rewind(11);
+    window.wait_for("Held while you point");
+    assert_eq!((window.hovered_phases_ms(), window.bars(), window.history_ids()[0]), (phases, bars, 11));
+
+    window.hover("9 | Completed");
+    window.wait_for("Checkpoint 11");
+    let row = window.rect("9 | Completed");
+    flink.state().answers.rewind(13);
+    window.wait_for("2 newer, held while you point");
+    assert_eq!(window.rect("9 | Completed"), row);
+
+    window.click("9 | Completed");
+    window.move_pointer_away();
+    flink.state().answers.rewind(14);
+    window.wait_for("14 checkpoints");
+    assert!(window.shows("Checkpoint 9"));
+    window.click("Follow latest");
+    window.wait_for("Checkpoint 14");
+}
+
+#[test]
+fn the_last_good_data_stays_marked_stale_until_the_cluster_is_back() {
+    let flink = FakeFlink::of("hot-key-2.3.0");
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Live");
+    flink.state().fault = Some(("", ResponseTemplate::new(502)));
+    window.wait_for("Stale: this is the job as of");
+    assert!(window.shows("HTTP 502") && window.bars().len() == 18);
+    flink.state().fault = None;
+    window.wait_until("recovery", |window| !window.shows("Stale"));
+}
+
+#[test]
+fn an_idle_window_asks_for_no_frames_while_polling_goes_on() {
+    let flink = FakeFlink::of("healthy-2.3.0");
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Live");
+    window.wait_for("Bar of");
+    window.wait_until("rest", |window| !window.harness.ctx.has_requested_repaint());
+    let mut polls = 0;
+    flink.take_paths();
+    while polls < 2 {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        flink.state().answers.at("")["duration"] = polls.into();
+        polls += flink.take_paths().iter().filter(|path| *path == "/checkpoints").count();
+    }
+    assert!(!window.harness.ctx.has_requested_repaint());
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn files_open_by_drop_by_typed_path_and_from_the_recent_list() {
+    let mut window = Window::launch(Opening::Nothing);
+    window.harness.input_mut().dropped_files.push(Arc::new(Dropped(capture("hot-key-2.3.0"))));
+    window.wait_for("Checkpoint 13");
+    window.save_snapshot("kept");
+    window.wait_for("Saved ");
+    window.save_snapshot("kept");
+    window.wait_for("That file exists");
+    window.click("Replace");
+    window.wait_until("the dialog to close", |window| !window.shows("Path"));
+
+    for (typed, part) in [
+        (format!(" \"{}\" ", capture("sql-2.3.0").display()), "GroupAggregate"),
+        ("/no/such/file".to_owned(), "Cannot read"),
+    ] {
+        window.click("Snapshots: Open file…");
+        window.type_into("Path", &typed);
+        window.press(Key::Enter);
+        window.wait_for(part);
+    }
+
+    let mut window = window.restart();
+    assert!(!window.shows("file, "));
+    window.click("kept, ");
+    window.wait_for("Checkpoint 13");
+    // A snapshot that was opened can be saved again.
+    window.save_snapshot("copy");
+    window.wait_for("Saved ");
+}
+
+#[test]
+fn the_demo_compares_two_runs_on_one_time_axis() {
+    let mut window = Window::launch(Opening::Demo);
+    window.wait_for("Checkpoint 13");
+    window.click("Before and after");
+    window.wait_for("After · checkpoint");
+    assert!(window.shows("Duration | 4.06 s | 125 ms | −3.94 s") && window.shows("Unaligned checkpoints:  off  →  on"));
+
+    // The same points per ms in both lanes.
+    let scales = [0, 1].map(|lane| {
+        let bar = window.bar_rects("write-db 0")[lane];
+        window.harness.hover_at(bar.center());
+        window.settle();
+        bar.width() / window.hovered_phases_ms().iter().sum::<u64>() as f32
+    });
+    assert!((scales[0] / scales[1] - 1.0).abs() < 0.05, "{scales:?}");
+    window.click("Swap");
+    window.wait_for("Duration | 125 ms | 4.06 s | +3.94 s");
+}
