@@ -78,7 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--widen", type=int, nargs="+", default=[1, 5, 49], help="frames are timed on the last")
     factors = parser.parse_args().widen
-    subprocess.run(["cargo", "build", "--release", "--bins", "--benches"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "--bins", "--bench", "frames"], cwd=ROOT, check=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BARRIERSCOPE_CONFIG_DIR"] = folder
         columns = []
