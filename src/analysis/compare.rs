@@ -8,6 +8,7 @@ use super::settings::{checkpoint_settings, cluster_options};
 use super::stats::median;
 use crate::model::{CheckpointStatus, Job, Operator};
 
+const NOISE_MS: u64 = 20;
 const OPERATOR_NAME_LENGTH: usize = 38;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,14 @@ pub struct MetricChange {
     pub metric: Metric,
     pub samples: [Vec<u64>; 2],
     pub medians: [Option<u64>; 2],
+}
+
+impl MetricChange {
+    /// A tenth of the larger median, and for a time more than scheduling noise.
+    pub fn is_notable(&self) -> bool {
+        let [Some(before), Some(after)] = self.medians else { return false };
+        before.abs_diff(after) >= (before.max(after) / 10).max(if self.metric.is_time() { NOISE_MS } else { 1 })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +72,9 @@ fn setting_changes(jobs: [&Job; 2]) -> Vec<SettingChange> {
     };
 
     let [before, after] = jobs.map(checkpoint_settings);
-    for old in before {
+    // The rest of the settings of a job that takes no checkpoints mean nothing.
+    let compared = if jobs.iter().any(|job| job.checkpointing.is_disabled()) { 1 } else { before.len() };
+    for old in before.into_iter().take(compared) {
         let new = after.iter().find(|setting| setting.name == old.name);
         note(old.name, [old.value, new.and_then(|setting| setting.value.clone())]);
     }
@@ -71,9 +82,16 @@ fn setting_changes(jobs: [&Job; 2]) -> Vec<SettingChange> {
 
     for pair in match_operators(jobs.map(|job| job.operators.as_slice())) {
         let operators = [0, 1].map(|side| pair[side].map(|n| &jobs[side].operators[n]));
+        let is_renamed = matches!(operators, [Some(before), Some(after)] if before.name.full() != after.name.full());
         let name = operators.iter().flatten().next().map_or("", |o| o.name.within(OPERATOR_NAME_LENGTH));
         let parallelism =
             |operator: Option<&Arc<Operator>>| operator.map_or("absent".to_owned(), |o| o.parallelism.to_string());
+        note(
+            "Operator with the same id",
+            operators
+                .map(|operator| Some(operator?.name.within(OPERATOR_NAME_LENGTH).to_owned()))
+                .map(|name| name.filter(|_| is_renamed)),
+        );
         note(&format!("Parallelism of {name}"), operators.map(|operator| Some(parallelism(operator))));
     }
 

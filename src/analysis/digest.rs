@@ -1,11 +1,16 @@
+use super::critical_path::{self, Flow};
 use crate::model::{CheckpointDetail, Digest, LastAck, OperatorDigest, OperatorRows, Sizes, SubtaskStatus};
 
 /// `None` when no subtask row was recorded.
 pub fn digest(detail: &CheckpointDetail) -> Option<Digest> {
     let whole = detail.operators.iter().filter(|rows| rows.subtasks.len() >= rows.parallelism as usize);
+    let flow = Flow::new(detail);
     (!detail.operators.is_empty()).then(|| Digest {
         has_every_subtask: detail.unrecorded_subtasks() == 0,
         operators: whole.map(operator_digest).collect(),
+        critical_path: flow.as_ref().map(critical_path::walk).unwrap_or_default(),
+        stalls: flow.as_ref().map(critical_path::stalls).unwrap_or_default(),
+        skewed_clocks: flow.as_ref().map(critical_path::skewed_clocks).unwrap_or_default(),
     })
 }
 
@@ -15,6 +20,7 @@ fn operator_digest(rows: &OperatorRows) -> OperatorDigest {
         id: rows.operator.id.clone(),
         missing: rows.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Missing).count() as u32,
         sizes: acks().map(|(_, report)| report.sizes).reduce(Sizes::plus).unwrap_or_default(),
+        most_persisted: acks().filter_map(|(_, report)| report.sizes.persisted).max(),
         last_ack: acks().max_by_key(|(_, report)| report.timings.end_to_end).map(|(subtask, report)| LastAck {
             subtask,
             end_to_end: report.timings.end_to_end,

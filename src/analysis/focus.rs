@@ -12,14 +12,16 @@ const RECENT_CHECKPOINTS: usize = 20;
 
 /// A checkpoint in progress that is long overdue, or else the latest finished one.
 pub fn current(job: &Job) -> Option<&Arc<Checkpoint>> {
+    overdue(job).or_else(|| job.latest(|checkpoint| checkpoint.status.is_finished())).or(job.checkpoints.last())
+}
+
+/// The oldest checkpoint in progress that has run for far longer than completed ones take.
+pub fn overdue(job: &Job) -> Option<&Arc<Checkpoint>> {
     let recent = job.checkpoints.iter().rev().filter(|checkpoint| checkpoint.is_completed_checkpoint());
     let usual_ms = median(recent.take(RECENT_CHECKPOINTS).filter_map(|checkpoint| Some(checkpoint.duration?.0)));
     let overdue_after = Millis(usual_ms.unwrap_or(0).saturating_mul(OVERDUE_FACTOR)).max(OVERDUE_FLOOR);
     let mut running = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
-    running
-        .find(|checkpoint| checkpoint.elapsed(job.as_of) > Some(overdue_after))
-        .or_else(|| job.latest(|checkpoint| checkpoint.status.is_finished()))
-        .or(job.checkpoints.last())
+    running.find(|checkpoint| checkpoint.elapsed(job.as_of) > Some(overdue_after))
 }
 
 /// The completed checkpoint of median duration among those with subtask rows.

@@ -1,8 +1,11 @@
-//! Statistics and comparison: pure functions of the model.
+//! Statistics, the critical path, diagnosis and comparison: pure functions of the model.
 
 pub mod compare;
+pub mod critical_path;
+pub mod diagnosis;
 pub mod digest;
 pub mod focus;
+pub mod heatmap;
 pub mod metric;
 pub mod settings;
 pub mod stats;

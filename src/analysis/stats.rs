@@ -1,7 +1,7 @@
 use crate::model::Spread;
 
 /// A maximum this many times the average is marked as an outlier.
-pub const OUTLIER_FACTOR: u64 = 3;
+const OUTLIER_FACTOR: f64 = 3.0;
 
 /// Interpolates linearly between the two nearest ranks, and rounds to a whole unit. Reorders `values`.
 pub fn percentile(values: &mut [u64], percent: u8) -> Option<u64> {
@@ -18,14 +18,16 @@ pub fn median(values: impl IntoIterator<Item = u64>) -> Option<u64> {
 pub fn spread(values: impl IntoIterator<Item = u64>) -> Option<Spread> {
     let mut values: Vec<u64> = values.into_iter().collect();
     let (min, max) = (*values.iter().min()?, *values.iter().max()?);
-    let (sum, count) = (values.iter().map(|&value| u128::from(value)).sum::<u128>(), values.len() as u128);
+    let average = values.iter().map(|&value| value as f64).sum::<f64>() / values.len() as f64;
     let [p50, p95, p99] = [50, 95, 99].map(|percent| percentile(&mut values, percent));
-    Some(Spread { min, average: ((sum + count / 2) / count) as u64, p50, p95, p99, max })
+    Some(Spread { min, average, p50, p95, p99, max })
 }
 
-pub fn has_outlier(spread: &Spread) -> bool {
-    // An average that rounds to zero would make any maximum an outlier.
-    spread.max >= spread.average.max(1).saturating_mul(OUTLIER_FACTOR)
+/// How many times the average the maximum is, if that makes it an outlier.
+pub fn outlier_factor(spread: &Spread) -> Option<f64> {
+    // Flink truncates to whole units, so a maximum of 1 or 2 among zeros is rounding.
+    Some(spread.max as f64 / spread.average)
+        .filter(|&factor| factor.is_finite() && factor >= OUTLIER_FACTOR && spread.max as f64 >= OUTLIER_FACTOR)
 }
 
 #[cfg(test)]
@@ -34,7 +36,7 @@ mod tests {
 
     #[test]
     fn spread_of_known_values() {
-        let expected = Spread { min: 0, average: 500, p50: Some(500), p95: Some(950), p99: Some(990), max: 1_000 };
+        let expected = Spread { min: 0, average: 500.0, p50: Some(500), p95: Some(950), p99: Some(990), max: 1_000 };
         assert_eq!(spread((0..=10).rev().map(|n| n * 100)), Some(expected));
         assert_eq!(median([40, 10, 30, 20]), Some(25));
         assert_eq!(median([u64::MAX, u64::MAX]), Some(u64::MAX));
@@ -43,8 +45,7 @@ mod tests {
 
     #[test]
     fn an_outlier_is_three_times_the_average() {
-        assert!(has_outlier(&spread([10, 10, 10, 90]).unwrap()));
-        assert!(!has_outlier(&spread([10, 10, 10, 80]).unwrap()));
-        assert!(!has_outlier(&spread([0, 0, 0, 1]).unwrap()));
+        let samples = [[10, 10, 10, 90], [10, 10, 10, 80], [0, 0, 0, 1], [0, 0, 0, 5]];
+        assert_eq!(samples.map(|values| outlier_factor(&spread(values).unwrap())), [Some(3.0), None, None, Some(4.0)]);
     }
 }

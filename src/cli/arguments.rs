@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::gui::Tab;
-use crate::report::ExportFormat;
+use crate::gui::{MIN_WINDOW_POINTS, Tab};
+use crate::report::{CheckFormat, ExportFormat};
 
 const SOURCE_HELP: &str = "A Flink URL, a saved connection's name, a snapshot or a Flink job archive";
 
@@ -32,7 +32,7 @@ pub struct WindowArguments {
     #[arg(long, value_name = "NAME", value_enum, conflicts_with = "after")]
     pub view: Option<Tab>,
     /// Save the window as a PNG once all that it shows has loaded, and exit
-    #[arg(long, value_name = "FILE.png")]
+    #[arg(long, value_name = "FILE.png", value_parser = parse_picture)]
     pub screenshot: Option<PathBuf>,
     /// The window's size in points
     #[arg(long, value_name = "WxH", default_value = "1600x1000", value_parser = parse_size)]
@@ -57,11 +57,20 @@ pub enum Command {
         #[arg(help = SOURCE_HELP)]
         source: String,
         /// The snapshot to write, by custom named *.barrierscope
-        #[arg(short, long, value_name = "FILE")]
+        #[arg(short, long, value_name = "FILE", value_parser = parse_output)]
         output: PathBuf,
         /// Replace FILE if it exists
         #[arg(long)]
         force: bool,
+        #[command(flatten)]
+        access: Access,
+    },
+    /// Name the cause of slow or failing checkpoints. Exits 0 if healthy, 1 if unhealthy, and 2 if it cannot tell
+    Check {
+        #[arg(help = SOURCE_HELP)]
+        source: String,
+        #[arg(long, value_enum, default_value = "text")]
+        format: CheckFormat,
         #[command(flatten)]
         access: Access,
     },
@@ -76,8 +85,19 @@ pub enum Command {
     },
 }
 
+/// A screenshot replaces its file, which must not be a snapshot named by a slip.
+fn parse_picture(text: &str) -> Result<PathBuf, &'static str> {
+    text.to_lowercase().ends_with(".png").then(|| text.into()).ok_or("its name must end in .png")
+}
+
+fn parse_output(text: &str) -> Result<PathBuf, &'static str> {
+    (text != "-").then(|| text.into()).ok_or("a snapshot is a database, and cannot go to standard output")
+}
+
 fn parse_size(text: &str) -> Result<[f32; 2], &'static str> {
-    let side = |text: &str| text.parse::<u16>().ok().filter(|points| (400..=8_000).contains(points)).map(f32::from);
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or("write it as 1280x720, with each side from 400 to 8000")
+    let side = |text: &str, n: usize| {
+        text.parse::<f32>().ok().filter(|points| (MIN_WINDOW_POINTS[n]..=8_000.0).contains(points))
+    };
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width, 0)?, side(height, 1)?]));
+    sides.ok_or("write it as 1280x720, from 960x620 to 8000x8000")
 }

@@ -5,38 +5,37 @@ mod arguments;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
-use clap::Parser;
+use anyhow::{Result, anyhow, bail};
+use clap::{Parser, Subcommand};
 
 use self::arguments::{Access, Arguments, Command, WindowArguments};
+use crate::analysis::diagnosis::Verdict;
 use crate::flink::Header;
 use crate::gui::{self, Launch, Opening};
 use crate::model::counted;
-use crate::report::{ExportError, export, printable};
+use crate::report::{ExportError, check, export, printable};
 use crate::store::{Overwrite, Recording, Settings, SettingsFile};
-use crate::watch::{self, Source};
+use crate::watch::{self, Metrics, Source};
 
+const UNHEALTHY: u8 = 1;
 const FAILURE: u8 = 2;
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = match arguments.command {
         Some(command) => run_command(command),
-        None => open_window(arguments.window),
+        None => open_window(arguments.window).map(|()| ExitCode::SUCCESS),
     };
-    outcome.map_or_else(
-        |error| {
-            tell(&format!("barrierscope: {error}"));
-            ExitCode::from(FAILURE)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    outcome.unwrap_or_else(|error| {
+        tell(&format!("barrierscope: {error}"));
+        ExitCode::from(FAILURE)
+    })
 }
 
-fn run_command(command: Command) -> Result<()> {
+fn run_command(command: Command) -> Result<ExitCode> {
     match command {
         Command::Snapshot { source, output, force, access } => {
-            let recording = read(&source, &access)?;
+            let recording = read(&source, &access, Metrics::Fresh)?;
             recording.save(&output, if force { Overwrite::Replace } else { Overwrite::Refuse })?;
             let job = recording.job();
             tell(&format!(
@@ -46,8 +45,20 @@ fn run_command(command: Command) -> Result<()> {
                 output.display()
             ));
         }
+        Command::Check { source, format, access } => {
+            let (diagnosis, report) = check(&read(&source, &access, Metrics::Fresh)?, format)?;
+            match io::stdout().write_all(report.as_bytes()) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(ExportError::Write(error).into()),
+                _ => {}
+            }
+            return Ok(ExitCode::from(match diagnosis.verdict {
+                Verdict::Healthy => 0,
+                Verdict::Unhealthy => UNHEALTHY,
+                Verdict::Unknown => FAILURE,
+            }));
+        }
         Command::Export { source, format, access } => {
-            match export(&read(&source, &access)?, format, &mut io::stdout().lock()) {
+            match export(&read(&source, &access, Metrics::AsFound)?, format, &mut io::stdout().lock()) {
                 // The reader has all that it wants, as with `| head`.
                 Err(ExportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => {}
                 Err(error) => return Err(error.into()),
@@ -59,19 +70,24 @@ fn run_command(command: Command) -> Result<()> {
             }
         }
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
-fn read(source: &str, access: &Access) -> Result<Recording> {
+fn read(source: &str, access: &Access, metrics: Metrics) -> Result<Recording> {
     let (source, headers) = (parse_source(source)?, parse_headers(access)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let recording = runtime.block_on(source.read(access.job.as_deref(), &headers));
+    let recording = runtime.block_on(source.read(access.job.as_deref(), &headers, metrics));
     // A name lookup that timed out may still be running.
     runtime.shutdown_background();
     Ok(recording?)
 }
 
 fn open_window(arguments: WindowArguments) -> Result<()> {
+    if let (Some(name), Some(_)) = (&arguments.source, &arguments.after)
+        && Command::has_subcommand(name)
+    {
+        bail!("Put the command first, and its options after it: barrierscope {name} SOURCE …");
+    }
     let opening = match (&arguments.source, &arguments.after) {
         (Some(before), Some(after)) => Opening::Comparison([parse_source(before)?, parse_source(after)?]),
         (Some(source), None) => Opening::Source(parse_source(source)?),

@@ -21,7 +21,9 @@ pub enum AddressError {
     Malformed(#[from] url::ParseError),
     #[error("Flink's REST API uses http or https, not {0}.")]
     Scheme(String),
-    #[error("That URL has an @ after its host. If a password has / ? or # in it, write them as %2F %3F and %23.")]
+    #[error(
+        "That URL has an @ after its host. Check its http://, and if a password has / ? or # in it, write them as %2F %3F and %23."
+    )]
     UnescapedPassword,
 }
 
@@ -42,6 +44,8 @@ impl Address {
     /// Each segment of `path` is escaped, so no id can reach outside the API.
     pub(super) fn request_url(&self, path: &str) -> Url {
         let mut url = self.base.clone();
+        let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
+        url.set_query(query);
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path.split('/').skip(1));
         }
@@ -61,7 +65,10 @@ impl FromStr for Address {
         if !matches!(base.scheme(), "http" | "https") {
             return Err(AddressError::Scheme(base.scheme().to_owned()));
         }
-        if base.username().is_empty() && base.port().is_some() && base[url::Position::BeforePath..].contains('@') {
+        let before_stray_at = base[url::Position::BeforePath..].split_once('@').map(|(before, _)| before);
+        if base.username().is_empty()
+            && before_stray_at.is_some_and(|before| base.port().is_some() || before.contains(':'))
+        {
             return Err(AddressError::UnescapedPassword);
         }
 

@@ -4,6 +4,7 @@ use crate::model::Timestamp;
 
 /// About 400,000 subtasks of one operator; Flink allows 32,768.
 pub const MAX_ANSWER_BYTES: usize = 256 << 20;
+const MAX_MESSAGE_CHARS: usize = 300;
 
 /// What Flink said to one request, already redacted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,4 +36,18 @@ impl Answer {
             })
         })
     }
+}
+
+/// The one telling line of Flink's error text, which is often a whole stack trace.
+pub(super) fn root_cause(text: &str) -> String {
+    let mut lines = text.lines().map(str::trim);
+    let line = lines
+        .clone()
+        .rev()
+        .find_map(|line| line.strip_prefix("Caused by: "))
+        .or_else(|| lines.clone().find(|line| line.contains("Exception: ")))
+        .or_else(|| lines.next())
+        .unwrap_or_default();
+    let line: String = line.chars().take(MAX_MESSAGE_CHARS).collect();
+    format!("{}.", line.trim_end_matches('.'))
 }

@@ -6,6 +6,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
 use tokio::sync::Semaphore;
 
+use super::answer::root_cause;
 use super::{Address, Answer, Error, MAX_ANSWER_BYTES, Redactor};
 use crate::model::Timestamp;
 
@@ -15,7 +16,6 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_REDIRECTS: usize = 5;
-const MAX_MESSAGE_CHARS: usize = 300;
 
 /// A request header, written `Name: value`.
 #[derive(Clone, Debug)]
@@ -157,18 +157,4 @@ impl Client {
 /// The outer layers only repeat the URL.
 fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), innermost)
-}
-
-/// The one telling line of Flink's error text, which is often a whole stack trace.
-fn root_cause(text: &str) -> String {
-    let mut lines = text.lines().map(str::trim);
-    let line = lines
-        .clone()
-        .rev()
-        .find_map(|line| line.strip_prefix("Caused by: "))
-        .or_else(|| lines.clone().find(|line| line.contains("Exception: ")))
-        .or_else(|| lines.next())
-        .unwrap_or_default();
-    let line: String = line.chars().take(MAX_MESSAGE_CHARS).collect();
-    format!("{}.", line.trim_end_matches('.'))
 }

@@ -1,5 +1,7 @@
 use crate::model::OperatorId;
 
+pub(super) const INPUT_RATE: &str = "numRecordsInPerSecond";
+
 /// A REST resource that we read. All but the first three belong to a job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Endpoint {
@@ -19,6 +21,8 @@ pub enum Endpoint {
         subtask: u32,
         attempt: u32,
     },
+    Backpressure(OperatorId),
+    InputRates(OperatorId),
     Checkpoint(i64),
     Subtasks {
         checkpoint: i64,
@@ -42,6 +46,8 @@ impl Endpoint {
             Self::Attempt { operator, subtask, attempt } => {
                 format!("/jobs/{job}/vertices/{operator}/subtasks/{subtask}/attempts/{attempt}")
             }
+            Self::Backpressure(operator) => format!("/jobs/{job}/vertices/{operator}/backpressure"),
+            Self::InputRates(operator) => format!("/jobs/{job}/vertices/{operator}/subtasks/metrics?get={INPUT_RATE}"),
             Self::Checkpoint(id) => format!("/jobs/{job}/checkpoints/details/{id}"),
             Self::Subtasks { checkpoint, operator } => {
                 format!("/jobs/{job}/checkpoints/details/{checkpoint}/subtasks/{operator}")
@@ -68,6 +74,12 @@ impl Endpoint {
                 subtask: subtask.parse().ok()?,
                 attempt: attempt.parse().ok()?,
             },
+            ["jobs", _, "vertices", operator, "backpressure"] => Self::Backpressure(operator.into()),
+            ["jobs", _, "vertices", operator, "subtasks", query]
+                if query.starts_with("metrics?") && query.contains(INPUT_RATE) =>
+            {
+                Self::InputRates(operator.into())
+            }
             ["jobs", _, "checkpoints", "details", id] => Self::Checkpoint(id.parse().ok()?),
             ["jobs", _, "checkpoints", "details", id, "subtasks", operator] => {
                 Self::Subtasks { checkpoint: id.parse().ok()?, operator: operator.into() }
@@ -79,6 +91,11 @@ impl Endpoint {
     /// The job that a path belongs to, if any.
     pub fn job_of(path: &str) -> Option<&str> {
         path.strip_prefix("/jobs/")?.split('/').next().filter(|&id| id != "overview")
+    }
+
+    /// Asked for again and again, and each answer makes the one before it history.
+    pub fn is_sampled(&self) -> bool {
+        matches!(self, Self::Checkpoints | Self::Exceptions | Self::Backpressure(_) | Self::InputRates(_))
     }
 
     pub fn checkpoint_id(&self) -> Option<i64> {

@@ -17,7 +17,7 @@ pub enum Error {
     Timeout { url: String, seconds: u64 },
 
     #[error(
-        "{url} refused access (HTTP {status}). Give credentials as user:password@host in the URL, or with --header."
+        "{url} refused access (HTTP {status}). Put user:password@ before the host in the URL, or start Barrierscope with --header. Neither is saved."
     )]
     Denied { url: String, status: u16 },
 

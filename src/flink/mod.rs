@@ -6,6 +6,7 @@ mod client;
 pub mod decode;
 mod endpoint;
 mod error;
+mod load_samples;
 mod redact;
 mod run;
 

@@ -41,25 +41,29 @@ static SECRET_KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i-u){SECRET_WORDS}|(?:^|[-_.])(?:pass|sig|sas)$")));
 
 /// In each of these the group `secret` is masked. Where there is a group `key`, it must be a secret's key.
-static IN_ANY_TEXT: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+static IN_ANY_TEXT: LazyLock<[Regex; 10]> = LazyLock::new(|| {
     let key = format!(r"(?<key>[A-Za-z0-9_.-]*(?i-u:{SECRET_WORDS}|pass|sig)[A-Za-z0-9_.-]*)");
-    let quoted = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|&quot;.*?&quot;"#;
+    let quoted = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|&quot;.*?&quot;|\\"(?:[^"\n])*\\""#;
     [
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?<secret>[^-]+)".to_owned(),
         r#"://[^ \t\n/:@"']*:(?:[0-9]+(?:[/?,;][^ \t\n]*)?(?:[ \t\n]|$)|(?<secret>[^ \t\n"']+)@)"#.to_owned(),
         r#"https?://(?<secret>[^ \t\n/:@"']+)@"#.to_owned(),
+        format!(r"<{key}>(?<secret>[^<]+)</"),
+        format!(r#"{key}%3[dD](?<secret>(?:[^ \t\n&"'%]|%[^2]|%2[^6])+)"#),
         r"jdbc:oracle:[a-z]+:[^ \t\n/@]+/(?<secret>[^ \t\n]+)@".to_owned(),
         r"(?:(?i-u:bearer)|(?i-u:authorization)[:= ]+(?i-u:basic)) (?<secret>[A-Za-z0-9._~+/=-]{8,})".to_owned(),
         r"(?-u:\b)(?<secret>(?:AKIA|ASIA)[A-Z0-9]{16})".to_owned(),
         format!(r#"(?:^|[ \t\n"'])(?:-D|--){key}[= ](?<secret>{quoted}|[^ \t\n]+)"#),
         format!(
-            r#"{key}(?:(?:["']|&quot;) *[:=]| *=) *(?<secret>{quoted}|\[[^\]\n]*\]|[^ \t\n&;'"]*[^ \t\n&;'",)\]}}])"#
+            r#"{key}(?:(?:\\?["'`]|&quot;) *[:=]| *=) *(?<secret>{quoted}|\[[^\]\n]*\]|\{{[^}}\n]*\}}|[^ \t\n&;'"]*[^ \t\n&;'",)\]}}])"#
         ),
     ]
     .map(|source| pattern(&source))
 });
 static AFTER_A_COLON: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"(?i-u:{SECRET_WORDS})(?i-u:[-_.]?(?:key|id))?: +(?:Bearer |Basic )?(?<secret>[^ \t\n,]+)"))
+    pattern(&format!(
+        r"(?i-u:{SECRET_WORDS})(?i-u:[-_.]?(?:key|id))?: *(?:Bearer |Basic )?(?<secret>[^ \t\n,/][^ \t\n,@]*)"
+    ))
 });
 
 /// Remembers the secrets that it has masked, to mask them also where an exception repeats them bare.
@@ -145,7 +149,7 @@ fn mask(found: &Captures<'_>, remembered: &mut BTreeSet<String>) -> String {
     };
     let unquote =
         |(open, close): (&str, &str)| Some((open.len(), secret.as_str().strip_prefix(open)?.strip_suffix(close)?));
-    let quotes = [("\"", "\""), ("'", "'"), ("[", "]"), ("&quot;", "&quot;")];
+    let quotes = [("\"", "\""), ("'", "'"), ("[", "]"), ("{", "}"), ("\\\"", "\\\""), ("&quot;", "&quot;")];
     let (opening, bare) = quotes.into_iter().find_map(unquote).unwrap_or((0, secret.as_str()));
     remember(bare, remembered);
     let start = secret.start() - whole.start() + opening;

@@ -2,9 +2,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::decode::{CheckpointList, JobDetails, OperatorReport, RawSubtask};
+use super::load_samples::LoadSamples;
 use crate::model::{
     AlignmentMode, Breakdown, Checkpoint, CheckpointDetail, CheckpointKey, CheckpointKind, CheckpointStatus,
-    Checkpointing, Job, Millis, Operator, OperatorRows, Placement, Report, Subtask, SubtaskStatus, Timestamp,
+    Checkpointing, Job, JobException, Millis, Operator, OperatorRows, Placement, Report, Subtask, SubtaskStatus,
+    Timestamp,
 };
 
 /// What is known of one run of a job: the context in which its checkpoints are read.
@@ -17,6 +19,8 @@ pub struct Run {
     pub cluster_options: Option<Arc<BTreeMap<String, String>>>,
     pub list: Option<CheckpointList>,
     pub placement: Placement,
+    pub exceptions: Arc<[JobException]>,
+    pub load: LoadSamples,
 }
 
 impl Run {
@@ -30,6 +34,7 @@ impl Run {
             id: self.details.id.clone(),
             name: self.details.name.clone(),
             state: self.details.state.clone(),
+            started_at: self.details.started_at,
             as_of: as_of.unwrap_or_default(),
             flink_version: self.flink_version.clone(),
             operators: self.details.operators.clone(),
@@ -38,6 +43,8 @@ impl Run {
             counts: list.map(|list| list.counts),
             lifetime: list.map(|list| list.lifetime).unwrap_or_default(),
             latest_restore: list.and_then(|list| list.latest_restore.clone()),
+            exceptions: self.exceptions.clone(),
+            load: self.load.merged(),
             checkpoints,
         }
     }
@@ -56,7 +63,9 @@ impl Run {
         let rows =
             |operator: &Arc<Operator>| Some(self.operator_rows(&checkpoint, operator, reports.get(&*operator.id)?));
         let operators = self.details.operators.iter().filter_map(rows).collect();
-        CheckpointDetail { checkpoint, operators }
+        let is_set =
+            self.checkpointing.config().map_or(checkpoint.kind == CheckpointKind::Unaligned, |config| config.unaligned);
+        CheckpointDetail { may_be_unaligned: is_set && !checkpoint.kind.is_savepoint(), checkpoint, operators }
     }
 
     fn operator_rows(

@@ -185,6 +185,9 @@ impl App {
         for session in &mut self.sessions {
             if matches!(&self.page, Page::Job(key) if *key == session.key) {
                 session.load_selected(&self.background);
+                if self.tab == Tab::Heatmap {
+                    session.load_heatmap(&self.background);
+                }
             }
         }
         if self.page == Page::Compare {
@@ -201,7 +204,9 @@ impl App {
         let of_page = match &self.page {
             Page::Welcome => Readiness::Ready,
             Page::Cluster(id) => of_cluster(*id),
-            Page::Job(key) => self.session(key).map_or(Readiness::Ready, |s| s.readiness().max(s.loader.readiness())),
+            Page::Job(key) => self.session(key).map_or(Readiness::Ready, |s| {
+                s.readiness().max(s.loader.readiness()).max(s.view.heatmap.loader.readiness())
+            }),
             Page::Compare => self.compare_view.readiness(&self.sessions),
         };
         let awaited = self.awaited.iter().map(|awaited| of_cluster(awaited.connection));
@@ -229,7 +234,7 @@ impl App {
                 Page::Welcome => views::welcome::show(ui, env),
                 Page::Cluster(id) => {
                     if let Some(connection) = self.connections.get(*id) {
-                        self.cluster_view.show(ui, connection, env);
+                        self.cluster_view.show(ui, connection, &self.sessions, env);
                     }
                 }
                 Page::Job(key) => {

@@ -16,7 +16,8 @@ use super::views::notice::Notice;
 use super::widgets::controls::focus_filter;
 use crate::flink::{Address, Client};
 use crate::model::counted;
-use crate::store::{self, Overwrite, SavedConnection, Settings, suggested_file_name};
+use crate::report::{CheckFormat, check, check_markdown};
+use crate::store::{self, Overwrite, SavedConnection, Settings, suggested_file_name, write_text};
 use crate::watch::{JobOrigin, read_cluster};
 
 impl App {
@@ -28,6 +29,10 @@ impl App {
             Command::Pin(key) => {
                 self.tab = Tab::Checkpoints;
                 self.shown_session().into_iter().for_each(|session| session.pin(Some(key)));
+            }
+            Command::Reveal(key, place) => {
+                self.apply(ctx, Command::Pin(key));
+                self.shown_session().into_iter().for_each(|session| session.view.timeline.reveal(key, place.clone()));
             }
             Command::OpenDemo => self.open_demo(),
             Command::ShowComparison(sides) => {
@@ -82,6 +87,9 @@ impl App {
             Command::Save(key, path, overwrite) => self.save(key, path, overwrite),
             Command::Saved(key, outcome) => self.finish_saving(&key, outcome),
 
+            Command::SaveReport(key, path, overwrite) => self.save_report(&key, path, overwrite),
+            Command::ReportSaved(outcome) => drop(self.tell_outcome(outcome)),
+
             Command::Copy(text) => {
                 ctx.copy_text(text);
                 self.notice = Some(Notice::done("Copied.".to_owned()));
@@ -112,6 +120,13 @@ impl App {
                 shown.into_iter().for_each(|key| self.compare_view.offer(key));
                 self.page = Page::Compare;
             }
+            Action::CopyReport => {
+                let report = self
+                    .shown_session()
+                    .and_then(|session| Some(check_markdown(session.job()?, session.diagnosis.as_ref()?)));
+                report.into_iter().for_each(|report| self.apply(ctx, Command::Copy(report)));
+            }
+            Action::ExportReport => shown.into_iter().for_each(|key| self.ask_for_file(FilePurpose::Report(key))),
             Action::ShowTab(tab) => self.tab = tab,
             Action::Older => self.shown_session().into_iter().for_each(|session| session.step(-1)),
             Action::Newer => self.shown_session().into_iter().for_each(|session| session.step(1)),
@@ -250,10 +265,9 @@ impl App {
     fn ask_for_file(&mut self, purpose: FilePurpose) {
         let recent_folder = self.settings.recent_files.first().and_then(|path| path.parent()).map(Path::to_owned);
         let folder = recent_folder.or_else(dirs::home_dir).unwrap_or_default();
-        let file_name = match &purpose {
-            FilePurpose::Save(key) => self.session(key).and_then(Session::job).map(|job| suggested_file_name(job)),
-            FilePurpose::Open(_) => None,
-        };
+        let file_name = purpose
+            .writes()
+            .and_then(|(key, extension)| Some(suggested_file_name(self.session(key)?.job()?, extension)));
         self.dialog = Some(Dialog::File(FileDialog::new(purpose, folder, file_name)));
     }
 
@@ -269,20 +283,37 @@ impl App {
         });
     }
 
-    fn finish_saving(&mut self, source: &SessionKey, outcome: Result<PathBuf, store::Error>) {
+    fn save_report(&self, key: &SessionKey, path: PathBuf, overwrite: Overwrite) {
+        let Some((_, recording)) = self.session(key).and_then(|session| session.progress.loaded.clone()) else {
+            return;
+        };
+        self.background.spawn_blocking(move || {
+            let report = check(&recording.blocking_lock(), CheckFormat::of_file(&path));
+            Command::ReportSaved(report.and_then(|(_, text)| write_text(&path, overwrite, &text)).map(|()| path))
+        });
+    }
+
+    /// In the file dialog if it is still open, and otherwise as a notice. Returns the path on success.
+    fn tell_outcome(&mut self, outcome: Result<PathBuf, store::Error>) -> Option<PathBuf> {
         match (outcome, &mut self.dialog) {
             (Err(error), Some(Dialog::File(dialog))) => dialog.fail(error),
             (Err(error), _) => self.notice = Some(Notice::problem(error.to_string())),
             (Ok(path), dialog) => {
                 dialog.take_if(|dialog| matches!(dialog, Dialog::File(_)));
                 self.notice = Some(Notice::done(format!("Saved {}", path.display())));
-                // Whatever was open under that name is no longer what the file holds.
-                let replaced = SessionKey::File(path.clone());
-                if replaced != *source && self.session(&replaced).is_some() {
-                    self.close(&replaced);
-                }
-                self.change_settings(move |settings| settings.note_recent_file(&path));
+                return Some(path);
             }
         }
+        None
+    }
+
+    fn finish_saving(&mut self, source: &SessionKey, outcome: Result<PathBuf, store::Error>) {
+        let Some(path) = self.tell_outcome(outcome) else { return };
+        // Whatever was open under that name is no longer what the file holds.
+        let replaced = SessionKey::File(path.clone());
+        if replaced != *source && self.session(&replaced).is_some() {
+            self.close(&replaced);
+        }
+        self.change_settings(move |settings| settings.note_recent_file(&path));
     }
 }

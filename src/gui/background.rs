@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use eframe::egui::Context;
 use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::oneshot;
 
 use super::command::Command;
 use crate::watch::Waker;
@@ -50,6 +51,17 @@ impl Background {
     pub fn spawn(&self, work: impl Future<Output = Command> + Send + 'static) {
         let send = self.messenger();
         self.handle.spawn(async move { send(work.await) });
+    }
+
+    /// Runs `work`, and wakes the window when its result can be taken.
+    pub fn compute<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> oneshot::Receiver<T> {
+        let ((sender, receiver), wake) = (oneshot::channel(), self.waker());
+        self.handle.spawn_blocking(move || {
+            if sender.send(work()).is_ok() {
+                wake();
+            }
+        });
+        receiver
     }
 
     pub fn spawn_blocking(&self, work: impl FnOnce() -> Command + Send + 'static) {

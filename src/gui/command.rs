@@ -8,6 +8,7 @@ use super::connections::ConnectionId;
 use super::dialogs::FilePurpose;
 use super::session::SessionKey;
 use super::views::notice::Notice;
+use crate::analysis::diagnosis::Place;
 use crate::flink::Address;
 use crate::model::CheckpointKey;
 use crate::store::{self, Overwrite, ThemeChoice};
@@ -17,11 +18,12 @@ pub enum Tab {
     #[default]
     Checkpoints,
     Summary,
+    Heatmap,
     Configuration,
 }
 
 impl Tab {
-    pub const ALL: [Self; 3] = [Self::Checkpoints, Self::Summary, Self::Configuration];
+    pub const ALL: [Self; 4] = [Self::Checkpoints, Self::Summary, Self::Heatmap, Self::Configuration];
 }
 
 /// Where a job is shown once it is open.
@@ -37,6 +39,8 @@ pub enum Command {
     Open(SessionKey, Destination),
     Close(SessionKey),
     Pin(CheckpointKey),
+    /// Pins the checkpoint, and brings the place into view on its timeline.
+    Reveal(CheckpointKey, Place),
     OpenDemo,
     ShowComparison([SessionKey; 2]),
     SwapSides,
@@ -60,6 +64,8 @@ pub enum Command {
     OpenFile(PathBuf, Destination),
     Save(SessionKey, PathBuf, Overwrite),
     Saved(SessionKey, Result<PathBuf, store::Error>),
+    SaveReport(SessionKey, PathBuf, Overwrite),
+    ReportSaved(Result<PathBuf, store::Error>),
 
     Copy(String),
     SetUtc(bool),
@@ -76,6 +82,8 @@ pub enum Action {
     OpenFile,
     SaveSnapshot,
     Compare,
+    CopyReport,
+    ExportReport,
     ShowTab(Tab),
     Older,
     Newer,
@@ -86,13 +94,16 @@ pub enum Action {
 }
 
 impl Action {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 16] = [
         Self::AddConnection,
         Self::OpenFile,
         Self::SaveSnapshot,
         Self::Compare,
+        Self::CopyReport,
+        Self::ExportReport,
         Self::ShowTab(Tab::Checkpoints),
         Self::ShowTab(Tab::Summary),
+        Self::ShowTab(Tab::Heatmap),
         Self::ShowTab(Tab::Configuration),
         Self::Older,
         Self::Newer,
@@ -115,7 +126,14 @@ impl Action {
                 ("Checkpoints", "Show the history and the timeline", plain, &[Key::Num1])
             }
             Self::ShowTab(Tab::Summary) => ("Summary", "Show statistics and trends", plain, &[Key::Num2]),
-            Self::ShowTab(Tab::Configuration) => ("Configuration", "Show the checkpoint settings", plain, &[Key::Num3]),
+            Self::ShowTab(Tab::Configuration) => ("Configuration", "Show the checkpoint settings", plain, &[Key::Num4]),
+            Self::ShowTab(Tab::Heatmap) => {
+                ("Heatmap", "Show subtasks or TaskManagers against checkpoints", plain, &[Key::Num3])
+            }
+            Self::CopyReport => ("Copy as Markdown", "Copy the findings, for a ticket or a chat", control, &[Key::M]),
+            Self::ExportReport => {
+                ("Export report…", "Save the findings and the timeline as a page", control, &[Key::E])
+            }
             Self::Older => ("Older", "Show the checkpoint before this one", plain, &[Key::ArrowLeft, Key::ArrowDown]),
             Self::Newer => ("Newer", "Show the checkpoint after this one", plain, &[Key::ArrowRight, Key::ArrowUp]),
             Self::FollowLatest => {

@@ -19,6 +19,7 @@ impl Connection {
     /// "Flink 2.3.0", "offline"
     pub fn status(&self) -> String {
         match (&self.state.problem, &self.state.cluster) {
+            (Some(_), _) if self.state.is_denied => "no access".to_owned(),
             (Some(_), _) => "offline".to_owned(),
             (None, Some(cluster)) if cluster.server.is_history_server => {
                 format!("History {}", cluster.server.flink_version)

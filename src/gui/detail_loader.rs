@@ -47,14 +47,8 @@ impl DetailLoader {
             }
             return;
         }
-        let (sender, receiver) = oneshot::channel();
-        let (recording, key, wake) = (recording.clone(), wanted.key, background.waker());
-        background.handle.spawn_blocking(move || {
-            let detail = recording.blocking_lock().detail(key);
-            if sender.send(detail).is_ok() {
-                wake();
-            }
-        });
+        let (recording, key) = (recording.clone(), wanted.key);
+        let receiver = background.compute(move || recording.blocking_lock().detail(key));
         (self.requested, self.pending) = (Some(wanted.clone()), Some(receiver));
     }
 
@@ -63,10 +57,6 @@ impl DetailLoader {
     }
 
     pub fn readiness(&self) -> Readiness {
-        match &self.problem {
-            _ if self.pending.is_some() => Readiness::Loading,
-            Some(problem) => Readiness::Failed(problem.clone()),
-            None => Readiness::Ready,
-        }
+        Readiness::of_task(self.pending.is_some(), self.problem.as_ref())
     }
 }

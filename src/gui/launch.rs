@@ -8,7 +8,7 @@ use crate::flink::Header;
 use crate::store::SettingsFile;
 use crate::watch::Source;
 
-const MIN_WINDOW_POINTS: [f32; 2] = [1_100.0, 620.0];
+pub const MIN_WINDOW_POINTS: [f32; 2] = [960.0, 620.0];
 
 pub enum Opening {
     Nothing,
@@ -46,7 +46,7 @@ pub fn run(launch: Launch, size_points: [f32; 2]) -> Result<()> {
             // winit starts its messages with the place in its own source.
             let error = error.to_string();
             let cause = error.rsplit(": ").next().unwrap_or_default().trim_end_matches('.');
-            anyhow!("Cannot open a window: {cause}. The commands snapshot and export work without one.")
+            anyhow!("Cannot open a window: {cause}. The commands check, snapshot and export work without one.")
         })?;
     screenshot_outcome.map_or(Ok(()), |outcome| outcome.result())
 }

@@ -9,6 +9,7 @@ mod connections;
 mod demo;
 mod detail_loader;
 mod dialogs;
+mod heatmap_loader;
 mod launch;
 mod memo;
 mod screenshot;
@@ -21,4 +22,4 @@ mod widgets;
 
 pub use app::App;
 pub use command::Tab;
-pub use launch::{Launch, Opening, run};
+pub use launch::{Launch, MIN_WINDOW_POINTS, Opening, run};

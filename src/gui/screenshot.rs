@@ -21,6 +21,12 @@ pub enum Readiness {
     Failed(String),
 }
 
+impl Readiness {
+    pub fn of_task(is_pending: bool, problem: Option<&String>) -> Self {
+        if is_pending { Self::Loading } else { problem.cloned().map_or(Self::Ready, Self::Failed) }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Outcome(Arc<OnceLock<Result<(), String>>>);
 

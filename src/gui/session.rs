@@ -10,6 +10,7 @@ use super::detail_loader::DetailLoader;
 use super::memo::{Memo, Same};
 use super::screenshot::Readiness;
 use super::views::job::JobView;
+use crate::analysis::diagnosis::{Diagnosis, Verdict, diagnose};
 use crate::analysis::focus;
 use crate::model::{CheckpointKey, Job};
 use crate::watch::{Feed, JobOrigin, JobProgress, watch_job};
@@ -47,6 +48,9 @@ pub struct Session {
     pub pinned: Option<CheckpointKey>,
     pub loader: DetailLoader,
     pub view: JobView,
+    /// `None` until all that the source held at first has been read.
+    pub diagnosis: Option<Arc<Diagnosis>>,
+    diagnosed: Memo<Same<Job>, Arc<Diagnosis>>,
     feed: Feed<JobProgress>,
     followed: Memo<Same<Job>, Option<CheckpointKey>>,
     /// The user has chosen a checkpoint that is not on screen yet.
@@ -62,6 +66,8 @@ impl Session {
             pinned: None,
             loader: DetailLoader::default(),
             view: JobView::default(),
+            diagnosis: None,
+            diagnosed: Memo::default(),
             feed: watch_job(&background.handle, background.waker(), origin),
             followed: Memo::default(),
             choice_is_loading: false,
@@ -80,6 +86,8 @@ impl Session {
 
     pub fn refresh(&mut self) {
         self.progress = self.feed.latest();
+        let job = self.progress.loaded.as_ref().map(|(job, _)| job).filter(|_| self.progress.is_complete);
+        self.diagnosis = job.map(|job| self.diagnosed.get(Same::new(job), || Arc::new(diagnose(job))).clone());
     }
 
     /// The path, once, when this is a file that has opened.
@@ -104,6 +112,23 @@ impl Session {
             self.loader.update(background, recording, checkpoint, job.as_of);
             self.choice_is_loading &= self.loader.readiness() == Readiness::Loading;
         }
+    }
+
+    pub fn load_heatmap(&mut self, background: &Background) {
+        if let Some((job, recording)) = &self.progress.loaded {
+            self.view.heatmap.load(background, job, recording);
+        }
+    }
+
+    /// "Data skew", "Healthy". `None` while loading or stale.
+    pub fn health(&self) -> Option<(&'static str, &Diagnosis)> {
+        let diagnosis = self.diagnosis.as_deref().filter(|_| self.progress.problem.is_none())?;
+        let word = match diagnosis.verdict {
+            Verdict::Healthy => "Healthy",
+            Verdict::Unhealthy => diagnosis.findings.first()?.kind.title(),
+            Verdict::Unknown => "Cannot tell",
+        };
+        Some((word, diagnosis))
     }
 
     pub fn pin(&mut self, key: Option<CheckpointKey>) {

@@ -8,6 +8,7 @@ use eframe::egui::{
     TextStyle, Theme, Ui, vec2,
 };
 
+use crate::analysis::diagnosis::{Diagnosis, Severity, Verdict};
 use crate::model::{CheckpointStatus, JobState, Phase};
 
 pub const GAP: f32 = 10.0;
@@ -84,6 +85,24 @@ impl Palette {
         }
     }
 
+    pub fn severity(&self, severity: Severity) -> Color32 {
+        match severity {
+            Severity::Info => self.weak,
+            Severity::Warning => self.warning,
+            Severity::Critical => self.failure,
+        }
+    }
+
+    pub fn health(&self, diagnosis: Option<&Diagnosis>) -> Color32 {
+        match diagnosis
+            .map(|diagnosis| (diagnosis.verdict, diagnosis.findings.iter().map(|finding| finding.severity).max()))
+        {
+            Some((Verdict::Healthy, _)) => self.good,
+            Some((Verdict::Unhealthy, Some(worst))) => self.severity(worst),
+            _ => self.weak,
+        }
+    }
+
     pub fn job_state(&self, state: &JobState) -> Color32 {
         match state {
             _ if state.is_running() => self.good,
@@ -94,20 +113,18 @@ impl Palette {
     }
 }
 
-/// Told apart by colour-blind users too, and the same in both themes.
 pub fn phase_color(phase: Phase) -> Color32 {
-    rgb(match phase {
-        Phase::Trigger => 0x7c8da6,
-        Phase::Align => 0xe69f00,
-        Phase::Sync => 0xcc79a7,
-        Phase::Async => 0x56b4e9,
-        Phase::Ack => 0x009e73,
-    })
+    rgb(phase.rgb())
 }
 
 /// A background for text of this colour.
 pub fn tint(color: Color32) -> Color32 {
     color.gamma_multiply(0.14)
+}
+
+/// The text colour that reads best on `background`.
+pub fn text_on(background: Color32) -> Color32 {
+    if background.intensity() > 0.52 { DARK.on_accent } else { DARK.text }
 }
 
 pub fn body() -> FontId {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Millis, OperatorId, Phases, Sizes, Timestamp};
+use super::{Charge, Digest, FailureKind, LastAck, Millis, OperatorId, Sizes, Stall, Timestamp};
 
 /// Ids repeat after a restore or a failover, so the trigger time is part of a checkpoint's identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -72,6 +72,7 @@ pub struct Checkpoint {
     /// Flink was seen to have deleted its files.
     pub discarded: bool,
     pub failure_message: Option<String>,
+    pub failure_kind: Option<FailureKind>,
     /// `None` until subtask rows have been recorded.
     pub digest: Option<Digest>,
 }
@@ -90,35 +91,18 @@ impl Checkpoint {
         self.status == CheckpointStatus::Completed && !self.kind.is_savepoint()
     }
 
+    pub fn critical_path(&self) -> &[Charge] {
+        self.digest.as_ref().map_or(&[], |digest| &digest.critical_path)
+    }
+
+    pub fn stalls(&self) -> &[Stall] {
+        self.digest.as_ref().map_or(&[], |digest| &digest.stalls)
+    }
+
     /// The last subtask to acknowledge so far. `None` unless every subtask's row was recorded.
     pub fn last_ack(&self) -> Option<(&OperatorId, &LastAck)> {
         let digest = self.digest.as_ref().filter(|digest| digest.has_every_subtask)?;
         let acks = digest.operators.iter().filter_map(|operator| Some((&operator.id, operator.last_ack.as_ref()?)));
         acks.max_by_key(|(_, ack)| ack.end_to_end)
     }
-}
-
-/// What lists and statistics need of a checkpoint's subtask rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Digest {
-    pub has_every_subtask: bool,
-    /// Only operators with every subtask's row recorded.
-    pub operators: Vec<OperatorDigest>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OperatorDigest {
-    pub id: OperatorId,
-    /// Subtasks that have sent no report yet.
-    pub missing: u32,
-    /// Summed over the subtasks that acknowledged.
-    pub sizes: Sizes,
-    pub last_ack: Option<LastAck>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LastAck {
-    pub subtask: u32,
-    pub end_to_end: Millis,
-    pub phases: Phases,
 }

@@ -1,7 +1,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Checkpoint, CheckpointKey, Checkpointing, Operator, Timestamp};
+use super::{Checkpoint, CheckpointKey, Checkpointing, JobException, Operator, OperatorId, OperatorLoad, Timestamp};
+
+const OPERATOR_LABEL_CHARS: usize = 52;
 
 /// Flink's word for it, such as `RUNNING`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,10 +58,10 @@ pub struct Restore {
 }
 
 /// How a quantity is distributed, in that quantity's unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spread {
     pub min: u64,
-    pub average: u64,
+    pub average: f64,
     pub p50: Option<u64>,
     pub p95: Option<u64>,
     pub p99: Option<u64>,
@@ -67,7 +69,7 @@ pub struct Spread {
 }
 
 /// Flink's own statistics over all completed checkpoints and savepoints, also those it has forgotten.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct LifetimeStats {
     pub duration_ms: Option<Spread>,
     pub state_bytes: Option<Spread>,
@@ -82,6 +84,7 @@ pub struct Job {
     pub id: String,
     pub name: String,
     pub state: JobState,
+    pub started_at: Option<Timestamp>,
     /// The JobManager's clock when it last answered.
     pub as_of: Timestamp,
     pub flink_version: Option<String>,
@@ -93,6 +96,10 @@ pub struct Job {
     pub counts: Option<Counts>,
     pub lifetime: LifetimeStats,
     pub latest_restore: Option<Restore>,
+    /// The latest that Flink holds, newest first.
+    pub exceptions: Arc<[JobException]>,
+    /// The latest sample for each operator that has one.
+    pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
     /// Oldest first.
     pub checkpoints: Vec<Arc<Checkpoint>>,
 }
@@ -112,6 +119,16 @@ impl Job {
 
     pub fn operator(&self, id: &str) -> Option<&Arc<Operator>> {
         self.operators.iter().find(|operator| &*operator.id == id)
+    }
+
+    /// A short name that is distinct within the job.
+    pub fn operator_label<'a>(&'a self, id: &'a str) -> &'a str {
+        self.operator(id).map_or(id, |operator| operator.name.within(OPERATOR_LABEL_CHARS))
+    }
+
+    /// The operators that `id` sends to.
+    pub fn outputs<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Arc<Operator>> {
+        self.operators.iter().filter(move |operator| operator.inputs.iter().any(|input| &*input.from == id))
     }
 
     /// Before Flink 1.15 there is one size, and it is the delta when checkpoints are incremental.

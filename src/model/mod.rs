@@ -2,7 +2,10 @@
 
 mod checkpoint;
 mod config;
+mod digest;
+mod failure;
 mod job;
+mod load;
 mod operator;
 mod operator_name;
 mod phases;
@@ -10,12 +13,15 @@ mod placement;
 mod subtask;
 mod units;
 
-pub use checkpoint::{Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus, Digest, LastAck, OperatorDigest};
+pub use checkpoint::{Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus};
 pub use config::{CheckpointConfig, Checkpointing, Guarantee, Retention};
+pub use digest::{Charge, ChargeKind, ClockSkew, Digest, LastAck, OperatorDigest, Stall, SubtaskRef};
+pub use failure::{FailureKind, JobException};
 pub use job::{Counts, Job, JobListing, JobState, LifetimeStats, Restore, Spread};
+pub use load::{InputRates, OperatorLoad, SubtaskLoad, Utilisation};
 pub use operator::{Input, Operator, OperatorId};
 pub use operator_name::OperatorName;
 pub use phases::{AlignmentMode, Breakdown, Phase, Phases, Timings};
-pub use placement::{Attempt, Placement};
+pub use placement::{Attempt, Placement, natural_order};
 pub use subtask::{CheckpointDetail, OperatorRows, Report, Sizes, Subtask, SubtaskStatus};
 pub use units::{Bytes, Millis, Timestamp, counted, thousands};

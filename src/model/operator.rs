@@ -17,7 +17,7 @@ pub struct Operator {
 impl Operator {
     /// One pointwise or broadcast input makes Flink keep all of an operator's inputs aligned.
     pub fn always_aligns(&self) -> bool {
-        self.inputs.iter().any(|input| matches!(input.ship_strategy.as_str(), "FORWARD" | "RESCALE" | "BROADCAST"))
+        self.inputs.iter().any(|input| input.is_pointwise() || input.ship_strategy == "BROADCAST")
     }
 }
 
@@ -25,4 +25,11 @@ impl Operator {
 pub struct Input {
     pub from: OperatorId,
     pub ship_strategy: String,
+}
+
+impl Input {
+    /// Each subtask hears from a few upstream subtasks, not from all.
+    pub fn is_pointwise(&self) -> bool {
+        matches!(self.ship_strategy.as_str(), "FORWARD" | "RESCALE")
+    }
 }

@@ -31,6 +31,17 @@ impl Phase {
         }
     }
 
+    /// 0xRRGGBB, told apart by colour-blind users too, and the same in the window and in reports.
+    pub fn rgb(self) -> u32 {
+        match self {
+            Self::Trigger => 0x7c8da6,
+            Self::Align => 0xe69f00,
+            Self::Sync => 0xcc79a7,
+            Self::Async => 0x56b4e9,
+            Self::Ack => 0x009e73,
+        }
+    }
+
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Trigger => "Trigger: waiting for the first barrier. It includes every delay upstream.",

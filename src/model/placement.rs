@@ -18,6 +18,11 @@ pub struct Attempt {
     pub finished: bool,
 }
 
+/// A sort key for ids that puts tm-9 before tm-10, and an empty one last.
+pub fn natural_order(id: &str) -> (bool, &str, usize, &str) {
+    (id.is_empty(), id.trim_end_matches(|c: char| c.is_ascii_digit()), id.len(), id)
+}
+
 /// Where each subtask ran, over time.
 #[derive(Clone, Debug, Default)]
 pub struct Placement(HashMap<OperatorId, BTreeMap<(u32, u32), Attempt>>);

@@ -97,6 +97,8 @@ pub struct OperatorRows {
 pub struct CheckpointDetail {
     pub checkpoint: Arc<Checkpoint>,
     pub operators: Vec<OperatorRows>,
+    /// Its subtasks could store in-flight data, whether or not they did.
+    pub may_be_unaligned: bool,
 }
 
 impl CheckpointDetail {

@@ -40,7 +40,7 @@ pub enum ExportFormat {
 pub enum ExportError {
     #[error(transparent)]
     Store(#[from] store::Error),
-    #[error("Cannot write the export: {0}. Check where the output goes, and its free space.")]
+    #[error("Cannot write the output: {0}. Check where it goes, and its free space.")]
     Write(#[from] io::Error),
 }
 

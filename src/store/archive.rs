@@ -100,7 +100,11 @@ fn unzip(path: &Path, mut reader: impl BufRead) -> Result<Vec<u8>, Error> {
 
 fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<WireEntry>, Error> {
     let path = path.to_owned();
-    match serde_json::from_str::<Wire>(&encoding_rs::UTF_8.decode(bytes).0) {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(Error::Damaged { path, cause: "it is not UTF-8 text".to_owned() });
+    }
+    match serde_json::from_str::<Wire>(&text) {
         Ok(wire) => Ok(wire.archive),
         Err(error) if error.classify() == Category::Data => {
             Err(Error::Foreign { path, found: "its JSON has no \"archive\" list of paths and answers" })

@@ -15,7 +15,7 @@ use crate::model::{Checkpoint, CheckpointKey, Timestamp};
 const APPLICATION_ID: i32 = 0x4252_5343;
 const FORMAT_VERSION: u32 = 1;
 /// Raise this when `Checkpoint` or the way its digest is worked out changes. Older digests are then rebuilt.
-const DIGEST_VERSION: u32 = 1;
+const DIGEST_VERSION: u32 = 2;
 const ZSTD_LEVEL: i32 = 3;
 
 const SCHEMA: &str = "

@@ -47,7 +47,9 @@ pub fn write_whole(
     };
     // Write through a link, as other programs do.
     let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(io_failed)?;
-    if target.metadata().is_ok_and(|existing| !existing.is_file()) {
+    if path.to_string_lossy().ends_with(std::path::is_separator)
+        || target.metadata().is_ok_and(|existing| !existing.is_file())
+    {
         return Err(failed("it is a folder or a device".to_owned()));
     }
     let folder = target.parent().unwrap_or(&target);
@@ -62,6 +64,10 @@ pub fn write_whole(
     persisted.map(drop).map_err(|error| io_failed(error.error))
 }
 
+pub fn write_text(path: &Path, overwrite: Overwrite, text: &str) -> Result<(), Error> {
+    write_whole(path, overwrite, |temporary| std::fs::write(temporary, text).map_err(|error| error.to_string()))
+}
+
 /// A path as people type or paste it: perhaps quoted, starting with `~`, or as a `file:` URL.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
@@ -71,9 +77,9 @@ pub fn typed_path(text: &str) -> PathBuf {
 }
 
 /// "orders-20270102-125415.barrierscope", with nothing of the job's name that could leave the folder.
-pub fn suggested_file_name(job: &Job) -> String {
+pub fn suggested_file_name(job: &Job, extension: &str) -> String {
     let words: Vec<&str> = job.name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
     let time = job.as_of.to_calendar().unwrap_or_default().strftime("%Y%m%d-%H%M%S");
-    format!("{}-{time}.{SNAPSHOT_EXTENSION}", if name.is_empty() { "job" } else { &name })
+    format!("{}-{time}.{extension}", if name.is_empty() { "job" } else { &name })
 }

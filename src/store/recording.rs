@@ -1,6 +1,6 @@
 //! One job's answers, and the model that they add up to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -67,7 +67,7 @@ impl Recording {
         let must_rebuild = digests.is_empty();
         let mut rows = recording.database.answer_rows(None)?;
         if !must_rebuild {
-            drop_earlier_lists(&mut rows);
+            drop_earlier_samples(&mut rows);
         }
         for row in rows {
             recording.replay(&row)?;
@@ -154,7 +154,7 @@ impl Recording {
 
     fn absorb(&mut self, run_id: RunId, fact: Fact) {
         let run = self.runs.entry(run_id).or_default();
-        let changes_rows = matches!(fact, Fact::Checkpointing(_) | Fact::Attempts(..));
+        let changes_rows = matches!(fact, Fact::Checkpointing(_) | Fact::Deployed(..) | Fact::EarlierAttempt(..));
         match fact {
             // A HistoryServer's version is not that of the jobs that it serves.
             Fact::Server(server) => run.flink_version = (!server.is_history_server).then_some(server.flink_version),
@@ -173,7 +173,14 @@ impl Recording {
                 }
                 run.list = Some(*list);
             }
-            Fact::Attempts(operator, attempts) => run.placement.insert(operator, attempts),
+            Fact::Deployed(operator, attempts, totals) => {
+                run.placement.insert(operator.clone(), attempts);
+                run.load.set_totals(operator, totals);
+            }
+            Fact::EarlierAttempt(operator, attempt) => run.placement.insert(operator, vec![attempt]),
+            Fact::Backpressure(operator, recent) => run.load.set_recent(operator, recent),
+            Fact::InputRates(operator, rates) => run.load.set_rates(operator, rates),
+            Fact::Exceptions(exceptions) => run.exceptions = exceptions.into(),
             Fact::Checkpoint(checkpoint) => self.ledger.update(run_id, checkpoint),
             Fact::Subtasks(_) | Fact::Unread => {}
         }
@@ -240,10 +247,12 @@ impl Recording {
     }
 }
 
-/// The digests hold all that a run's earlier checkpoint lists said.
-fn drop_earlier_lists(rows: &mut Vec<AnswerRow>) {
-    let is_list = |row: &AnswerRow| Endpoint::parse(&row.path) == Some(Endpoint::Checkpoints);
-    let latest: HashMap<RunId, AnswerId> =
-        rows.iter().filter(|row| is_list(row)).map(|row| (row.run, row.id)).collect();
-    rows.retain(|row| !is_list(row) || latest.get(&row.run) == Some(&row.id));
+/// Only the latest of each matters, because the digests hold all that earlier checkpoint lists said.
+fn drop_earlier_samples(rows: &mut Vec<AnswerRow>) {
+    let mut seen: HashSet<(RunId, Endpoint)> = HashSet::new();
+    rows.reverse();
+    rows.retain(|row| {
+        Endpoint::parse(&row.path).filter(Endpoint::is_sampled).is_none_or(|sample| seen.insert((row.run, sample)))
+    });
+    rows.reverse();
 }

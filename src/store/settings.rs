@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Overwrite, write_whole};
+use super::{Error, Overwrite, write_text};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_RECENT_FILES: usize = 12;
@@ -104,10 +104,8 @@ impl SettingsFile {
             std::fs::create_dir_all(folder)
                 .map_err(|cause| Error::Write { path: self.0.clone(), cause: cause.to_string() })?;
         }
-        write_whole(&self.0, Overwrite::Replace, |temporary| {
-            let json = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, content: settings });
-            std::fs::write(temporary, json.map_err(|error| error.to_string())? + "\n")
-                .map_err(|error| error.to_string())
-        })
+        let json = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, content: settings });
+        let json = json.map_err(|cause| Error::Write { path: self.0.clone(), cause: cause.to_string() })?;
+        write_text(&self.0, Overwrite::Replace, &(json + "\n"))
     }
 }

@@ -26,6 +26,8 @@ pub struct ClusterState {
     /// The last good answer, also while there is a problem.
     pub cluster: Option<Arc<Cluster>>,
     pub problem: Option<String>,
+    /// It answers, but wants other credentials.
+    pub is_denied: bool,
 }
 
 pub async fn read_cluster(client: &Client) -> Result<Cluster, Error> {
@@ -49,8 +51,12 @@ pub fn watch_cluster(runtime: &Handle, waker: Waker, client: Client) -> Feed<Clu
             let has_jobs = read.as_ref().is_ok_and(|cluster| !cluster.jobs.is_empty());
             publisher.update(|state| {
                 let new = match read {
-                    Ok(cluster) => ClusterState { cluster: Some(Arc::new(cluster)), problem: None },
-                    Err(error) => ClusterState { cluster: state.cluster.clone(), problem: Some(error.to_string()) },
+                    Ok(cluster) => ClusterState { cluster: Some(Arc::new(cluster)), ..ClusterState::default() },
+                    Err(error) => ClusterState {
+                        cluster: state.cluster.clone(),
+                        problem: Some(error.to_string()),
+                        is_denied: matches!(error, Error::Denied { .. }),
+                    },
                 };
                 std::mem::replace(state, new) != *state
             });

@@ -12,4 +12,4 @@ pub use error::Error;
 pub use feed::{Feed, Waker};
 pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
 pub use poller::Poller;
-pub use source::{Source, choose_job, open_archive, open_recording};
+pub use source::{Metrics, Source, choose_job, open_archive, open_recording};

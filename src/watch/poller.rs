@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::sync::Mutex;
 
 use super::Error;
-use crate::analysis::focus;
+use crate::analysis::{diagnosis, focus};
 use crate::flink::{self, Client, Endpoint, MAX_REQUESTS_IN_FLIGHT, Run};
 use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, OperatorId};
 use crate::store::{Added, Entry, Recording};
@@ -18,6 +18,9 @@ const MAX_ATTEMPT_REQUESTS: usize = 1_000;
 /// A failed checkpoint takes late reports, so it is asked for again at doubling intervals up to this.
 const MAX_POLLS_BETWEEN_RECHECKS: u64 = 16;
 
+/// Metrics average over a minute, so there is little in reading them more often.
+const POLLS_BETWEEN_LOAD_SAMPLES: u64 = 10;
+
 pub struct Poller {
     client: Client,
     job_id: String,
@@ -26,11 +29,13 @@ pub struct Poller {
     deployment_changed: bool,
     /// Finished checkpoints that have been asked for, with the polls of the first request and the next.
     asked: HashMap<CheckpointKey, (u64, u64)>,
+    /// For how many polls in a row the diagnosis has needed metrics.
+    polls_needing_load: u64,
 }
 
 impl Poller {
     pub fn new(client: Client, job_id: String) -> Self {
-        Self { client, job_id, polls: 0, deployment_changed: true, asked: HashMap::new() }
+        Self { client, job_id, polls: 0, deployment_changed: true, asked: HashMap::new(), polls_needing_load: 0 }
     }
 
     /// One round: what has changed, with the checkpoint to show first and then the newest first.
@@ -61,6 +66,7 @@ impl Poller {
             self.read_background(recording).await?;
         }
         self.deployment_changed = false;
+        self.read_load(recording).await?;
         commit(recording, &progress).await
     }
 
@@ -85,14 +91,8 @@ impl Poller {
         });
         let mut entries = self.fetch_in_order(endpoints.collect());
         for (key, was_finished, operators) in wanted {
-            // The details vouch for the answers after them, which cannot always be told from another job's.
-            let mut is_ours = true;
-            for n in 0..=operators.len() {
-                match entries.next().await.transpose()?.flatten() {
-                    Some(entry) if is_ours => is_ours = recording.lock().await.add(entry)? != Added::Foreign,
-                    _ => is_ours &= n > 0,
-                }
-            }
+            let answers: Vec<Option<Entry>> = entries.by_ref().take(1 + operators.len()).try_collect().await?;
+            add_checkpoint(&mut *recording.lock().await, answers)?;
             if was_finished {
                 let (first, next) = self.asked.entry(key).or_insert((self.polls, 0));
                 *next = self.polls + (self.polls - *first).clamp(1, MAX_POLLS_BETWEEN_RECHECKS);
@@ -153,6 +153,27 @@ impl Poller {
         }
     }
 
+    /// Whether the only metrics read so far were read before the JobManager had time to gather them.
+    pub fn awaits_fresh_load(&self) -> bool {
+        self.polls == 1 && self.polls_needing_load == 1
+    }
+
+    async fn read_load(&mut self, recording: &Mutex<Recording>) -> Result<(), Error> {
+        let job = recording.lock().await.job();
+        let is_needed = job.state.is_running() && diagnosis::needs_load(&job);
+        self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
+        // The first request of all only wakes the JobManager's gathering of metrics.
+        let is_second_look = is_needed && self.polls == 2;
+        if self.polls_needing_load % POLLS_BETWEEN_LOAD_SAMPLES != 1 && !is_second_look {
+            return Ok(());
+        }
+        let endpoints = job.operators.iter().map(|operator| &operator.id).flat_map(|id| {
+            let totals = is_second_look.then(|| Endpoint::Operator(id.clone()));
+            [Endpoint::Backpressure(id.clone()), Endpoint::InputRates(id.clone())].into_iter().chain(totals)
+        });
+        self.add_available(recording, endpoints.collect()).await
+    }
+
     async fn add_available(&self, recording: &Mutex<Recording>, endpoints: Vec<Endpoint>) -> Result<(), Error> {
         let mut entries = self.fetch_in_order(endpoints);
         while let Some(entry) = entries.next().await {
@@ -182,6 +203,19 @@ impl Poller {
             }
         }
     }
+}
+
+/// All at once, so that no reader sees half a checkpoint. The first answer is its details.
+fn add_checkpoint(recording: &mut Recording, answers: Vec<Option<Entry>>) -> Result<(), Error> {
+    // The details vouch for the answers after them, which cannot always be told from another job's.
+    if answers.first().is_some_and(Option::is_some) {
+        for entry in answers.into_iter().flatten() {
+            if recording.add(entry)? == Added::Foreign {
+                break;
+            }
+        }
+    }
+    Ok(recording.commit()?)
 }
 
 async fn commit(recording: &Mutex<Recording>, progress: &impl Fn(Job)) -> Result<(), Error> {

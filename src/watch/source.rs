@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::{Error, Poller, read_cluster};
 use crate::flink::{Address, Client, Header};
@@ -10,6 +11,17 @@ use crate::store::{Archive, OpenedFile, Recording, SNAPSHOT_EXTENSION, Settings,
 
 /// Flink shows this many characters of a job id where space is short.
 const MIN_ID_PREFIX: usize = 6;
+
+/// How long a JobManager needs to gather its TaskManagers' metrics.
+const METRICS_FETCH_TIME: Duration = Duration::from_millis(1_500);
+
+/// A JobManager gathers metrics only when asked, so the first answer after a pause is empty or old.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metrics {
+    AsFound,
+    /// Ask a second time, if the diagnosis depends on them.
+    Fresh,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -35,7 +47,12 @@ impl Source {
     }
 
     /// All that the source holds now.
-    pub async fn read(self, wanted_job: Option<&str>, headers: &[Header]) -> Result<Recording, Error> {
+    pub async fn read(
+        self,
+        wanted_job: Option<&str>,
+        headers: &[Header],
+        metrics: Metrics,
+    ) -> Result<Recording, Error> {
         match self {
             Self::File(path) => open_recording(&path, wanted_job),
             Self::Cluster { address, .. } => {
@@ -43,7 +60,12 @@ impl Source {
                 let jobs = read_cluster(&client).await?.jobs;
                 let job_id = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?.id.clone();
                 let recording = tokio::sync::Mutex::new(Recording::new()?);
-                Poller::new(client, job_id).poll(&recording, |_| ()).await?;
+                let mut poller = Poller::new(client, job_id);
+                poller.poll(&recording, |_| ()).await?;
+                if metrics == Metrics::Fresh && poller.awaits_fresh_load() {
+                    tokio::time::sleep(METRICS_FETCH_TIME).await;
+                    poller.poll(&recording, |_| ()).await?;
+                }
                 Ok(recording.into_inner())
             }
         }
@@ -58,7 +80,13 @@ fn looks_like_a_url(text: &str) -> bool {
         && ending.chars().all(|c| c.is_ascii_alphabetic())
         && ![SNAPSHOT_EXTENSION, "json", "gz", "archive"].contains(&ending);
     let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u32>().is_ok());
-    text.contains("://") || has_port || is_domain || authority == "localhost" || authority.parse::<IpAddr>().is_ok()
+    let has_password = text.split_once('@').is_some_and(|(before, _)| before.contains(':'));
+    text.contains("://")
+        || has_password
+        || has_port
+        || is_domain
+        || authority == "localhost"
+        || authority.parse::<IpAddr>().is_ok()
 }
 
 pub fn open_recording(path: &Path, wanted_job: Option<&str>) -> Result<Recording, Error> {

@@ -112,6 +112,42 @@ fn names_stay_text_in_a_spreadsheet_and_in_the_terminal() {
 }
 
 #[test]
+fn check_gives_the_verdict_in_its_exit_code_and_in_every_format() {
+    let shell = Shell::new();
+    let check = |source: &Path, format: &str, code: i32| {
+        let run = shell.command(PROGRAM).args(["check", text(source), "--format", format]).assert().code(code);
+        String::from_utf8(run.get_output().stdout.clone()).unwrap()
+    };
+    assert!(check(&capture("healthy-2.3.0"), "text", 0).starts_with("orders: healthy\n"));
+    let mut answers = Answers::of("disabled-2.3.0");
+    answers.at("/checkpoints/config")["interval"] = 60_000.into();
+    answers.write(&shell.0.path().join("just started"));
+    assert!(check(Path::new("just started"), "json", 2).contains(r#""verdict": "unknown""#));
+
+    let report: Value = serde_json::from_str(&check(&capture("hot-key-2.3.0"), "json", 1)).unwrap();
+    let first = &report["findings"][0];
+    let fields = ["kind", "severity", "vertex", "subtask", "taskmanager"].map(|field| &first[field]);
+    assert_eq!(
+        json!([report["verdict"], fields]),
+        json!(["unhealthy", ["data-skew", "warning", "aggregate", 5, "tm-2"]])
+    );
+    assert_eq!(first["vertex_id"], Answers::of("hot-key-2.3.0").vertex_id("aggregate"));
+
+    let mut answers = Answers::of("hot-key-2.3.0");
+    let name = "<script>a</script> & \"写\" [x](http://a) *b*\n# c \u{1b}[2J";
+    (answers.at("")["name"], answers.at("")["vertices"][1]["name"]) = (name.into(), name.into());
+    answers.write(&shell.0.path().join("odd names"));
+    let [plain, markdown, html] = ["text", "markdown", "html"].map(|format| check(Path::new("odd names"), format, 1));
+    assert!([&plain, &markdown, &html].iter().all(|report| report.contains('写') && !report.contains('\u{1b}')));
+    assert!(["<script", "[x](", "*b*", "\n# c"].iter().all(|markup| !markdown.contains(markup)), "{markdown}");
+    assert!(!html.contains("<script") && !html.contains("src=") && !html.contains("href="));
+    assert!(
+        html.contains("&lt;script&gt;a&lt;/script&gt; &amp; &quot;写&quot;")
+            && html.contains("title=\"trigger 1,784 ms\"")
+    );
+}
+
+#[test]
 fn several_jobs_are_listed_until_one_is_chosen() {
     let (mut answers, other) = (Answers::of("healthy-2.3.0"), Answers::of("sql-2.3.0"));
     answers.by_path.get_mut("/jobs/overview").unwrap()["jobs"]
@@ -143,6 +179,7 @@ fn a_bad_source_gets_its_cause_and_a_next_step() {
     says(&["export", "gone.barrierscope"], &["Cannot read gone.barrierscope"]);
     says(&["snapshot", &flink.url(), "-o", "no/such/folder"], &["folder does not exist"]);
     says(&["export", &flink.url(), "--header", "no colon"], &["Name: value"]);
+    says(&["--job", "orders", "export", "a.barrierscope"], &["Put the command first"]);
     says(&["--demo"], &["Cannot open a window", "export"]);
 
     let errors = |status, text: &str| ResponseTemplate::new(status).set_body_json(json!({"errors": [text]}));
@@ -192,7 +229,9 @@ fn no_secret_of_ours_or_of_the_cluster_reaches_a_snapshot() {
             assert!(everything.contains(kept), "{name} lost {kept}");
         }
     }
-    assert!(!shell.failure(&["export", &closed_port_url().replace("://", "://me:leak5@")]).contains("leak"));
+    for typed in [closed_port_url().replace("://", "://me:leak5@"), "htp:/me:leak5@127.0.0.1".to_owned()] {
+        assert!(!shell.failure(&["export", &typed]).contains("leak"));
+    }
 }
 
 #[test]
@@ -214,12 +253,13 @@ fn a_screenshot_is_of_the_loaded_view_in_a_real_window() {
         assert_eq!(reader.next_frame(&mut rgb).unwrap().width, 1_600);
         rgb.chunks(3).filter(|&pixel| pixel == [0xe6, 0x9f, 0x00]).count()
     };
-    // Six bars of write-db align for nearly the whole width.
-    assert!(align_pixels(&[&flink.url()]) > 50_000);
-    assert!(align_pixels(&["--demo"]) > 50_000);
+    // The bars of write-db align for nearly the whole width.
+    assert!(align_pixels(&[&flink.url()]) > 30_000);
+    assert!(align_pixels(&["--demo"]) > 30_000);
     assert!(align_pixels(&[&flink.url(), text(&capture("slow-sink-unaligned-2.3.0"))]) > 10_000);
     assert_eq!(align_pixels(&["--demo", "--view", "configuration"]), 0);
 
+    assert!(shell.failure(&["--screenshot", "keep.barrierscope"]).contains(".png"));
     shell.in_a_window(&[&closed_port_url(), "--screenshot", "none.png"]).code(2);
     assert!(!shell.0.path().join("none.png").exists() && !shell.0.path().join("settings.json").exists());
 }

@@ -45,8 +45,9 @@ fn examine(window: &mut Window, name: &str, is_unaligned: bool) {
     let [total, delay, alignment] = [total, delay, alignment].map(|ms| Millis(ms).exact());
     assert!(window.shows(&format!("end to end {total} · start delay {delay} · alignment {alignment}")));
     let taskmanager = &lab.get(&format!("/vertices/{vertex}"))["subtasks"][3]["taskmanager-id"];
-    assert!(window.shows(&format!("write-db 3 on {}", taskmanager.as_str().unwrap())));
+    assert!(window.shows(&format!("write-db subtask 3 on {}", taskmanager.as_str().unwrap())));
 
+    window.wait_for("Backpressure: write-db");
     window.save_snapshot(&format!("orders-{name}"));
     window.wait_for(&format!("orders-{name}.barrierscope"));
 }
@@ -70,7 +71,7 @@ fn connect_hover_save_go_unaligned_and_compare() {
     for (lane, bar) in window.bar_rects("write-db 3").into_iter().enumerate() {
         window.harness.hover_at(bar.center());
         window.settle();
-        assert!(window.shows("write-db 3 on tm-"));
+        assert!(window.shows("write-db subtask 3 on tm-"));
         assert_eq!(window.hovered_phases_ms()[1] == 0, lane == 1, "only the aligned run waits for barriers");
     }
 }

@@ -184,5 +184,5 @@ fn settings_that_cannot_be_read_are_never_replaced() {
 fn a_jobs_name_cannot_steer_the_file_name() {
     let mut job = open(&capture("hot-key-2.3.0")).job();
     job.name = "../../etc/订单 <a>\n".to_owned();
-    assert_eq!(suggested_file_name(&job), "etc-订单-a-20270102-125418.barrierscope");
+    assert_eq!(suggested_file_name(&job, "barrierscope"), "etc-订单-a-20270102-125418.barrierscope");
 }

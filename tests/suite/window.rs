@@ -19,7 +19,7 @@ fn hovering_a_bar_gives_its_phases_flinks_values_and_its_place() {
     window.hover("Bar of aggregate 5");
     assert_eq!(window.hovered_phases_ms(), [1_784, 459, 0, 19, 8]);
     for part in [
-        "aggregate 5 on tm-2",
+        "aggregate subtask 5 on tm-2",
         "trigger | 1,784 ms | 79% | 12 ms",
         "Trigger: waiting for the first barrier",
         "end to end 2,270 ms · start delay 1,784 ms · alignment 459 ms · sync 0 ms · async 19 ms",
@@ -30,7 +30,8 @@ fn hovering_a_bar_gives_its_phases_flinks_values_and_its_place() {
     // Every row answers for itself, however close its neighbours are.
     for bar in window.bars() {
         window.hover(&format!("Bar of {bar}"));
-        assert!(window.shows(&format!("{bar} on tm-")), "{bar}");
+        let (operator, index) = bar.rsplit_once(' ').unwrap();
+        assert!(window.shows(&format!("{operator} subtask {index} on tm-")), "{bar}");
     }
 }
 
@@ -56,7 +57,9 @@ fn every_view_of_every_capture_draws_with_no_missing_glyph_or_unnamed_input() {
         let mut window = Window::launch(Opening::Source(Source::File(file.clone())));
         window.harness.set_size(vec2(1_280.0, 720.0));
         let is_disabled = file.to_str().unwrap().contains("disabled");
-        for (key, part) in [(Key::Num1, "Bar of"), (Key::Num2, "Per operator"), (Key::Num3, "Timeout | ")] {
+        for (key, part) in
+            [(Key::Num1, "Bar of"), (Key::Num2, "Per operator"), (Key::Num3, "Heatmap of"), (Key::Num4, "Timeout | ")]
+        {
             window.press(key);
             window.wait_for(if is_disabled { "Checkpointing is disabled" } else { part });
         }
@@ -122,7 +125,7 @@ fn zooming_keeps_the_time_under_the_pointer_and_f_fits_again() {
 fn the_history_sorts_filters_and_steps() {
     let mut window = Window::on_file(&capture("expiry-restarts-2.3.0"));
     assert_eq!(window.history_ids()[..3], [10, 9, 8]);
-    assert!(window.shows("22 triggered | 4 completed | 18 failed, also the latest | 0 in progress · 5 restored"));
+    assert!(window.shows("Completed, of 22 triggered | 4 | 6 failed · 12 not started | 0 in progress · 5 restored"));
     window.click("Copy last restore path");
     assert!(window.clipboard.ends_with("/chk-6"));
 
@@ -130,7 +133,7 @@ fn the_history_sorts_filters_and_steps() {
     window.wait_for("Checkpoint 9");
     window.type_into("Filter checkpoints", "expired");
     assert_eq!(window.history_ids(), [10, 8, 7, 5, 3, 2]);
-    window.type_into("Filter checkpoints", "completed >1s");
+    window.type_into("Filter checkpoints", "completed > 1s");
     window.click("Sort by Duration");
     assert_eq!(window.history_ids().len(), 2);
     assert!(window.texts("| Completed |")[0].contains("2.71 s"));
@@ -268,6 +271,96 @@ fn an_idle_window_asks_for_no_frames_while_polling_goes_on() {
         polls += flink.take_paths().iter().filter(|path| *path == "/checkpoints").count();
     }
     assert!(!window.harness.ctx.has_requested_repaint());
+}
+
+#[test]
+fn filtering_for_what_a_bar_says_finds_that_bar() {
+    let mut window = Window::on_file(&capture("stuck-subtask-2.3.0"));
+    window.type_into("Filter subtasks", "no ack");
+    assert_eq!(window.bars(), ["write-db 2"]);
+}
+
+#[test]
+fn a_checkpoint_is_never_shown_half_loaded() {
+    let flink = FakeFlink::of("stuck-subtask-2.3.0");
+    let (path, answer) = {
+        let answers = &mut flink.state().answers;
+        let path = format!("/checkpoints/details/12/subtasks/{}", answers.vertex_id("write-db"));
+        (path.clone(), answers.at(&path).clone())
+    };
+    flink.state().fault = Some((
+        path.leak(),
+        ResponseTemplate::new(200).set_body_json(answer).set_delay(std::time::Duration::from_secs(1)),
+    ));
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Bar of");
+    assert_eq!(window.bars().len(), 18);
+}
+
+#[test]
+fn the_cause_is_named_marked_and_shown_with_one_click() {
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    window.wait_for("Data skew: aggregate subtask 5 on tm-2 holds up 12 of 12 checkpoints");
+    assert!(window.shows("It is 100% busy while its peers are at 12%") && window.shows("Spread the hot key"));
+    assert_eq!(window.texts("Cause: "), ["Cause: aggregate 5"]);
+    assert!(window.wait_for("13 | Completed").contains("aggregate 5 · tm-2"));
+    window.hover("Bar of aggregate 5");
+    assert!(window.wait_for("On the critical path: ").contains("queued"));
+
+    window.click("9 | Completed");
+    window.wait_for("Checkpoint 9");
+    window.click("Collapse");
+    window.click("Show evidence");
+    window.wait_for("Selected aggregate 5");
+    assert!(window.shows("Checkpoint 13"));
+
+    window.click("Also: Deleted on cancel");
+    assert!(window.shows("RETAIN_ON_CANCELLATION") && !window.shows("Cause: "));
+    window.click("Also: Data skew");
+    window.click("Report");
+    window.click("Copy as Markdown");
+    assert!(window.clipboard.contains("### Data skew: aggregate subtask 5"));
+    window.click("Report");
+    window.click("Export report…");
+    let page = window.folder.path().join("report");
+    window.type_into("Path", page.to_str().unwrap());
+    window.click("Save");
+    window.wait_for("Saved ");
+    assert!(std::fs::read_to_string(page.with_extension("html")).unwrap().contains("<h2>Checkpoint 13"));
+}
+
+#[test]
+fn the_job_list_shows_a_watched_jobs_health() {
+    let flink = FakeFlink::of("slow-sync-2.3.0");
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("orders, slow snapshot call");
+    window.click("127.0.0.1");
+    window.wait_for("orders | RUNNING | Slow snapshot call");
+}
+
+#[test]
+fn a_heatmap_cell_is_read_by_hovering_and_opened_by_clicking() {
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    window.click("Heatmap");
+    window.wait_for("Heatmap of 18 rows and 14 checkpoints");
+    let point_at = |window: &mut Window, row: f32, rows: f32| {
+        let map = window.rect("Heatmap of");
+        let at = map.min + map.size() * vec2(11.5 / 14.0, (row + 0.5) / rows);
+        window.harness.hover_at(at);
+        window.settle();
+        at
+    };
+    point_at(&mut window, 11.0, 18.0);
+    assert!(window.shows("aggregate subtask 5: Duration 2.2") && window.shows("Checkpoint 12 · Completed"));
+
+    window.choose("Subtasks", "TaskManagers");
+    window.choose("Duration", "trigger");
+    let at = point_at(&mut window, 1.0, 3.0);
+    assert!(window.shows("aggregate subtask 5: trigger") && window.shows("The worst on tm-2"));
+    window.harness.drag_at(at);
+    window.harness.drop_at(at);
+    window.wait_for("Selected aggregate 5");
+    assert!(window.shows("Checkpoint 12"));
 }
 
 #[derive(Debug)]

@@ -4,8 +4,8 @@ use serde_json::Value;
 use super::{Long, parse};
 use crate::flink::{Answer, Error};
 use crate::model::{
-    Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus, Counts, LifetimeStats, Restore, Sizes, Spread,
-    Timestamp,
+    Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus, Counts, FailureKind, LifetimeStats, Restore, Sizes,
+    Spread, Timestamp,
 };
 
 #[derive(Debug, PartialEq)]
@@ -124,10 +124,24 @@ impl From<WireCheckpoint> for Checkpoint {
             },
             external_path: wire.external_path.filter(|path| is_addressable(path)),
             discarded: wire.discarded == Some(true),
+            failure_kind: (status == CheckpointStatus::Failed)
+                .then(|| failure_kind(wire.failure_message.as_deref().unwrap_or_default())),
             failure_message: wire.failure_message,
             digest: None,
         }
     }
+}
+
+/// The message holds the text of Flink's `CheckpointFailureReason`, sometimes after a prefix.
+fn failure_kind(message: &str) -> FailureKind {
+    let reasons = [
+        ("expired before completing", FailureKind::Expired),
+        ("Asynchronous task checkpoint", FailureKind::Storage),
+        ("while triggering the checkpoint", FailureKind::Storage),
+        ("to finalize checkpoint", FailureKind::Storage),
+        ("was declined.", FailureKind::Declined),
+    ];
+    reasons.into_iter().find(|(text, _)| message.contains(text)).map_or(FailureKind::Interrupted, |(_, kind)| kind)
 }
 
 /// Checkpoints kept in the JobManager's memory have a placeholder for a path.
@@ -183,7 +197,7 @@ fn spread(summary: Option<Value>) -> Option<Spread> {
     let field = |name: &str| Some(summary.get(name)?.as_f64().filter(|&value| value >= 0.0)?.round() as u64);
     Some(Spread {
         min: field("min")?,
-        average: field("avg")?,
+        average: field("avg")? as f64,
         p50: field("p50"),
         p95: field("p95"),
         p99: field("p99"),

@@ -3,9 +3,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::load::WireTotals;
 use super::{Long, parse};
 use crate::flink::{Answer, Error};
-use crate::model::{Attempt, Input, JobListing, JobState, Operator, OperatorName, Timestamp};
+use crate::model::{Attempt, Input, JobListing, JobState, Operator, OperatorName, SubtaskLoad, Timestamp};
 
 #[derive(Debug, Default)]
 pub struct JobDetails {
@@ -129,6 +130,7 @@ struct WireAttempt {
     start_time: Long,
     end_time: Long,
     taskmanager_id: Option<Arc<str>>,
+    metrics: Option<WireTotals>,
 }
 
 impl WireAttempt {
@@ -145,14 +147,20 @@ impl WireAttempt {
     }
 }
 
-pub(super) fn current_attempts(answer: &Answer) -> Result<Vec<Attempt>, Error> {
+pub(super) fn current_attempts(answer: &Answer) -> Result<(Vec<Attempt>, Vec<SubtaskLoad>), Error> {
     #[derive(Deserialize)]
     struct Wire {
         now: Long,
         subtasks: Vec<WireAttempt>,
     }
     let wire: Wire = parse(answer)?;
-    Ok(wire.subtasks.into_iter().map(|attempt| attempt.into_model(wire.now.timestamp())).collect())
+    let both = |mut subtask: WireAttempt| {
+        let totals = subtask.metrics.take().unwrap_or_default();
+        let attempt = subtask.into_model(wire.now.timestamp());
+        let load = totals.load_of(&attempt);
+        (attempt, load)
+    };
+    Ok(wire.subtasks.into_iter().map(both).unzip())
 }
 
 pub(super) fn attempt(answer: &Answer) -> Result<Attempt, Error> {

@@ -3,7 +3,9 @@
 mod checkpoints;
 mod cluster;
 mod config;
+mod exceptions;
 mod job;
+mod load;
 mod subtasks;
 
 use std::collections::BTreeMap;
@@ -16,7 +18,10 @@ pub use job::JobDetails;
 pub use subtasks::{OperatorReport, RawSubtask};
 
 use super::{Answer, Endpoint, Error};
-use crate::model::{Attempt, Bytes, Checkpoint, Checkpointing, Millis, OperatorId, Timestamp};
+use crate::model::{
+    Attempt, Bytes, Checkpoint, Checkpointing, InputRates, JobException, Millis, OperatorId, SubtaskLoad, Timestamp,
+    Utilisation,
+};
 
 /// What one answer says about a job.
 #[derive(Debug)]
@@ -26,7 +31,13 @@ pub enum Fact {
     Job(JobDetails),
     Checkpointing(Checkpointing),
     Checkpoints(Box<CheckpointList>),
-    Attempts(OperatorId, Vec<Attempt>),
+    /// Where an operator's subtasks run, and what they have done since they started.
+    Deployed(OperatorId, Vec<Attempt>, Vec<SubtaskLoad>),
+    EarlierAttempt(OperatorId, Attempt),
+    /// By subtask index; empty while Flink has no metrics.
+    Backpressure(OperatorId, BTreeMap<u32, Utilisation>),
+    InputRates(OperatorId, Option<InputRates>),
+    Exceptions(Vec<JobException>),
     Checkpoint(Checkpoint),
     Subtasks(OperatorReport),
     /// Kept for what later versions may read in it.
@@ -47,11 +58,17 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
         Endpoint::Job => Fact::Job(job::details(answer)?),
         Endpoint::CheckpointConfig => Fact::Checkpointing(Checkpointing::Configured(config::config(answer)?)),
         Endpoint::Checkpoints => Fact::Checkpoints(Box::new(checkpoints::list(answer)?)),
-        Endpoint::Operator(operator) => Fact::Attempts(operator, job::current_attempts(answer)?),
-        Endpoint::Attempt { operator, .. } => Fact::Attempts(operator, vec![job::attempt(answer)?]),
+        Endpoint::Operator(operator) => {
+            let (attempts, load) = job::current_attempts(answer)?;
+            Fact::Deployed(operator, attempts, load)
+        }
+        Endpoint::Backpressure(operator) => Fact::Backpressure(operator, load::backpressure(answer)?),
+        Endpoint::InputRates(operator) => Fact::InputRates(operator, load::input_rates(answer)?),
+        Endpoint::Exceptions => Fact::Exceptions(exceptions::history(answer)?),
+        Endpoint::Attempt { operator, .. } => Fact::EarlierAttempt(operator, job::attempt(answer)?),
         Endpoint::Checkpoint(_) => Fact::Checkpoint(checkpoints::one(answer)?),
         Endpoint::Subtasks { operator, .. } => Fact::Subtasks(subtasks::report(answer, operator)?),
-        Endpoint::Jobs | Endpoint::JobOptions | Endpoint::Exceptions => Fact::Unread,
+        Endpoint::Jobs | Endpoint::JobOptions => Fact::Unread,
     })
 }
 

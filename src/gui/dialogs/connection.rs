@@ -78,7 +78,7 @@ impl ConnectionDialog {
                 ui.ctx().request_repaint();
             }
         });
-        if confirmed || was_submitted(&url) || was_submitted(&name) {
+        if confirmed || was_submitted(ui) {
             let name = Some(self.name.trim()).filter(|name| !name.is_empty()).unwrap_or(&default_name).to_owned();
             match address {
                 Err(problem) => self.status = Status::Problem(problem),

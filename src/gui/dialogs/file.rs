@@ -20,6 +20,18 @@ const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
 pub enum FilePurpose {
     Open(Destination),
     Save(SessionKey),
+    Report(SessionKey),
+}
+
+impl FilePurpose {
+    /// The job to write, and the extension that its file usually has.
+    pub fn writes(&self) -> Option<(&SessionKey, &'static str)> {
+        match self {
+            Self::Open(_) => None,
+            Self::Save(key) => Some((key, SNAPSHOT_EXTENSION)),
+            Self::Report(key) => Some((key, "html")),
+        }
+    }
 }
 
 enum Status {
@@ -58,14 +70,12 @@ impl FileDialog {
     pub fn browse(&mut self) -> BoxFuture<'static, Option<PathBuf>> {
         self.status = Status::Browsing(Instant::now());
         let dialog = rfd::AsyncFileDialog::new().set_directory(&self.folder);
-        let chosen = match self.purpose {
+        let chosen = match self.purpose.writes() {
             // No filter, because Flink's archives have no extension.
-            FilePurpose::Open(_) => dialog.pick_file().boxed(),
-            FilePurpose::Save(_) => dialog
-                .add_filter("Snapshot", &[SNAPSHOT_EXTENSION])
-                .set_file_name(&self.suggested_name)
-                .save_file()
-                .boxed(),
+            None => dialog.pick_file().boxed(),
+            Some((_, extension)) => {
+                dialog.add_filter(extension, &[extension]).set_file_name(&self.suggested_name).save_file().boxed()
+            }
         };
         chosen.map(|file| file.map(|file| file.path().to_owned())).boxed()
     }
@@ -74,38 +84,49 @@ impl FileDialog {
         let Status::Browsing(since) = self.status else { return None };
         self.status =
             if chosen.is_none() && since.elapsed() < QUICKEST_CANCEL { Status::NoSystemDialog } else { Status::Idle };
-        // The system's dialog has already asked before replacing a file.
-        chosen.map(|path| self.confirm(path, Overwrite::Replace))
+        // The system's dialog has already asked before replacing a file, but only under the name that it gave.
+        let (chosen, path) = chosen.map(|chosen| (chosen.clone(), self.with_extension(chosen)))?;
+        let overwrite = if path == chosen { Overwrite::Replace } else { Overwrite::Refuse };
+        Some(self.confirm(path, overwrite))
     }
 
     pub fn fail(&mut self, error: store::Error) {
+        self.needs_focus = true;
         self.status =
             if matches!(error, store::Error::Exists(_)) { Status::Exists } else { Status::Failed(error.to_string()) };
     }
 
     fn confirm(&mut self, path: PathBuf, overwrite: Overwrite) -> Command {
+        if self.purpose.writes().is_some() {
+            (self.status, self.typed) = (Status::Saving, path.display().to_string());
+        }
         match &self.purpose {
             FilePurpose::Open(destination) => Command::OpenFile(path, *destination),
-            FilePurpose::Save(key) => {
-                (self.status, self.typed) = (Status::Saving, path.display().to_string());
-                Command::Save(key.clone(), path, overwrite)
-            }
+            FilePurpose::Save(key) => Command::Save(key.clone(), path, overwrite),
+            FilePurpose::Report(key) => Command::SaveReport(key.clone(), path, overwrite),
         }
     }
 
     fn path(&self) -> PathBuf {
         let path = self.folder.join(typed_path(&self.typed));
-        match self.purpose {
-            FilePurpose::Save(_) if self.typed.trim().ends_with(std::path::is_separator) => {
-                path.join(&self.suggested_name)
-            }
-            FilePurpose::Save(_) if path.extension().is_none() => path.with_extension(SNAPSHOT_EXTENSION),
+        let names_a_folder = self.purpose.writes().is_some() && self.typed.trim().ends_with(std::path::is_separator);
+        if names_a_folder { path.join(&self.suggested_name) } else { self.with_extension(path) }
+    }
+
+    fn with_extension(&self, path: PathBuf) -> PathBuf {
+        match self.purpose.writes() {
+            Some((_, extension)) if path.extension().is_none() => path.with_extension(extension),
             _ => path,
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let (title, verb, about) = match self.purpose {
+            FilePurpose::Report(_) => (
+                "Export report",
+                "Save",
+                "One page with the findings and the timeline. End the name in .md, .txt or .json for those formats.",
+            ),
             FilePurpose::Open(_) => (
                 "Open file",
                 "Open",
@@ -153,7 +174,7 @@ impl FileDialog {
                 commands.push(Command::Browse);
             }
         });
-        if (clicked || was_submitted(&field)) && !is_busy && !self.typed.trim().is_empty() {
+        if (clicked || was_submitted(ui)) && !is_busy && !self.typed.trim().is_empty() {
             commands.push(
                 self.confirm(self.path(), if replaces && clicked { Overwrite::Replace } else { Overwrite::Refuse }),
             );

@@ -53,8 +53,9 @@ fn labelled_field(ui: &mut Ui, label: &str, hint: &str, text: &mut String) -> Re
     ui.add(field(text).hint_text(hint.to_owned()).desired_width(f32::INFINITY)).labelled_by(label.id)
 }
 
-fn was_submitted(field: &Response) -> bool {
-    field.lost_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter))
+/// Enter, unless the keyboard is on a button. A field gives up the focus at Enter.
+fn was_submitted(ui: &Ui) -> bool {
+    ui.input(|input| input.key_pressed(Key::Enter)) && ui.memory(|memory| memory.focused().is_none())
 }
 
 /// The bottom row: `confirm`, Cancel, and then `others` to their left. Returns whether `confirm` was clicked.

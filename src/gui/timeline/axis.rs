@@ -57,7 +57,7 @@ impl TimeAxis {
         let ink = Ink::new(theme::small(), Palette::of(ui).weak);
         for mark in self.ticks() {
             let (label, x) = (time_label(mark, self.range_ms().1), self.x(rect.x_range(), mark.value));
-            if x + ink.width(ui.painter(), &label) / 2.0 <= rect.right() {
+            if x + ink.width(ui.painter(), &label) / 2.0 + 12.0 <= rect.right() {
                 ui.painter().text(
                     pos2(x, rect.center().y + 2.0),
                     Align2::CENTER_CENTER,

@@ -9,8 +9,8 @@ use crate::gui::command::Command;
 use crate::gui::detail_loader::Shown;
 use crate::gui::theme::{self, Palette, phase_color};
 use crate::gui::widgets::controls::click_area;
-use crate::gui::widgets::marks::chevron;
-use crate::gui::widgets::text::{Ink, copy_menu, long_text, or_unknown};
+use crate::gui::widgets::marks::{CAUSE_TAG_POINTS, cause_tag, chevron, diamond};
+use crate::gui::widgets::text::{Ink, announce, copy_menu, long_text, or_unknown};
 use crate::gui::widgets::virtual_rows::Window;
 use crate::model::{Millis, thousands};
 
@@ -81,21 +81,36 @@ pub fn paint_subtasks(ui: &Ui, scene: &Scene<'_>, window: &Window, commands: &mu
         let Line::Subtask(cells) = scene.lines.lines[row] else { continue };
         let Some((cell, lane)) = present(cells, scene.lanes).next() else { continue };
         let rect = window.row_rect(row);
-        if pointer.is_some_and(|at| (rect.top()..rect.bottom()).contains(&at.y)) {
+        if scene.is_revealed(cell, lane) {
             ui.painter().rect_filled(rect, 3.0, palette.selected);
+            announce(ui, rect.with_max_x(rect.left() + INDENT), "selected", || {
+                format!("Selected {}", spoken_name(cell, lane))
+            });
+        } else if pointer.is_some_and(|at| (rect.top()..rect.bottom()).contains(&at.y)) {
+            ui.painter().rect_filled(rect, 3.0, palette.raised);
         }
         let gutter = rect.with_max_x(gutter_end);
         let mut name = gutter.with_min_x(gutter.left() + INDENT);
         if scene.lanes.len() == 1 {
             let size = cell.subtask(lane).report().and_then(|report| report.sizes.state);
             Ink::new(theme::small(), palette.weak).right(ui.painter(), gutter, &or_unknown(size));
-            let names = name.with_max_x(gutter.right() - SIZE_POINTS);
+            if cell.charges(lane).next().is_some() {
+                diamond(ui.painter(), pos2(rect.left() + INDENT / 2.0, rect.center().y), palette.accent);
+            }
+            let mut names = name.with_max_x(gutter.right() - SIZE_POINTS);
             let name_points = match scene.group_by {
                 GroupBy::Operator => SUBTASK_POINTS,
                 GroupBy::TaskManager => names.width(),
                 GroupBy::Nothing => names.width() * 0.68,
             };
             name = names.with_max_x(names.left() + name_points);
+            if scene.is_cause(cell, lane) {
+                names.max.x -= CAUSE_TAG_POINTS;
+                name.max.x = name.right().min(names.right());
+                let tag = gutter.with_min_x(names.right() + 4.0);
+                cause_tag(ui.painter(), tag, palette);
+                announce(ui, tag, ("cause", row), || format!("Cause: {}", spoken_name(cell, lane)));
+            }
             if scene.group_by != GroupBy::TaskManager {
                 paint_taskmanager(ui, names.with_min_x(name.right() + 8.0), cell, lane);
             }
@@ -126,7 +141,12 @@ pub fn group_header(
     chevron(painter, pos2(rect.left() + 12.0, rect.center().y), !group.is_collapsed, palette.weak);
 
     let tallies = &group.tallies[..scene.lanes.len()];
-    let summary = tallies.iter().map(describe).collect::<Vec<String>>().join("   →   ");
+    let hidden = if group.filtered_out > 0 {
+        format!("{} filtered out · ", thousands(group.filtered_out as u64))
+    } else {
+        String::new()
+    };
+    let summary = hidden + &tallies.iter().map(describe).collect::<Vec<String>>().join("   →   ");
     let title_end = match bars.filter(|_| group.is_collapsed) {
         Some((spans, axis)) => {
             for ((&span, tally), lane) in spans.iter().zip(tallies).zip(scene.lanes) {
@@ -147,10 +167,27 @@ pub fn group_header(
         Ink::new(theme::strong(13.0), palette.text),
         Rect::from_x_y_ranges(rect.left() + INDENT..=title_end - GUTTER_MARGIN, rect.y_range()),
     );
-    match &group.operator {
-        Some(operator) => ink.left(painter, room, ink.fit_name(painter, &operator.name, room.width())),
-        None => ink.left(painter, room, &ink.fit_ends(painter, full_name, room.width())),
+    let is_cause = scene.cause.is_some_and(|place| {
+        place.subtask.is_none() && place.operator.as_ref().or(place.taskmanager.as_ref()) == Some(&group.key)
+    });
+    let room = room.with_max_x(room.right() - if is_cause { CAUSE_TAG_POINTS } else { 0.0 });
+    // Operators that were paired by id alone may be different ones, so both names show.
+    let other = group.tallies[1]
+        .worst
+        .zip(scene.lanes.get(1))
+        .map(|(cell, lane)| &cell.rows(lane).operator.name)
+        .filter(|name| name.full() != full_name);
+    let title = match (&group.operator, other) {
+        (Some(before), Some(after)) => [&before.name, after]
+            .map(|name| ink.fit_name(painter, name, room.width() / 2.0 - 40.0))
+            .join("   versus   "),
+        (Some(operator), None) => ink.fit_name(painter, &operator.name, room.width()).to_owned(),
+        (None, _) => ink.fit_ends(painter, full_name, room.width()),
     };
+    let painted = ink.left(painter, room, &title);
+    if is_cause {
+        cause_tag(painter, rect.with_min_x(painted.right() + 10.0), palette);
+    }
 
     let id = Some(&*group.key).filter(|key| !key.is_empty());
     match group.operator {

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::filter::Filter;
 use crate::analysis::compare::match_operators;
 use crate::analysis::metric::Metric;
 use crate::gui::detail_loader::Shown;
 use crate::gui::widgets::table::Sort;
-use crate::model::{Millis, Operator, OperatorRows, Subtask, SubtaskStatus};
+use crate::model::{Charge, Millis, Operator, OperatorRows, Subtask, SubtaskRef, SubtaskStatus, natural_order};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GroupBy {
@@ -82,6 +83,24 @@ impl Cell {
     pub fn subtask(self, lane: &Shown) -> &Subtask {
         &self.rows(lane).subtasks[self.subtask as usize]
     }
+
+    pub fn name(self, lane: &Shown) -> SubtaskRef {
+        let subtask = self.subtask(lane);
+        SubtaskRef {
+            operator: self.rows(lane).operator.id.clone(),
+            index: subtask.index,
+            taskmanager: subtask.taskmanager.clone(),
+        }
+    }
+
+    pub fn is(self, subtask: &SubtaskRef, lane: &Shown) -> bool {
+        subtask.index == self.subtask(lane).index && subtask.operator == self.rows(lane).operator.id
+    }
+
+    /// Its stretches of the critical path.
+    pub fn charges(self, lane: &Shown) -> impl Iterator<Item = &Charge> {
+        lane.detail.checkpoint.critical_path().iter().filter(move |charge| self.is(&charge.subtask, lane))
+    }
 }
 
 /// The same subtask in each lane, where it exists.
@@ -104,10 +123,11 @@ pub struct Group {
     pub operator: Option<Arc<Operator>>,
     pub is_collapsed: bool,
     pub tallies: [Tally; 2],
+    pub filtered_out: usize,
     first_line: usize,
 }
 
-/// Of the subtasks that pass the filter.
+/// Of all its subtasks, whatever the filter.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub subtasks: u32,
@@ -130,10 +150,7 @@ pub struct Lines {
 impl Lines {
     pub fn new(lanes: &[Shown], arrangement: &Arrangement) -> Self {
         let mut filter = Filter::new(&arrangement.filter);
-        let mut buckets = by_operator(lanes);
-        for bucket in &mut buckets {
-            bucket.rows.retain(|&cells| present(cells, lanes).any(|(cell, lane)| filter.passes(cell, lane)));
-        }
+        let buckets = by_operator(lanes);
         let buckets = match arrangement.group_by {
             GroupBy::Operator => buckets,
             GroupBy::TaskManager => by_taskmanager(buckets, lanes),
@@ -151,13 +168,25 @@ impl Lines {
             latest_report: reports.map(|report| report.timings.end_to_end).max().unwrap_or_default(),
             is_waiting: lanes.iter().map(|lane| lane.detail.subtasks().any(is_missing)).collect(),
         };
-        for Bucket { key, operator, mut rows } in buckets.into_iter().filter(|bucket| !bucket.rows.is_empty()) {
+        for Bucket { key, operator, mut rows } in buckets {
+            let tallies = [0, 1].map(|n| {
+                lanes.get(n).map(|lane| tally(rows.iter().filter_map(|cells| cells[n]), lane)).unwrap_or_default()
+            });
+            let unfiltered = rows.len();
+            rows.retain(|&cells| present(cells, lanes).any(|(cell, lane)| filter.passes(cell, lane)));
+            if rows.is_empty() {
+                continue;
+            }
             if arrangement.group_by != GroupBy::Nothing {
                 let is_collapsed = arrangement.folds.all_collapsed != arrangement.folds.exceptions.contains(&key);
-                let tallies = [0, 1].map(|n| {
-                    lanes.get(n).map(|lane| tally(rows.iter().filter_map(|cells| cells[n]), lane)).unwrap_or_default()
+                result.groups.push(Group {
+                    key,
+                    operator,
+                    is_collapsed,
+                    tallies,
+                    filtered_out: unfiltered - rows.len(),
+                    first_line: result.lines.len(),
                 });
-                result.groups.push(Group { key, operator, is_collapsed, tallies, first_line: result.lines.len() });
                 result.lines.push(Line::Group(result.groups.len() - 1));
                 if is_collapsed {
                     continue;
@@ -169,10 +198,12 @@ impl Lines {
         result
     }
 
-    /// The line of the first subtask that has not reported.
-    pub fn first_missing(&self, lanes: &[Shown]) -> Option<usize> {
-        let has_missing = |cells: Cells| present(cells, lanes).any(|(cell, lane)| is_missing(cell.subtask(lane)));
-        self.lines.iter().position(|line| matches!(*line, Line::Subtask(cells) if has_missing(cells)))
+    /// The first line whose subtask in the first lane is `wanted`.
+    pub fn find<T>(&self, wanted: impl Fn(Cell) -> Option<T>) -> Option<(usize, T)> {
+        self.lines.iter().enumerate().find_map(|(n, line)| match *line {
+            Line::Subtask([cell, _]) => Some((n, wanted(cell?)?)),
+            Line::Group(_) => None,
+        })
     }
 
     pub fn group_at(&self, line: usize) -> Option<usize> {
@@ -218,17 +249,12 @@ fn by_taskmanager(buckets: Vec<Bucket>, lanes: &[Shown]) -> Vec<Bucket> {
     }
     let mut buckets: Vec<Bucket> =
         rows.into_iter().map(|(key, rows)| Bucket { key: key.into(), operator: None, rows }).collect();
-    buckets.sort_by(|a, b| natural(&a.key).cmp(&natural(&b.key)));
+    buckets.sort_by(|a, b| natural_order(&a.key).cmp(&natural_order(&b.key)));
     buckets
 }
 
 fn taskmanager(cells: Cells, lanes: &[Shown]) -> &str {
     present(cells, lanes).find_map(|(cell, lane)| cell.subtask(lane).taskmanager.as_deref()).unwrap_or_default()
-}
-
-/// Puts tm-9 before tm-10, and an unknown one last.
-fn natural(id: &str) -> (bool, &str, usize, &str) {
-    (id.is_empty(), id.trim_end_matches(|c: char| c.is_ascii_digit()), id.len(), id)
 }
 
 /// A subtask that has not reported is slower than any that has. Other unknown values come last either way.
@@ -251,9 +277,9 @@ fn sort(rows: &mut [Cells], lanes: &[Shown], sort: Sort<SortKey>) {
             rows.sort_by_cached_key(|&cells| directed(subtasks(cells).filter_map(|s| sort_value(s, metric)).max()))
         }
         SortKey::TaskManager if sort.descending => {
-            rows.sort_by_cached_key(|&cells| Reverse(natural(taskmanager(cells, lanes))))
+            rows.sort_by_cached_key(|&cells| Reverse(natural_order(taskmanager(cells, lanes))))
         }
-        SortKey::TaskManager => rows.sort_by_cached_key(|&cells| natural(taskmanager(cells, lanes))),
+        SortKey::TaskManager => rows.sort_by_cached_key(|&cells| natural_order(taskmanager(cells, lanes))),
     }
 }
 
@@ -270,47 +296,4 @@ fn tally(cells: impl Iterator<Item = Cell> + Clone, lane: &Shown) -> Tally {
         tally.slowest_ack = tally.slowest_ack.max(ack);
     }
     tally
-}
-
-/// Every word must match. A number matches the index; other words match part of a name, an id or the status.
-struct Filter {
-    indexes: Vec<u32>,
-    words: Vec<String>,
-    /// A bit for each word that the text contains. Keyed by address, because a name can be thousands of characters.
-    matches: HashMap<(*const u8, usize), u64>,
-}
-
-impl Filter {
-    fn new(text: &str) -> Self {
-        let terms = text.split_whitespace().filter(|term| !term.eq_ignore_ascii_case("subtask"));
-        let words = terms.clone().filter(|term| term.parse::<u32>().is_err()).take(u64::BITS as usize);
-        Self {
-            indexes: terms.filter_map(|term| term.parse().ok()).collect(),
-            words: words.map(|word| word.to_lowercase().replace('→', "->")).collect(),
-            matches: HashMap::new(),
-        }
-    }
-
-    fn passes(&mut self, cell: Cell, lane: &Shown) -> bool {
-        let subtask = cell.subtask(lane);
-        if !self.indexes.is_empty() && !self.indexes.contains(&subtask.index) {
-            return false;
-        }
-        let mut found: u64 = 0;
-        let texts = [
-            cell.rows(lane).operator.name.full(),
-            subtask.status.name(),
-            subtask.taskmanager.as_deref().unwrap_or_default(),
-        ];
-        for text in texts {
-            if found.count_ones() as usize == self.words.len() {
-                break;
-            }
-            found |= *self.matches.entry((text.as_ptr(), text.len())).or_insert_with(|| {
-                let text = text.to_lowercase();
-                self.words.iter().enumerate().map(|(bit, word)| u64::from(text.contains(word)) << bit).sum()
-            });
-        }
-        found.count_ones() as usize == self.words.len()
-    }
 }

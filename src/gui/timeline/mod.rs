@@ -2,6 +2,7 @@
 
 mod axis;
 mod bars;
+mod filter;
 mod labels;
 mod lines;
 mod numbers;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use eframe::egui::{Align, Button, Layout, Rangef, Rect, Ui, UiBuilder, vec2};
 
 use self::axis::TimeAxis;
-use self::lines::{Arrangement, GroupBy, Line, Lines, SortKey};
+use self::lines::{Arrangement, Cell, GroupBy, Line, Lines, SortKey};
 use self::tooltip::BarTooltip;
 use super::command::{Action, Command};
 use super::detail_loader::Shown;
@@ -22,12 +23,22 @@ use super::widgets::layout::{message, take};
 use super::widgets::marks::legend;
 use super::widgets::table::{HEADER_HEIGHT, Sort};
 use super::widgets::virtual_rows::{VirtualRows, Window};
+use crate::analysis::diagnosis::Place;
 use crate::analysis::metric::Metric;
-use crate::model::{CheckpointDetail, Phase};
+use crate::model::{CheckpointDetail, CheckpointKey, Phase, SubtaskRef, SubtaskStatus};
 
 const ROW_HEIGHT: f32 = 20.0;
-const ROWS_BELOW_MISSING: usize = 4;
+const ROWS_BELOW_INTEREST: usize = 2;
 const LANE_GAP: f32 = 14.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// Beside the axis.
+    pub with_legend: bool,
+    pub cause: Option<&'a Place>,
+    /// The job has loaded, so `cause` is final.
+    pub is_settled: bool,
+}
 
 pub struct Timeline {
     arrangement: Arrangement,
@@ -39,6 +50,9 @@ pub struct Timeline {
     tooltip: BarTooltip,
     is_held: bool,
     is_first_showing: bool,
+    to_reveal: Option<(CheckpointKey, Place)>,
+    /// The subtask that was last brought into view.
+    revealed: Option<SubtaskRef>,
 }
 
 impl Default for Timeline {
@@ -63,6 +77,8 @@ impl Timeline {
             tooltip: BarTooltip::default(),
             is_held: false,
             is_first_showing: true,
+            to_reveal: None,
+            revealed: None,
         }
     }
 
@@ -74,6 +90,49 @@ impl Timeline {
     /// Call on each frame before drawing, so that a timeline that is not drawn holds nothing back.
     pub fn release_pointer(&mut self) {
         self.is_held = false;
+    }
+
+    /// Once the checkpoint is shown, scrolls to the place and selects its subtask.
+    pub fn reveal(&mut self, checkpoint: CheckpointKey, place: Place) {
+        self.arrangement =
+            Arrangement { group_by: self.arrangement.group_by, ..Arrangement::sorted(self.arrangement.sort) };
+        self.to_reveal = Some((checkpoint, place));
+        self.axis.fit();
+    }
+
+    /// Scrolls to what the user asked for, or at first to what is wrong, which may be far down.
+    fn scroll_to_interest(&mut self, lines: &Lines, lanes: &[Shown], extras: Extras<'_>, height: f32) {
+        let [lane] = lanes else { return };
+        let in_place = |place: &Place| {
+            let is_there =
+                |subtask: &SubtaskRef| place.covers(&subtask.operator, subtask.index, subtask.taskmanager.as_deref());
+            let on_path = lane
+                .detail
+                .checkpoint
+                .critical_path()
+                .iter()
+                .filter(|charge| is_there(&charge.subtask))
+                .max_by_key(|charge| charge.time);
+            let is_worst = |subtask: &SubtaskRef| on_path.is_none_or(|charge| charge.subtask == *subtask);
+            lines.find(|cell| Some(cell.name(lane)).filter(|subtask| is_there(subtask) && is_worst(subtask)))
+        };
+        let line = if let Some((_, place)) = self.to_reveal.take_if(|(key, _)| *key == lane.detail.checkpoint.key) {
+            let found = in_place(&place);
+            self.revealed = found.as_ref().map(|(_, subtask)| subtask.clone());
+            found.map(|(line, _)| line)
+        } else if extras.is_settled && std::mem::take(&mut self.is_first_showing) && self.rows.offset_points() == 0.0 {
+            let missing =
+                || lines.find(|cell| matches!(cell.subtask(lane).status, SubtaskStatus::Missing).then_some(()));
+            extras.cause.and_then(in_place).map(|(line, _)| line).or_else(|| Some(missing()?.0))
+        } else {
+            None
+        };
+        if let Some(line) = line {
+            let rows_in_view = (height / ROW_HEIGHT) as usize;
+            let top_row =
+                if line + ROWS_BELOW_INTEREST <= rows_in_view { 0 } else { line.saturating_sub(rows_in_view / 3) };
+            self.rows.scroll_to(top_row as f32 * ROW_HEIGHT);
+        }
     }
 
     pub fn fit(&mut self) {
@@ -104,7 +163,7 @@ impl Timeline {
             "Words match operators, TaskManagers and states such as \"missing\"; a number matches a subtask's index.",
         );
         if before != (arrangement.group_by, arrangement.sort, arrangement.filter.clone()) {
-            self.rows.scroll_to_top();
+            self.rows.scroll_to(0.0);
         }
 
         let fold = if arrangement.folds.all_collapsed { "Expand" } else { "Collapse" };
@@ -135,11 +194,19 @@ impl Timeline {
         (0..lanes).map(|n| Rangef::new(left + n as f32 * width, left + (n + 1) as f32 * width - LANE_GAP)).collect()
     }
 
-    /// Fills the space that is left, with one lane or two. `with_legend` puts the legend beside the axis.
-    pub fn show(&mut self, ui: &mut Ui, lanes: &[Shown], with_legend: bool, commands: &mut Vec<Command>) {
+    /// Fills the space that is left, with one lane or two.
+    pub fn show(&mut self, ui: &mut Ui, lanes: &[Shown], extras: Extras<'_>, commands: &mut Vec<Command>) {
         let key = (lanes.iter().map(|lane| Same::new(&lane.detail)).collect(), self.arrangement.clone());
         let lines = self.lines.get(key, || Arc::new(Lines::new(lanes, &self.arrangement))).clone();
-        let scene = Scene { lanes, lines: &lines, group_by: self.arrangement.group_by };
+        self.scroll_to_interest(&lines, lanes, extras, ui.available_height() - HEADER_HEIGHT);
+        let revealed = self.revealed.clone();
+        let scene = Scene {
+            lanes,
+            lines: &lines,
+            group_by: self.arrangement.group_by,
+            cause: extras.cause,
+            revealed: revealed.as_ref(),
+        };
 
         let spans = Self::lane_spans(ui.available_rect_before_wrap().x_range(), lanes.len());
         let waits = lanes
@@ -152,10 +219,10 @@ impl Timeline {
         } else {
             let ruler = take(ui, HEADER_HEIGHT);
             spans.iter().for_each(|&span| self.axis.paint_ruler(ui, Rect::from_x_y_ranges(span, ruler.y_range())));
-            if let Some(first) = spans.first().filter(|_| with_legend) {
-                let beside = UiBuilder::new().max_rect(ruler.with_max_x(first.min - 20.0).translate(vec2(0.0, 2.0)));
+            if let Some(first) = spans.first().filter(|_| extras.with_legend) {
+                let beside = UiBuilder::new().max_rect(ruler.with_max_x(first.min - 30.0).translate(vec2(0.0, 2.0)));
                 let ui = &mut ui.new_child(beside.layout(Layout::right_to_left(Align::Center)));
-                ui.spacing_mut().item_spacing.x = 5.0;
+                ui.spacing_mut().item_spacing.x = 6.0;
                 legend(ui);
             }
             None
@@ -167,15 +234,6 @@ impl Timeline {
                 "Change the filter, or press Escape in it to clear it.",
                 |_| (),
             );
-        }
-
-        // A checkpoint that is stuck or has failed opens where it waits, which may be far down.
-        if std::mem::replace(&mut self.is_first_showing, false)
-            && lanes.len() == 1
-            && let Some(line) = lines.first_missing(lanes)
-        {
-            let hidden_points = (line + ROWS_BELOW_MISSING) as f32 * ROW_HEIGHT - ui.available_height();
-            self.rows.scroll_by((hidden_points / ROW_HEIGHT).ceil().max(0.0) * ROW_HEIGHT);
         }
 
         let mut dragged_points = 0.0;
@@ -216,9 +274,26 @@ struct Scene<'a> {
     lanes: &'a [Shown],
     lines: &'a Lines,
     group_by: GroupBy,
+    cause: Option<&'a Place>,
+    revealed: Option<&'a SubtaskRef>,
 }
 
 impl Scene<'_> {
+    /// A cause that is a whole operator is tagged on its header instead, if it has one.
+    fn is_cause(&self, cell: Cell, lane: &Shown) -> bool {
+        let subtask = cell.subtask(lane);
+        let is_on_header =
+            |place: &Place| self.group_by == GroupBy::Operator && place.operator.is_some() && place.subtask.is_none();
+        self.cause.is_some_and(|place| {
+            !is_on_header(place)
+                && place.covers(&cell.rows(lane).operator.id, subtask.index, subtask.taskmanager.as_deref())
+        })
+    }
+
+    fn is_revealed(&self, cell: Cell, lane: &Shown) -> bool {
+        self.revealed.is_some_and(|subtask| cell.is(subtask, lane))
+    }
+
     /// The group whose header stays at the top while its rows scroll by, until the next one pushes it out.
     fn pinned_group(&self, window: &Window) -> Option<(usize, Rect)> {
         let group = self.lines.group_at(window.rows.start)?;

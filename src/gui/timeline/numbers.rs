@@ -25,14 +25,25 @@ const METRICS: [Metric; 11] = [
     Metric::PersistedData,
 ];
 
+/// Left out in this order when the window is narrow.
+const YIELDING: [Metric; 4] =
+    [Metric::ProcessedData, Metric::Blocking, Metric::CheckpointedSize, Metric::PersistedData];
+
 pub fn header(ui: &mut Ui, scene: &Scene<'_>, sort: &mut Sort<SortKey>) -> Grid {
     let one_size = scene.lanes.iter().any(|lane| lane.detail.checkpoint.sizes.checkpointed.is_none());
-    let name_points = if scene.group_by == GroupBy::Operator { 104.0 } else { 150.0 };
+    let name_points = if scene.group_by == GroupBy::Operator { 92.0 } else { 140.0 };
     let names = [
         Column::text("Subtask", name_points).grows().sorts_by(SortKey::Index),
-        Column::text("TaskManager", 92.0).grows().sorts_by(SortKey::TaskManager),
+        Column::text("TaskManager", 86.0).grows().sorts_by(SortKey::TaskManager),
     ];
-    let metrics = METRICS.map(|metric| Column::metric(metric, one_size).sorts_by(SortKey::Metric(metric)));
+    let metrics = METRICS.map(|metric| {
+        let column = Column::metric(metric, one_size).sorts_by(SortKey::Metric(metric));
+        YIELDING
+            .iter()
+            .position(|&yielding| yielding == metric)
+            .into_iter()
+            .fold(column, |column, order| column.yields(order as u8))
+    });
     Grid::with_header(ui, &names.into_iter().chain(metrics).collect::<Vec<Column<SortKey>>>(), Some(sort))
 }
 
@@ -41,7 +52,12 @@ pub fn paint(ui: &Ui, scene: &Scene<'_>, window: &Window, grid: &Grid, commands:
         let Line::Subtask(cells) = scene.lines.lines[number] else { continue };
         let Some((cell, lane)) = present(cells, scene.lanes).next() else { continue };
         let subtask = cell.subtask(lane);
-        let mut row = grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(number), false);
+        let mut row = grid.clickable_row(
+            ui,
+            window.row_rect(number),
+            ui.make_persistent_id(number),
+            scene.is_revealed(cell, lane),
+        );
         paint_subtask_name(ui, row.cell(&spoken_name(cell, lane)), scene.group_by, cell, lane);
         paint_taskmanager(ui, row.cell(subtask.taskmanager.as_deref().unwrap_or_default()), cell, lane);
 

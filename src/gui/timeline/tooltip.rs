@@ -3,7 +3,6 @@
 use eframe::egui::{Label, PopupAnchor, Response, RichText, Tooltip, Ui};
 
 use super::bars::waited;
-use super::labels::spoken_name;
 use super::lines::Cell;
 use crate::analysis::metric::Metric;
 use crate::analysis::stats::median;
@@ -15,6 +14,7 @@ use crate::gui::widgets::table::{Column, Grid};
 use crate::gui::widgets::text::or_unknown;
 use crate::model::{CheckpointDetail, CheckpointStatus, Millis, Phase, Report, Subtask, SubtaskStatus};
 
+const NAME_LENGTH: usize = 72;
 const WIDTH: f32 = 390.0;
 const ROW_HEIGHT: f32 = 20.0;
 
@@ -52,7 +52,14 @@ impl BarTooltip {
             ui.set_width(WIDTH);
             ui.spacing_mut().item_spacing.y = 0.0;
             let place = subtask.taskmanager.as_deref().unwrap_or("an unknown TaskManager");
-            ui.label(RichText::new(format!("{} on {place}", spoken_name(cell, lane))).font(theme::strong(13.5)));
+            ui.label(
+                RichText::new(format!(
+                    "{} subtask {} on {place}",
+                    cell.rows(lane).operator.name.within(NAME_LENGTH),
+                    subtask.index
+                ))
+                .font(theme::strong(13.5)),
+            );
             if let Some(report) = subtask.report() {
                 phase_table(ui, report, medians, pointed_at);
             }
@@ -63,6 +70,7 @@ impl BarTooltip {
             let notes = [
                 (status_note(subtask, lane, medians), palette.text),
                 (pointed_at.or_else(longest).map(|phase| phase.meaning().to_owned()), palette.text),
+                (path_note(cell, lane), palette.accent),
                 (subtask.report().and_then(clock_note), palette.warning),
                 (subtask.report().and_then(overlap_note), palette.weak),
                 (subtask.report().map(flink_values), palette.weak),
@@ -123,6 +131,12 @@ fn status_note(subtask: &Subtask, lane: &Shown, medians: &Medians) -> Option<Str
             ))
         }
     }
+}
+
+fn path_note(cell: Cell, lane: &Shown) -> Option<String> {
+    let charges: Vec<String> =
+        cell.charges(lane).map(|charge| format!("{} {}", charge.time.exact(), charge.kind.name())).collect();
+    (!charges.is_empty()).then(|| format!("On the critical path: {}", charges.join(" · ")))
 }
 
 fn clock_note(report: &Report) -> Option<String> {

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{CursorIcon, Label, RichText, Sense, Ui};
+use eframe::egui::{CursorIcon, RichText, Sense, Ui, vec2};
 
 use super::Env;
 use super::history;
+use crate::analysis::diagnosis::Kind;
 use crate::gui::command::Action;
 use crate::gui::session::Session;
-use crate::gui::theme::{GAP, Palette};
+use crate::gui::theme::{self, GAP, Palette};
+use crate::gui::timeline::Extras;
 use crate::gui::widgets::controls::action_button;
 use crate::gui::widgets::layout::{bar, card, message, take, title};
 use crate::gui::widgets::marks::{legend, pill};
+use crate::gui::widgets::text::{Ink, announce, long_text};
 use crate::model::{CheckpointDetail, CheckpointStatus, Job, counted};
 
+const NOTE_HEIGHT: f32 = 20.0;
 const MIN_TIMELINE_POINTS: f32 = 180.0;
 /// Below this the legend gives way to the controls, and moves beside the axis.
 const WIDE_POINTS: f32 = 1_250.0;
@@ -93,11 +97,15 @@ fn timeline(ui: &mut Ui, session: &mut Session, env: &mut Env<'_>) {
         [(checkpoint.failure_message.clone(), palette.failure), (unrecorded_note(&shown.detail), palette.warning)]
     {
         if let Some(note) = note {
-            let line = |ui: &mut Ui, _: &mut ()| drop(ui.add(Label::new(RichText::new(note).color(color)).truncate()));
-            bar(ui, &mut (), line, |_, _| ());
+            let line = take(ui, NOTE_HEIGHT).shrink2(vec2(4.0, 0.0));
+            let painted = Ink::new(theme::body(), color).left(ui.painter(), line, &note);
+            announce(ui, painted, &note, || note.clone()).on_hover_ui(|ui| long_text(ui, &note));
         }
     }
-    session.view.timeline.show(ui, std::slice::from_ref(&shown), !is_wide, env.commands);
+    let finding = session.diagnosis.as_ref().and_then(|diagnosis| session.view.findings.shown(diagnosis));
+    let cause = finding.filter(|finding| finding.kind != Kind::Unexplained).map(|finding| &finding.place);
+    let extras = Extras { with_legend: !is_wide, cause, is_settled: session.progress.is_complete };
+    session.view.timeline.show(ui, std::slice::from_ref(&shown), extras, env.commands);
 }
 
 fn unrecorded_note(detail: &CheckpointDetail) -> Option<String> {

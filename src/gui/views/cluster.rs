@@ -8,7 +8,7 @@ use super::Env;
 use crate::gui::command::{Command, Destination};
 use crate::gui::connections::Connection;
 use crate::gui::memo::{Memo, Same};
-use crate::gui::session::SessionKey;
+use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::widgets::controls::{copy_button, filter_field};
 use crate::gui::widgets::layout::{banner, bar, caption, card, message, take, title};
@@ -44,7 +44,7 @@ impl Default for ClusterView {
 }
 
 impl ClusterView {
-    pub fn show(&mut self, ui: &mut Ui, connection: &Connection, env: &mut Env<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, connection: &Connection, sessions: &[Session], env: &mut Env<'_>) {
         let (palette, state) = (Palette::of(ui), &connection.state);
         ui.spacing_mut().item_spacing.y = GAP;
         bar(
@@ -73,7 +73,12 @@ impl ClusterView {
         }
         let rect = take(ui, ui.available_height());
         card(ui, "jobs", rect, |ui| match (&state.cluster, &state.problem) {
-            (None, Some(problem)) => message(ui, "Cannot connect; retrying", problem, |_| ()),
+            (None, Some(problem)) => message(
+                ui,
+                if state.is_denied { "No access; edit the connection" } else { "Cannot connect; retrying" },
+                problem,
+                |_| (),
+            ),
             (None, None) => message(ui, "Connecting…", &connection.client.address().to_string(), |_| ()),
             (Some(cluster), _) if cluster.jobs.is_empty() => {
                 message(
@@ -83,22 +88,30 @@ impl ClusterView {
                     |_| (),
                 );
             }
-            (Some(cluster), _) => self.jobs(ui, connection, cluster, env),
+            (Some(cluster), _) => self.jobs(ui, connection, cluster, sessions, env),
         });
     }
 
-    fn jobs(&mut self, ui: &mut Ui, connection: &Connection, cluster: &Arc<Cluster>, env: &mut Env<'_>) {
+    fn jobs(
+        &mut self,
+        ui: &mut Ui,
+        connection: &Connection,
+        cluster: &Arc<Cluster>,
+        sessions: &[Session],
+        env: &mut Env<'_>,
+    ) {
         let heading = |ui: &mut Ui, search: &mut String| {
             title(ui, counted(cluster.jobs.len(), "job"));
             filter_field(ui, search, "Search jobs", true);
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns = [
-            Column::text("Name", 160.0).grows().sorts_by(SortKey::Name),
-            Column::text("State", 130.0).sorts_by(SortKey::State),
-            Column::text("Started", 195.0).sorts_by(SortKey::Started),
-            Column::number("Tasks running", 120.0).sorts_by(SortKey::Tasks),
-            Column::number("ID", 296.0),
+            Column::text("Name", 110.0).grows().sorts_by(SortKey::Name),
+            Column::text("State", 124.0).sorts_by(SortKey::State),
+            Column::text("Health", 138.0).help("Of the jobs that you have opened, which are the ones being watched."),
+            Column::text("Started", 186.0).sorts_by(SortKey::Started),
+            Column::number("Tasks running", 104.0).sorts_by(SortKey::Tasks),
+            Column::number("ID", 296.0).yields(0),
             Column::text("", 34.0),
         ];
         let grid = Grid::with_header(ui, &columns, Some(&mut self.sort));
@@ -118,12 +131,16 @@ impl ClusterView {
                     dot(row.painter, row.cell(&job.state.0), row.palette.job_state(&job.state)),
                     &job.state.0,
                 );
+                let key = SessionKey::Live { connection: connection.id, job_id: job.id.clone() };
+                match sessions.iter().find(|session| session.key == key).and_then(Session::health) {
+                    Some((word, diagnosis)) => row.colored(word, row.palette.health(Some(diagnosis))),
+                    None => row.weak(""),
+                };
                 row.weak(&or_unknown(job.started_at.map(|at| env.clock.full(at))));
                 row.text(&format!("{} / {}", thousands(job.tasks_running), thousands(job.tasks_total)));
                 row.weak(&job.id);
                 copy_button(ui, row.cell("").shrink2((0.0, 4.0).into()), "job id", &job.id, env.commands);
                 if row.finish(ui).on_hover_text_at_pointer(&job.name).clicked() {
-                    let key = SessionKey::Live { connection: connection.id, job_id: job.id.clone() };
                     env.commands.push(Command::Open(key, Destination::OwnPage));
                 }
             }

@@ -17,7 +17,7 @@ use crate::gui::memo::{Memo, Same};
 use crate::gui::screenshot::Readiness;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
-use crate::gui::timeline::Timeline;
+use crate::gui::timeline::{Extras, Timeline};
 use crate::gui::widgets::controls::drop_down;
 use crate::gui::widgets::layout::{banner, bar, card, message, split, take, title};
 use crate::gui::widgets::marks::legend;
@@ -156,7 +156,7 @@ impl CompareView {
         bar(ui, &mut self.timeline, controls, |ui, _| legend(ui));
         let lanes = [before, after];
         lane_titles(ui, &lanes);
-        self.timeline.show(ui, &lanes, false, env.commands);
+        self.timeline.show(ui, &lanes, Extras::default(), env.commands);
     }
 }
 

@@ -52,7 +52,7 @@ pub fn medians(ui: &mut Ui, comparison: &Comparison, dots: &Dots, jobs: [&Arc<Jo
     ];
     let grid = Grid::with_header(ui, &columns, None);
     let one_size = jobs.iter().any(|job| job.reports_one_size());
-    for (MetricChange { metric, medians, .. }, dots) in comparison.metrics.iter().zip(&dots.0) {
+    for (change @ MetricChange { metric, medians, .. }, dots) in comparison.metrics.iter().zip(&dots.0) {
         let rect = take(ui, row_height);
         let mut row = grid.row(ui, rect);
         let palette = row.palette;
@@ -60,12 +60,13 @@ pub fn medians(ui: &mut Ui, comparison: &Comparison, dots: &Dots, jobs: [&Arc<Jo
         for &median in medians {
             row.value(*metric, median);
         }
+        let stressed = |color| if change.is_notable() { color } else { palette.weak };
         match *medians {
             [Some(before), Some(after)] if after < before => {
-                row.colored(&format!("−{}", metric.format(before - after)), palette.good)
+                row.colored(&format!("−{}", metric.format(before - after)), stressed(palette.good))
             }
             [Some(before), Some(after)] if after > before => {
-                row.colored(&format!("+{}", metric.format(after - before)), palette.warning)
+                row.colored(&format!("+{}", metric.format(after - before)), stressed(palette.warning))
             }
             [Some(_), Some(_)] => row.weak("same"),
             _ => row.weak(UNKNOWN),
@@ -89,7 +90,9 @@ pub fn medians(ui: &mut Ui, comparison: &Comparison, dots: &Dots, jobs: [&Arc<Jo
         let color = if failed > 0 { row.palette.failure } else { row.palette.weak };
         row.colored(&format!("{} of {}", thousands(failed as u64), thousands((failed + completed) as u64)), color);
     }
-    row.finish(ui).on_hover_text_at_pointer("Failed checkpoints are not in the medians.");
+    row.finish(ui).on_hover_text_at_pointer(
+        "Failed checkpoints are not in the medians. Triggers that failed before a checkpoint began are not counted.",
+    );
 }
 
 pub fn changes(ui: &mut Ui, comparison: &Comparison, jobs: [&Arc<Job>; 2]) {
@@ -97,6 +100,16 @@ pub fn changes(ui: &mut Ui, comparison: &Comparison, jobs: [&Arc<Job>; 2]) {
     ScrollArea::vertical().auto_shrink(false).content_margin(Margin::symmetric(6, 4)).show(ui, |ui| {
         let palette = Palette::of(ui);
         ui.spacing_mut().item_spacing.y = 7.0;
+        let [before, after] = jobs;
+        if before.name != after.name {
+            ui.add(
+                Label::new(
+                    RichText::new(format!("These may be different jobs: {} and {}.", before.name, after.name))
+                        .color(palette.warning),
+                )
+                .wrap(),
+            );
+        }
         // Values can be long class names or paths, so they wrap instead of standing in columns.
         for SettingChange { setting, values: [before, after] } in &comparison.changes {
             let parts = [
@@ -133,8 +146,6 @@ fn notes(comparison: &Comparison, [before, after]: [&Arc<Job>; 2]) -> impl Itera
             thousands(completed_before as u64),
             counted(completed_after, "completed checkpoint")
         )),
-        (before.name != after.name)
-            .then(|| format!("The jobs have different names: {} and {}.", before.name, after.name)),
         (before.reports_one_size() != after.reports_one_size()).then(|| {
             "One side is from before Flink 1.15, where the size of an incremental checkpoint is only its delta."
                 .to_owned()

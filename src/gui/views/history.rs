@@ -2,23 +2,20 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Rect, RichText, Ui, vec2};
+use eframe::egui::{RichText, Ui};
 
 use super::Env;
 use super::history_order::{Order, Query, SortKey};
+use super::history_row::{paint_row, shown_ack};
 use crate::analysis::metric::Metric;
-use crate::gui::command::Command;
-use crate::gui::theme::{self, Palette};
+use crate::gui::theme::Palette;
 use crate::gui::widgets::controls::filter_field;
 use crate::gui::widgets::layout::{TABLE_CARD_CHROME, bar, caption, message, title};
-use crate::gui::widgets::marks::{cross, dot, phase_bar};
-use crate::gui::widgets::sparkline::sparkline;
-use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Row, Sort};
-use crate::gui::widgets::text::{Ink, copy_menu, long_text, or_unknown};
+use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Sort};
 use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, LastAck, Millis, counted, thousands};
+use crate::model::{CheckpointKey, Job, counted, thousands};
 
-const MIN_ROWS: f32 = 2.0;
+const MIN_ROWS: f32 = 3.0;
 const DIGIT_POINTS: f32 = 8.8;
 
 /// The height, near `wanted`, of a card that shows whole rows.
@@ -43,6 +40,10 @@ impl Default for HistoryView {
 }
 
 impl HistoryView {
+    pub fn is_under_pointer(&self) -> bool {
+        self.rows.is_under_pointer
+    }
+
     pub fn reveal(&mut self, key: CheckpointKey) {
         self.to_reveal = Some(key);
     }
@@ -120,7 +121,7 @@ impl HistoryView {
             }
             _ => {
                 self.rebuild(job);
-                self.rows.scroll_to_top();
+                self.rows.scroll_to(0.0);
             }
         }
         if let Some(row) = self.to_reveal.take().and_then(|key| self.row_of(key)) {
@@ -138,12 +139,12 @@ impl HistoryView {
         self.order.keys.iter().position(|&listed| listed == key)
     }
 
-    fn columns(&self, ui: &Ui, job: &Job, env: &Env<'_>) -> [Column<SortKey>; 13] {
+    fn columns(&self, ui: &Ui, job: &Job, env: &Env<'_>) -> [Column<SortKey>; 15] {
         let digits = |number: u64| thousands(number).len() as f32 * DIGIT_POINTS;
         let is_one_day =
             job.checkpoints.first().is_none_or(|first| env.clock.same_day(first.key.triggered_at, job.as_of));
         let metric = |metric: Metric| Column::metric(metric, job.reports_one_size()).sorts_by(SortKey::Metric(metric));
-        let trend_points = (ui.available_width() * 0.2 - 145.0).clamp(54.0, 140.0);
+        let trend_points = (ui.available_width() * 0.15 - 135.0).clamp(58.0, 140.0);
         let trend = || {
             Column::text("Trend", trend_points)
                 .help("The 20 checkpoints up to this one, from zero. A cross is a failure.")
@@ -151,7 +152,7 @@ impl HistoryView {
         [
             Column::text("ID", digits(self.order.highest_id.unsigned_abs()).max(24.0) + 14.0).sorts_by(SortKey::Id),
             Column::text("Status", 102.0).sorts_by(SortKey::Status),
-            Column::text("Type", 88.0)
+            Column::text("Type", 88.0).yields(4)
                 .sorts_by(SortKey::Kind)
                 .help("Unaligned means that some subtask persisted in-flight data."),
             Column::text("Triggered", if is_one_day { 78.0 } else { 124.0 }).sorts_by(SortKey::Triggered),
@@ -160,109 +161,14 @@ impl HistoryView {
                 .help("Subtasks that have acknowledged, of all."),
             metric(Metric::Duration),
             trend(),
-            Column::text("Last ack", 70.0)
-                .grows()
-                .help("The phases of the last subtask to acknowledge. It is often only waiting for another."),
+            Column::text("Last ack", 70.0).grows().yields(1).help("The phases of the last subtask to acknowledge. It is often only waiting for another."),
+            Column::text("Critical path", 92.0).grows().help("What the checkpoint waited for, from a source on. Grey is time queued in front of a subtask."),
+            Column::text("Held up by", 128.0).grows().yields(5).help("Where most of the critical path was spent. Queueing counts for the last queue, which causes the others."),
             metric(Metric::StateSize),
-            trend(),
-            metric(Metric::CheckpointedSize),
-            metric(Metric::ProcessedData),
-            metric(Metric::PersistedData),
+            trend().yields(3),
+            metric(Metric::CheckpointedSize).yields(2),
+            metric(Metric::ProcessedData).yields(0),
+            metric(Metric::PersistedData).yields(6),
         ]
-    }
-}
-
-fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_ack: Millis, env: &mut Env<'_>) {
-    let (checkpoint, up_to_here) = (&*job.checkpoints[position], &job.checkpoints[..=position]);
-    let (palette, status) = (row.palette, checkpoint.status);
-    let inset = |cell: Rect| cell.shrink2(vec2(1.0, 6.0));
-    // Until it completes, a checkpoint's sizes are only those of the parts that have arrived.
-    let size = |row: &mut Row<'_>, metric: Metric| match (status, metric.of_checkpoint(checkpoint)) {
-        (CheckpointStatus::Completed, value) => row.value(metric, value),
-        (_, value) => row.weak(&or_unknown(value.map(|value| metric.format(value)))),
-    };
-
-    row.text(&checkpoint.key.id.to_string());
-    let cell = row.cell(status.label());
-    let beside = dot(
-        row.painter,
-        cell,
-        if status == CheckpointStatus::Failed {
-            theme::tint(palette.failure)
-        } else {
-            palette.checkpoint_status(status)
-        },
-    );
-    if status == CheckpointStatus::Failed {
-        cross(row.painter, cell.left_center() + vec2(4.0, 0.0), 3.2, palette.failure);
-    }
-    Ink::new(theme::body(), palette.text).left(row.painter, beside, status.label());
-    row.colored(checkpoint.kind.label(), if checkpoint.kind.is_savepoint() { palette.accent } else { palette.weak });
-    row.weak(&env.clock.near(checkpoint.key.triggered_at, job.as_of));
-    let acks = format!("{} / {}", thousands(checkpoint.acknowledged.into()), thousands(checkpoint.subtasks.into()));
-    row.colored(&acks, if checkpoint.acknowledged < checkpoint.subtasks { palette.text } else { palette.weak });
-    match status {
-        CheckpointStatus::InProgress => row.weak(&format!("{}+", or_unknown(checkpoint.elapsed(job.as_of)))),
-        _ => row.text(&or_unknown(checkpoint.duration)),
-    };
-    sparkline(ui, inset(row.cell("")), up_to_here, Metric::Duration, palette.accent);
-
-    let bar_cell = row.cell(checkpoint.failure_message.as_deref().unwrap_or_default());
-    match (&checkpoint.failure_message, shown_ack(checkpoint)) {
-        (Some(message), _) => drop(Ink::new(theme::small(), palette.failure).left(row.painter, bar_cell, message)),
-        (None, Some(ack)) => phase_bar(row.painter, bar_cell.shrink2(vec2(0.0, 7.0)), &ack.phases, longest_ack),
-        (None, None) if status == CheckpointStatus::InProgress => {
-            let waiting = counted(checkpoint.subtasks.saturating_sub(checkpoint.acknowledged) as usize, "subtask");
-            Ink::new(theme::small(), palette.weak).left(row.painter, bar_cell, &format!("{waiting} to go"));
-        }
-        (None, None) => {}
-    }
-    size(&mut row, Metric::StateSize);
-    sparkline(ui, inset(row.cell("")), up_to_here, Metric::StateSize, palette.weak);
-    for metric in [Metric::CheckpointedSize, Metric::ProcessedData, Metric::PersistedData] {
-        size(&mut row, metric);
-    }
-
-    let response = row.finish(ui);
-    let copyable = [("path", checkpoint.external_path.as_deref()), ("message", checkpoint.failure_message.as_deref())];
-    if copyable.iter().any(|(_, text)| text.is_some()) {
-        copy_menu(&response, &copyable, env.commands);
-    }
-    if response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)).clicked() {
-        env.commands.push(Command::Pin(checkpoint.key));
-    }
-}
-
-/// Until all have acknowledged, the last one so far is not the one that matters.
-fn shown_ack(checkpoint: &Checkpoint) -> Option<&LastAck> {
-    Some(checkpoint.last_ack().filter(|_| checkpoint.acknowledged >= checkpoint.subtasks)?.1)
-}
-
-fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
-    ui.label(format!(
-        "{} {}, triggered {}",
-        checkpoint.kind.label(),
-        checkpoint.key.id,
-        env.clock.full(checkpoint.key.triggered_at)
-    ));
-    if let Some(message) = &checkpoint.failure_message {
-        long_text(ui, message);
-    }
-    if checkpoint.status == CheckpointStatus::Unobserved {
-        ui.label("It was in progress when last seen, and Flink has forgotten it since.");
-    }
-    if let Some((operator_id, ack)) = checkpoint.last_ack() {
-        let name = job.operator(operator_id).map_or(&**operator_id, |operator| operator.name.within(72));
-        let phases: Vec<String> =
-            ack.phases.spans().map(|(phase, _, length)| format!("{} {length}", phase.name())).collect();
-        ui.weak(format!(
-            "Latest to acknowledge: {name} {}, after {}\n{}",
-            ack.subtask,
-            ack.end_to_end,
-            phases.join(" · ")
-        ));
-    }
-    if let Some(path) = &checkpoint.external_path {
-        ui.weak(format!("{path}{}", if checkpoint.discarded { " (since deleted)" } else { "" }));
     }
 }

@@ -29,7 +29,7 @@ pub struct Order {
 
 impl Order {
     pub fn new(job: &Job, query: &Query) -> Self {
-        let filter = query.filter.to_lowercase();
+        let filter = query.filter.to_lowercase().replace("> ", ">").replace("< ", "<");
         let terms: Vec<&str> = filter.split_whitespace().collect();
         let newest_first = job.checkpoints.iter().rev().map(|checkpoint| &**checkpoint);
         let mut listed: Vec<&Checkpoint> =

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
 
+use super::findings::FindingsView;
+use super::heatmap::HeatmapView;
 use super::history::HistoryView;
 use super::overview::Overview;
 use super::summary::SummaryView;
@@ -25,6 +27,8 @@ const SHORT_ID_CHARS: usize = 8;
 
 #[derive(Default)]
 pub struct JobView {
+    pub findings: FindingsView,
+    pub heatmap: HeatmapView,
     pub overview: Overview,
     pub history: HistoryView,
     pub timeline: Timeline,
@@ -34,6 +38,7 @@ pub struct JobView {
 }
 
 pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connections, env: &mut Env<'_>) {
+    let is_being_read = session.view.timeline.is_under_pointer() || session.view.history.is_under_pointer();
     session.view.timeline.release_pointer();
     let Some(job) = session.job().cloned() else { return without_data(ui, session, env) };
     let palette = Palette::of(ui);
@@ -58,6 +63,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
         }
         None => ("No checkpoints yet", "Flink has not reported any, nor the job's checkpoint settings.".to_owned()),
     };
+    if tab == Tab::Checkpoints && !job.checkpointing.is_disabled() {
+        session.view.findings.show(ui, session.diagnosis.as_deref(), is_being_read, env);
+    }
     if tab != Tab::Configuration && job.checkpoints.is_empty() {
         let refused = job.counts.map_or(0, |counts| counts.failed);
         let text =
@@ -71,6 +79,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
     match tab {
         Tab::Checkpoints => checkpoints::show(ui, session, &job, env),
         Tab::Summary => session.view.summary.show(ui, &job, session.loader.shown.as_ref(), env),
+        Tab::Heatmap => session.view.heatmap.show(ui, &job, env),
         Tab::Configuration => configuration::show(ui, &job, env),
     }
 }

@@ -28,6 +28,8 @@ struct Latest {
     failed: Option<Arc<Checkpoint>>,
     savepoint: Option<Arc<Checkpoint>>,
     failures_in_a_row: usize,
+    /// How many checkpoints have failed, if we hold every one that began.
+    failures_seen: Option<u64>,
 }
 
 /// A line of the last card.
@@ -58,6 +60,14 @@ impl Overview {
             completed: job.latest(Checkpoint::is_completed_checkpoint).cloned(),
             failed: job.latest(|checkpoint| checkpoint.status == CheckpointStatus::Failed).cloned(),
             savepoint: job.latest(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint()).cloned(),
+            failures_seen: (job
+                .checkpoints
+                .iter()
+                .map(|checkpoint| checkpoint.key.id)
+                .eq(1..=job.checkpoints.len() as i64))
+            .then(|| {
+                job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Failed).count() as u64
+            }),
             failures_in_a_row: (job.checkpoints.iter().rev())
                 .skip_while(|checkpoint| checkpoint.status == CheckpointStatus::InProgress)
                 .take_while(|checkpoint| checkpoint.status == CheckpointStatus::Failed)
@@ -129,28 +139,25 @@ fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
 
 fn counts_card(ui: &mut Ui, job: &Job, latest: &Latest) {
     let palette = Palette::of(ui);
-    let help = "Flink's counters since this JobManager took on the job. Failed includes triggers that were refused, \
+    let help = "Flink's counters since this JobManager took on the job. It also counts as failed the triggers that did not start, \
                 as before all tasks run; those have no row in the history.";
     let Some(counts) = job.counts else {
         figure(ui, "Triggered", UNKNOWN, Default::default(), help);
         return;
     };
-    let failed = match (thousands(counts.failed), latest.failures_in_a_row) {
-        (count, _) if counts.failed == 0 => (format!("{count} failed"), palette.weak),
-        (count, _) if latest.failed.is_none() => (format!("{count} failed to start"), palette.weak),
-        (count, 0) => (format!("{count} failed"), palette.text),
-        (count, 1) => (format!("{count} failed, also the latest"), palette.failure),
-        (count, streak) => (format!("{count} failed, last {} in a row", thousands(streak as u64)), palette.failure),
+    let began =
+        if latest.failed.is_none() { Some(0) } else { latest.failures_seen.filter(|&seen| seen <= counts.failed) };
+    let text = match (began.unwrap_or(counts.failed), latest.failures_in_a_row as u64) {
+        (failed, _) if failed < counts.failed => {
+            format!("{} failed · {} not started", thousands(failed), thousands(counts.failed - failed))
+        }
+        (failed, 0 | 1) => format!("{} failed", thousands(failed)),
+        (failed, streak) => format!("{} failed, last {} in a row", thousands(failed), thousands(streak)),
     };
+    let failed = (text, if latest.failures_in_a_row > 0 { palette.failure } else { palette.weak });
     let others = format!("{} in progress · {} restored", thousands(counts.in_progress), thousands(counts.restored));
     let [triggered, completed] = [counts.triggered, counts.completed].map(thousands);
-    figure(
-        ui,
-        &format!("{triggered} triggered"),
-        &format!("{completed} completed"),
-        [failed, (others, palette.weak)],
-        help,
-    );
+    figure(ui, &format!("Completed, of {triggered} triggered"), &completed, [failed, (others, palette.weak)], help);
 }
 
 fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {

@@ -3,6 +3,7 @@
 use eframe::egui::{Align2, Color32, FontId, Frame, Panel, Rect, Response, ScrollArea, Ui, vec2};
 
 use super::Env;
+use crate::analysis::diagnosis::Verdict;
 use crate::gui::app::Page;
 use crate::gui::command::{Action, Command, Destination};
 use crate::gui::connections::{Connection, Connections};
@@ -168,9 +169,17 @@ impl Sidebar<'_> {
                 latest.and_then(|latest| latest.duration).map(|duration| duration.to_string()).unwrap_or_default()
             }
         };
-        let dot = Some(state.map_or(palette.weak, |state| palette.job_state(state)));
-        let response =
-            Item { indent: 14.0, dot, ..Item::new(name, &detail, self.is_shown(&key)) }.show(ui).on_hover_text(name);
+        let health = session.and_then(Session::health).filter(|_| state.is_some_and(JobState::is_running));
+        let dot =
+            Some(health.map_or(state.map_or(palette.weak, |state| palette.job_state(state)), |(_, diagnosis)| {
+                palette.health(Some(diagnosis))
+            }));
+        let detail = health
+            .filter(|(_, diagnosis)| diagnosis.verdict == Verdict::Unhealthy)
+            .map_or(detail, |(word, _)| word.to_lowercase());
+        let response = Item { indent: 14.0, dot, ..Item::new(name, &detail, self.is_shown(&key)) }
+            .show(ui)
+            .on_hover_text(health.map_or(name.to_owned(), |(_, diagnosis)| format!("{name}\n{}", diagnosis.summary)));
         open_or_close(&response, key, session.map(|_| "Stop watching and forget its history"), env);
     }
 

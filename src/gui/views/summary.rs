@@ -2,24 +2,23 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{RichText, ScrollArea, Ui};
+use eframe::egui::{ScrollArea, Ui};
 
 use super::Env;
 use crate::analysis::metric::Metric;
-use crate::analysis::stats::{OUTLIER_FACTOR, has_outlier, spread};
+use crate::analysis::stats::{outlier_factor, spread};
 use crate::gui::detail_loader::Shown;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::theme::{self, GAP, Palette, phase_color};
-use crate::gui::widgets::controls::choice;
+use crate::gui::widgets::controls::{choice, operator_choice};
 use crate::gui::widgets::layout::{bar, caption, card, message, split, take, take_table, title};
-use crate::gui::widgets::marks::legend;
+use crate::gui::widgets::marks::legend_of;
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Row};
 use crate::gui::widgets::text::{Ink, copy_menu, long_text};
 use crate::gui::widgets::trend_plot::{Samples, thin_out, trend_plot};
 use crate::model::{CheckpointDetail, CheckpointStatus, Job, OperatorId, Spread, counted};
 
 const PLOT_HEIGHT: f32 = 250.0;
-const NAME_LENGTH: usize = 52;
 
 /// What the statistics are taken over.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -130,13 +129,7 @@ impl SummaryView {
     fn metrics(&mut self, ui: &mut Ui, data: &Data<'_>) {
         let (job, completed) = (data.job, self.trends(data.job).completed);
         let controls = |ui: &mut Ui, view: &mut Self| {
-            let operators = job.operators.iter().map(|operator| Some(operator.id.clone()));
-            choice(ui, "Scope", &mut view.operator, [None].into_iter().chain(operators), |id| {
-                id.as_ref()
-                    .and_then(|id| job.operator(id))
-                    .map_or("Whole job", |operator| operator.name.within(NAME_LENGTH))
-                    .to_owned()
-            });
+            operator_choice(ui, job, &mut view.operator);
             let populations = [Population::Checkpoints, Population::SubtasksOfOne, Population::Lifetime];
             choice(ui, "Population", &mut view.population, populations, |population| match (population, data.detail) {
                 (Population::Checkpoints, _) => format!("Across {}", counted(completed, "completed checkpoint")),
@@ -193,15 +186,10 @@ impl SummaryView {
         };
         let listed = Metric::LISTED.into_iter().zip(&trends.series).filter(|(metric, _)| metric.is_time() == of_time);
         let series: Vec<_> = listed.filter_map(|(metric, samples)| Some((metric, color(metric)?, samples))).collect();
-        let key = |ui: &mut Ui, _: &mut ()| match of_time {
-            true => legend(ui),
-            false => series.iter().skip(1).rev().filter(|(.., samples)| !samples.is_empty()).for_each(
-                |(metric, color, _)| {
-                    ui.label(RichText::new(format!("— {}", metric.label(one_size))).small().color(*color));
-                },
-            ),
-        };
-        bar(ui, &mut (), |ui, _| title(ui, if of_time { "Duration" } else { Metric::StateSize.label(one_size) }), key);
+        let entries =
+            series.iter().filter(|(.., samples)| !samples.is_empty()).map(|&(metric, color, _)| (metric, color));
+        let heading = if of_time { "Time" } else { "Size" };
+        bar(ui, &mut (), |ui, _| title(ui, heading), |ui, _| legend_of(ui, entries, one_size));
         let failures = if of_time { &trends.failures } else { &Samples::new() };
         if trends.completed == 0 && failures.is_empty() {
             return message(ui, "No checkpoint has completed", "", |_| ());
@@ -229,7 +217,7 @@ impl SummaryView {
             }
             let is_selected = self.operator.as_ref() == Some(&operator.id);
             let mut row = grid.clickable_row(ui, rect, ui.make_persistent_id(&operator.id), is_selected);
-            let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(operator.name.within(NAME_LENGTH)));
+            let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(job.operator_label(&operator.id)));
             ink.left(row.painter, cell, ink.fit_name(row.painter, &operator.name, cell.width()));
             spread_cells(&mut row, metric, spread.as_ref());
             let response = row.finish(ui);
@@ -249,15 +237,14 @@ fn spread_header(ui: &mut Ui, first: &'static str) -> Grid {
 }
 
 fn spread_cells(row: &mut Row<'_>, metric: Metric, spread: Option<&Spread>) {
-    let values = spread.map(|s| [Some(s.min), Some(s.average), s.p50, s.p95, s.p99, Some(s.max)]).unwrap_or_default();
+    let values = spread
+        .map(|s| [Some(s.min), Some(s.average.round() as u64), s.p50, s.p95, s.p99, Some(s.max)])
+        .unwrap_or_default();
     for value in values {
         row.value(metric, value);
     }
-    if let Some(spread) = spread.filter(|spread| has_outlier(spread)) {
-        let mark = match spread.average {
-            0 => format!("▲ over {OUTLIER_FACTOR}× the average"),
-            average => format!("▲ {:.1}× the average", spread.max as f64 / average as f64),
-        };
+    if let Some(factor) = spread.and_then(outlier_factor) {
+        let mark = format!("▲ {factor:.1}× the average");
         Ink::new(theme::small(), row.palette.warning).left(row.painter, row.cell(&mark), &mark);
     }
 }

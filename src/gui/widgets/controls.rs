@@ -8,6 +8,7 @@ use eframe::egui::{
 use super::marks::chevron;
 use crate::gui::command::{Action, Command};
 use crate::gui::theme::Palette;
+use crate::model::{Job, OperatorId};
 
 /// Each page has at most one field that `/` goes to.
 fn main_filter_id() -> Id {
@@ -68,6 +69,14 @@ pub fn choice<T: PartialEq>(
         }
     });
     combo.response.accessible_name(name);
+}
+
+/// `None` is the whole job.
+pub fn operator_choice(ui: &mut Ui, job: &Job, current: &mut Option<OperatorId>) {
+    let operators = job.operators.iter().map(|operator| Some(operator.id.clone()));
+    choice(ui, "Operator", current, [None].into_iter().chain(operators), |id| {
+        id.as_ref().map_or("Whole job", |id| job.operator_label(id)).to_owned()
+    });
 }
 
 /// A painted area that acts as a button, with a ring when the keyboard is on it.

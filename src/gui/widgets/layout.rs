@@ -1,6 +1,6 @@
 //! Cards, banners and empty states.
 
-use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Rect, RichText, Sense, Ui, UiBuilder, vec2};
+use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Painter, Rect, RichText, Sense, Ui, UiBuilder, vec2};
 
 use super::table::{HEADER_HEIGHT, ROW_HEIGHT};
 use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
@@ -63,15 +63,19 @@ pub fn caption(ui: &mut Ui, text: impl Into<String>) {
 }
 
 pub fn banner(ui: &mut Ui, color: Color32, headline: &str, text: &str) {
-    let frame = Frame::NONE.fill(theme::tint(color)).corner_radius(CARD_RADIUS).inner_margin(Margin::symmetric(16, 9));
+    let frame = Frame::NONE.inner_margin(Margin::symmetric(16, 9));
     let shown = frame.show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.spacing_mut().item_spacing.y = 3.0;
         title(ui, headline);
         ui.add(Label::new(text).selectable(true));
     });
-    let rect = shown.response.rect;
-    ui.painter().rect_filled(rect.with_max_x(rect.left() + 4.0), 2.0, color);
+    banner_background(ui.painter(), shown.response.rect, color);
+}
+
+pub fn banner_background(painter: &Painter, rect: Rect, color: Color32) {
+    painter.rect_filled(rect, CARD_RADIUS, theme::tint(color));
+    painter.rect_filled(rect.with_max_x(rect.left() + 4.0), 2.0, color);
 }
 
 /// Says, in the middle of the space that is left, what is going on and what to do next.

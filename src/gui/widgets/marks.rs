@@ -2,14 +2,16 @@
 
 use eframe::egui::epaint::Mesh;
 use eframe::egui::{
-    Align2, Color32, ColorImage, Context, Id, Painter, Pos2, Rect, Role, Sense, Stroke, StrokeKind, TextureHandle,
-    TextureOptions, Ui, WidgetInfo, pos2, vec2,
+    Align2, Color32, ColorImage, Context, Id, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind,
+    TextureHandle, TextureOptions, Ui, WidgetInfo, pos2, vec2,
 };
 
 use super::text::Ink;
+use crate::analysis::metric::Metric;
 use crate::gui::theme::{self, Palette, phase_color};
-use crate::model::{Millis, Phase, Phases};
+use crate::model::{Millis, Phase};
 
+pub const CAUSE_TAG_POINTS: f32 = 50.0;
 const HATCH_PERIOD: usize = 7;
 
 /// Paints a dot at the left of `rect`, and returns the space beside it.
@@ -18,13 +20,9 @@ pub fn dot(painter: &Painter, rect: Rect, color: Color32) -> Rect {
     rect.with_min_x(rect.left() + 15.0)
 }
 
-/// Paints a phase's colour at the left of `rect`, and returns the space beside it.
-pub fn swatch(painter: &Painter, rect: Rect, phase: Phase) -> Rect {
-    painter.rect_filled(
-        Rect::from_center_size(pos2(rect.left() + 5.0, rect.center().y), vec2(10.0, 10.0)),
-        2.5,
-        phase_color(phase),
-    );
+/// Paints a square at the left of `rect`, and returns the space beside it.
+pub fn swatch(painter: &Painter, rect: Rect, color: Color32) -> Rect {
+    painter.rect_filled(Rect::from_center_size(pos2(rect.left() + 5.0, rect.center().y), vec2(10.0, 10.0)), 2.5, color);
     rect.with_min_x(rect.left() + 16.0)
 }
 
@@ -52,25 +50,44 @@ pub fn pill(ui: &mut Ui, text: &str, color: Color32) {
 
 /// For a right-to-left bar.
 pub fn legend(ui: &mut Ui) {
+    legend_of(ui, Phase::ALL.into_iter().map(|phase| (Metric::Phase(phase), phase_color(phase))), false);
+}
+
+pub fn legend_of(ui: &mut Ui, entries: impl DoubleEndedIterator<Item = (Metric, Color32)>, one_size: bool) {
     let ink = Ink::new(theme::small(), Palette::of(ui).weak);
-    for phase in Phase::ALL.into_iter().rev() {
-        let (rect, response) =
-            ui.allocate_exact_size(vec2(ink.width(ui.painter(), phase.name()) + 19.0, 18.0), Sense::hover());
-        ink.left(ui.painter(), swatch(ui.painter(), rect, phase), phase.name());
-        response.on_hover_text(phase.meaning());
+    for (metric, color) in entries.rev() {
+        let name = metric.label(one_size);
+        let (rect, response) = ui.allocate_exact_size(vec2(ink.width(ui.painter(), name) + 17.0, 18.0), Sense::hover());
+        ink.left(ui.painter(), swatch(ui.painter(), rect, color), name);
+        response.on_hover_text(metric.meaning());
     }
 }
 
 /// `full` is the time that the width of `rect` stands for.
-pub fn phase_bar(painter: &Painter, rect: Rect, phases: &Phases, full: Millis) {
+pub fn phase_bar(painter: &Painter, rect: Rect, parts: impl Iterator<Item = (Phase, Millis)> + Clone, full: Millis) {
     // However short the bar is, it stays wide enough to see.
-    let total = phases.known_total().0.max(1) as f32;
+    let total = parts.clone().map(|(_, length)| length.0 as f32).sum::<f32>().max(1.0);
     let points_per_ms = (rect.width() / full.0.max(1) as f32).clamp(2.0 / total, rect.width().max(2.0) / total);
-    for (phase, start, length) in phases.spans() {
-        let left = rect.left() + start.0 as f32 * points_per_ms;
-        let span = Rect::from_x_y_ranges(left..=left + length.0 as f32 * points_per_ms, rect.y_range());
-        painter.rect_filled(span, 0.0, phase_color(phase));
+    let mut left = rect.left();
+    for (phase, length) in parts {
+        let right = left + length.0 as f32 * points_per_ms;
+        painter.rect_filled(Rect::from_x_y_ranges(left..=right, rect.y_range()), 0.0, phase_color(phase));
+        left = right;
     }
+}
+
+/// Marks a subtask on the critical path.
+pub fn diamond(painter: &Painter, center: Pos2, color: Color32) {
+    let corners = [vec2(0.0, -4.0), vec2(4.0, 0.0), vec2(0.0, 4.0), vec2(-4.0, 0.0)];
+    painter.add(Shape::convex_polygon(corners.map(|corner| center + corner).into(), color, Stroke::NONE));
+}
+
+/// Paints the tag at the left of `rect`, and returns the space beside it.
+pub fn cause_tag(painter: &Painter, rect: Rect, palette: &Palette) -> Rect {
+    let tag = Rect::from_min_size(pos2(rect.left(), rect.center().y - 7.5), vec2(CAUSE_TAG_POINTS - 6.0, 15.0));
+    painter.rect_filled(tag, 7.5, palette.warning);
+    Ink::new(theme::strong(10.5), palette.on_accent).paint(painter, tag, Align2::CENTER_CENTER, "cause");
+    rect.with_min_x(rect.left() + CAUSE_TAG_POINTS)
 }
 
 /// Time about which nothing is known. One textured quad, however long.

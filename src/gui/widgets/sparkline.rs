@@ -12,6 +12,9 @@ const WINDOW: usize = 20;
 
 /// The run-up to the last of `checkpoints`, on a scale from zero. Failures are crosses.
 pub fn sparkline(ui: &Ui, rect: Rect, checkpoints: &[Arc<Checkpoint>], metric: Metric, color: Color32) {
+    if !rect.is_positive() {
+        return;
+    }
     let window = &checkpoints[checkpoints.len().saturating_sub(WINDOW)..];
     // A failed checkpoint's size is only that of the parts that arrived.
     let value = |checkpoint: &Checkpoint| {

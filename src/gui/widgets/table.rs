@@ -27,11 +27,13 @@ pub struct Column<K> {
     grows: bool,
     align: Align2,
     sort_key: Option<K>,
+    /// When space is short, columns are left out in this order.
+    yields: Option<u8>,
 }
 
 impl<K> Column<K> {
     pub fn text(title: &'static str, width: f32) -> Self {
-        Self { title, help: "", width, grows: false, align: Align2::LEFT_CENTER, sort_key: None }
+        Self { title, help: "", width, grows: false, align: Align2::LEFT_CENTER, sort_key: None, yields: None }
     }
 
     pub fn number(title: &'static str, width: f32) -> Self {
@@ -54,6 +56,10 @@ impl<K> Column<K> {
         Self { help, ..self }
     }
 
+    pub fn yields(self, order: u8) -> Self {
+        Self { yields: Some(order), ..self }
+    }
+
     pub fn sorts_by(self, key: K) -> Self {
         Self { sort_key: Some(key), ..self }
     }
@@ -64,11 +70,17 @@ pub struct Grid(Vec<(Rangef, Align2)>);
 
 impl Grid {
     pub fn new<K>(span: Rangef, columns: &[Column<K>]) -> Self {
-        let wanted: f32 = columns.iter().map(|column| column.width).sum();
-        let growing = columns.iter().filter(|column| column.grows).count();
+        let kept = |from: u8| columns.iter().filter(move |column| column.yields.is_none_or(|order| order >= from));
+        let width_from = |from: u8| kept(from).map(|column| column.width).sum::<f32>();
+        let most = columns.iter().filter_map(|column| column.yields).max().map_or(0, |order| order + 1);
+        let kept_from = (0..most).find(|&from| width_from(from) <= span.span()).unwrap_or(most);
+        let (wanted, growing) = (width_from(kept_from), kept(kept_from).filter(|column| column.grows).count());
         let spare = span.span() - wanted;
         let mut left = span.min;
         let place = |column: &Column<K>| {
+            if column.yields.is_some_and(|order| order < kept_from) {
+                return (Rangef::NOTHING, column.align);
+            }
             let width = match column.grows {
                 _ if spare < 0.0 || growing == 0 => column.width * span.span() / wanted,
                 true => column.width + spare / growing as f32,
@@ -88,7 +100,9 @@ impl Grid {
     ) -> Self {
         let (rect, palette) = (take(ui, HEADER_HEIGHT), Palette::of(ui));
         let grid = Self::new(rect.x_range(), columns);
-        for (n, (column, &(span, align))) in columns.iter().zip(&grid.0).enumerate() {
+        for (n, (column, &(span, align))) in
+            columns.iter().zip(&grid.0).enumerate().filter(|(_, (_, (span, _)))| span.span() > 0.0)
+        {
             let cell = Rect::from_x_y_ranges(span, rect.y_range());
             let (area, id) = (cell.expand2(vec2(CELL_PADDING, 0.0)), ui.make_persistent_id(("column", n)));
             let mut title = column.title.to_owned();
@@ -158,7 +172,7 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
-    /// The next cell, to paint by hand. `spoken` is what it says, if anything.
+    /// The next cell, to paint by hand; it has no area if its column was left out. `spoken` is what it says, if anything.
     pub fn cell(&mut self, spoken: &str) -> Rect {
         self.next(spoken).0
     }
@@ -174,7 +188,9 @@ impl Row<'_> {
     pub fn colored(&mut self, text: &str, color: Color32) -> Rect {
         let (cell, align) = self.next(text);
         let room = if align == Align2::RIGHT_CENTER { cell.with_min_x(cell.left() - CELL_PADDING) } else { cell };
-        Ink::new(theme::body(), color).paint(self.painter, room, align, text);
+        if cell.is_positive() {
+            Ink::new(theme::body(), color).paint(self.painter, room, align, text);
+        }
         cell
     }
 
@@ -187,7 +203,11 @@ impl Row<'_> {
     /// A metric's name; a phase has its colour.
     pub fn metric_name(&mut self, metric: Metric, one_size: bool) -> Rect {
         let cell = self.cell(metric.label(one_size));
-        let room = if let Metric::Phase(phase) = metric { swatch(self.painter, cell, phase) } else { cell };
+        let room = if let Metric::Phase(phase) = metric {
+            swatch(self.painter, cell, theme::phase_color(phase))
+        } else {
+            cell
+        };
         Ink::new(theme::body(), self.palette.text).left(self.painter, room, metric.label(one_size));
         cell
     }

@@ -74,16 +74,21 @@ pub fn trend_plot(
         });
     let shown = plot.show(ui, |plot| {
         plot.set_plot_bounds(bounds);
-        // The first series is painted last, on top.
-        for (metric, color, samples) in series.iter().rev() {
+        // The first series is wider, so that it shows round one that equals it.
+        for (n, (metric, color, samples)) in series.iter().enumerate() {
             let points: Vec<[f64; 2]> = samples.iter().map(point).collect();
-            plot.line(Line::new(metric.label(one_size), points).color(*color).width(1.5).allow_hover(false));
+            plot.line(
+                Line::new(metric.label(one_size), points)
+                    .color(*color)
+                    .width(if n == 0 { 3.5 } else { 1.5 })
+                    .allow_hover(false),
+            );
         }
     });
 
     let on_screen =
         |sample: &(CheckpointKey, u64)| shown.transform.position_from_point(&PlotPoint::from(point(sample)));
-    for (_, color, samples) in series.iter().rev().filter(|(_, _, samples)| samples.len() <= MAX_POINTS / 8) {
+    for (_, color, samples) in series.iter().filter(|(_, _, samples)| samples.len() <= MAX_POINTS / 8) {
         for sample in *samples {
             ui.painter().circle_filled(on_screen(sample), 2.2, *color);
         }

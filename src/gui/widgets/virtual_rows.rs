@@ -62,8 +62,8 @@ impl VirtualRows {
         self.jump_to_points = Some(self.jump_to_points.unwrap_or(self.offset_points) + points);
     }
 
-    pub fn scroll_to_top(&mut self) {
-        self.jump_to_points = Some(0.0);
+    pub fn scroll_to(&mut self, points: f32) {
+        self.jump_to_points = Some(points);
     }
 
     /// Scrolls no further than it takes to show the whole row.

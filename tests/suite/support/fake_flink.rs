@@ -30,7 +30,13 @@ impl FakeFlink {
         let respond = move |request: &Request| {
             let (mut state, path) = (shared.lock().unwrap(), request.url.path());
             state.requests.push(request.clone());
-            match (&state.fault, state.answers.by_path.get(path)) {
+            // A capture asked for more metrics than we do.
+            let with_query = state
+                .answers
+                .by_path
+                .iter()
+                .find(|(known, _)| request.url.query().is_some() && known.starts_with(&format!("{path}?")));
+            match (&state.fault, with_query.map(|(_, answer)| answer).or(state.answers.by_path.get(path))) {
                 (Some((part, response)), _) if path.contains(part) => response.clone(),
                 (_, Some(answer)) => ResponseTemplate::new(200).set_body_json(answer),
                 (_, None) => {

@@ -1,0 +1,213 @@
+use std::sync::Arc;
+
+use crate::model::{CheckpointKey, Millis, OperatorId, SubtaskRef};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Healthy,
+    Unhealthy,
+    Unknown,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Healthy => "healthy",
+            Self::Unhealthy => "unhealthy",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Info,
+    Warning,
+    Critical,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Critical => "critical",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Backpressure,
+    DataSkew,
+    StateSkew,
+    SlowSync,
+    SlowFlush,
+    SlowStorage,
+    SlowTaskManager,
+    StuckSubtask,
+    TimeoutTooShort,
+    StorageErrors,
+    RestartLoop,
+    StateGrowth,
+    ClockSkew,
+    CheckpointingDisabled,
+    /// Something is wrong, and the evidence does not say what.
+    Unexplained,
+    JobFailed,
+    CheckpointRestarts,
+    NoRecentSuccess,
+    StuckCheckpoint,
+    FailuresNearLimit,
+    NearTimeout,
+    NearInterval,
+    Spikes,
+    Worsening,
+    DeletedOnCancel,
+}
+
+impl Kind {
+    /// As `check` prints it, and as a sentence starts with it.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Backpressure => ("backpressure", "Backpressure"),
+            Self::DataSkew => ("data-skew", "Data skew"),
+            Self::StateSkew => ("state-skew", "State skew"),
+            Self::SlowSync => ("slow-sync", "Slow snapshot call"),
+            Self::SlowFlush => ("slow-flush", "Slow flush"),
+            Self::SlowStorage => ("slow-storage", "Slow storage"),
+            Self::SlowTaskManager => ("slow-taskmanager", "Slow TaskManager"),
+            Self::StuckSubtask => ("stuck-subtask", "Stuck subtask"),
+            Self::TimeoutTooShort => ("timeout-too-short", "Timeout too short"),
+            Self::StorageErrors => ("storage-errors", "Storage errors"),
+            Self::RestartLoop => ("restart-loop", "Restart loop"),
+            Self::StateGrowth => ("state-growth", "State growth"),
+            Self::ClockSkew => ("clock-skew", "Clock skew"),
+            Self::CheckpointingDisabled => ("checkpointing-disabled", "Checkpointing is disabled"),
+            Self::Unexplained => ("unexplained", "Cause unknown"),
+            Self::JobFailed => ("job-failed", "Job failed"),
+            Self::CheckpointRestarts => ("checkpoint-restarts", "Restarts"),
+            Self::NoRecentSuccess => ("no-recent-success", "No recent success"),
+            Self::StuckCheckpoint => ("stuck-checkpoint", "Overdue"),
+            Self::FailuresNearLimit => ("failures-near-limit", "Close to a restart"),
+            Self::NearTimeout => ("near-timeout", "At the timeout"),
+            Self::NearInterval => ("near-interval", "Back to back"),
+            Self::Spikes => ("spikes", "Spikes"),
+            Self::Worsening => ("worsening", "Worsening"),
+            Self::DeletedOnCancel => ("deleted-on-cancel", "Deleted on cancel"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.names().0
+    }
+
+    pub fn title(self) -> &'static str {
+        self.names().1
+    }
+}
+
+/// As much of it as the evidence shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub operator: Option<OperatorId>,
+    pub subtask: Option<u32>,
+    pub taskmanager: Option<Arc<str>>,
+}
+
+impl Place {
+    pub fn operator(id: &OperatorId) -> Self {
+        Self { operator: Some(id.clone()), ..Self::default() }
+    }
+
+    pub fn taskmanager(id: &Arc<str>) -> Self {
+        Self { taskmanager: Some(id.clone()), ..Self::default() }
+    }
+
+    /// Whether the place is, or includes, this subtask.
+    pub fn covers(&self, operator: &str, index: u32, taskmanager: Option<&str>) -> bool {
+        match (&self.operator, &self.taskmanager) {
+            (Some(id), _) => **id == *operator && self.subtask.is_none_or(|subtask| subtask == index),
+            (None, Some(id)) => taskmanager == Some(id),
+            (None, None) => false,
+        }
+    }
+}
+
+impl From<&SubtaskRef> for Place {
+    fn from(subtask: &SubtaskRef) -> Self {
+        Self {
+            operator: Some(subtask.operator.clone()),
+            subtask: Some(subtask.index),
+            taskmanager: subtask.taskmanager.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub kind: Kind,
+    pub severity: Severity,
+    pub place: Place,
+    pub summary: String,
+    pub evidence: String,
+    pub advice: String,
+    /// A checkpoint that shows it.
+    pub shown_by: Option<CheckpointKey>,
+    /// The time that it cost recent checkpoints, by which causes are ranked.
+    pub(super) cost: Millis,
+}
+
+impl Finding {
+    /// For a cause that stops checkpoints altogether.
+    pub(super) const OUTRANKS_ALL: Millis = Millis(u64::MAX);
+
+    pub(super) fn new(kind: Kind, summary: impl AsRef<str>) -> Self {
+        Self {
+            kind,
+            severity: Severity::Warning,
+            place: Place::default(),
+            summary: format!("{}: {}", kind.title(), summary.as_ref()),
+            evidence: String::new(),
+            advice: String::new(),
+            shown_by: None,
+            cost: Millis::ZERO,
+        }
+    }
+
+    pub(super) fn at(self, place: impl Into<Place>) -> Self {
+        Self { place: place.into(), ..self }
+    }
+
+    /// Adds a sentence to the evidence.
+    pub(super) fn because(self, sentence: impl AsRef<str>) -> Self {
+        Self { evidence: format!("{} {}", self.evidence, sentence.as_ref()).trim().to_owned(), ..self }
+    }
+
+    pub(super) fn advise(self, advice: impl Into<String>) -> Self {
+        Self { advice: advice.into(), ..self }
+    }
+
+    pub(super) fn costing(self, cost: Millis, shown_by: Option<CheckpointKey>) -> Self {
+        Self { cost, shown_by, ..self }
+    }
+
+    pub(super) fn is_same_cause(&self, other: &Self) -> bool {
+        let is_at_a_bottleneck =
+            |finding: &Self| matches!(finding.kind, Kind::Backpressure | Kind::DataSkew | Kind::StuckSubtask);
+        match self.kind == other.kind {
+            _ if is_at_a_bottleneck(self) && is_at_a_bottleneck(other) => self.place.operator == other.place.operator,
+            true => self.place == other.place,
+            false => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnosis {
+    pub verdict: Verdict,
+    /// One line: the first finding, or why there is none.
+    pub summary: String,
+    /// Root causes, the costliest first, and then symptoms and risks.
+    pub findings: Vec<Finding>,
+}

@@ -1,0 +1,140 @@
+//! Checkpoints that never finish: `stuck-subtask`, or the bottleneck that starves them.
+
+use super::bottleneck::{self, BUSY_FROM};
+use super::evidence::Evidence;
+use super::load::{Load, percent};
+use super::{Finding, Kind, Place, slow_taskmanager};
+use crate::model::{Checkpoint, Millis, Operator, Stall, SubtaskRef};
+
+/// Busy for all of the time that the metric covers.
+const SATURATED_FROM: f32 = 0.99;
+/// This many of the newest failures may still get their late reports.
+const AWAITING_REPORTS: usize = 2;
+
+pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
+    let stalled: Vec<&Checkpoint> =
+        evidence.slow.iter().copied().filter(|checkpoint| !checkpoint.stalls().is_empty()).collect();
+    let explained = evidence.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty());
+    let longest_explained = explained.map(|checkpoint| evidence.elapsed(checkpoint)).max().unwrap_or_default();
+    let is_like_the_others = |checkpoint: &&Checkpoint| evidence.elapsed(checkpoint).0 / 2 <= longest_explained.0;
+    if stalled.len() <= AWAITING_REPORTS && stalled.iter().all(is_like_the_others) {
+        return None;
+    }
+    let cost = stalled.iter().fold(Millis::ZERO, |sum, checkpoint| sum.saturating_add(evidence.elapsed(checkpoint)));
+    let stops_at = |checkpoint: &&Checkpoint, operator: &Operator| {
+        checkpoint.stalls().iter().any(|stall| stall.operator == operator.id)
+    };
+    // As buffers fill, barriers stop ever earlier. The furthest that they got is nearest to the cause.
+    let furthest = evidence
+        .job
+        .operators
+        .iter()
+        .rfind(|operator| stalled.iter().any(|checkpoint| stops_at(checkpoint, operator)))?;
+    let finding =
+        explain(evidence, &stalled, furthest).filter(|_| evidence.is_failing || evidence.is_worth_naming(cost))?;
+    Some(finding.costing(
+        cost,
+        stalled.iter().rfind(|checkpoint| stops_at(checkpoint, furthest)).map(|checkpoint| checkpoint.key),
+    ))
+}
+
+fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a Operator) -> Option<Finding> {
+    let (job, load) = (evidence.job, Load::of(evidence.job));
+    let stalls = stalled.iter().flat_map(|checkpoint| checkpoint.stalls());
+    let there: Vec<&Stall> = stalls.filter(|stall| stall.operator == furthest.id).collect();
+    let silent: Vec<&SubtaskRef> =
+        there.last()?.subtasks.iter().filter(|s| there.iter().all(|stall| stall.subtasks.contains(s))).collect();
+    let is_snapshotting = there.iter().all(|stall| stall.passed_barrier_on);
+    let effect = match stalled {
+        [only] => format!("holds up checkpoint {}", only.key.id),
+        several => evidence.holds_up(several.len()),
+    };
+
+    let shared_taskmanager = silent
+        .first()
+        .and_then(|first| first.taskmanager.as_ref())
+        .filter(|&id| silent.len() > 1 && silent.iter().all(|s| s.taskmanager.as_ref() == Some(id)));
+    if let Some(id) = shared_taskmanager.filter(|_| is_snapshotting || !load.is_held_back(&furthest.id)) {
+        let name = job.operator_label(&furthest.id);
+        let finding = Finding::new(Kind::SlowTaskManager, format!("{id} {effect}")).at(Place::taskmanager(id));
+        return Some(
+            finding
+                .because(format!("The subtasks of {name} that never report are all on it."))
+                .advise(slow_taskmanager::ADVICE),
+        );
+    }
+    if is_snapshotting {
+        let reason = "It passes its barriers on and then never reports, so it is in its snapshot call or its upload.";
+        return Some(match silent.first() {
+            Some(subtask) => stuck(evidence, subtask, &effect).because(reason),
+            None => unexplained(evidence, furthest, "never finishes its snapshot").because(reason),
+        });
+    }
+
+    let operator = bottleneck::locate(evidence, furthest);
+    let busiest = load.busiest(&operator.id).filter(|busiest| busiest.busy >= BUSY_FROM);
+    let is_sink = job.outputs(&operator.id).next().is_none();
+    // Without current metrics, silence in mid-graph may be that of a victim.
+    if busiest.is_none() && !is_sink {
+        let reason = "No barrier gets past it. It is stuck, or held back by an operator after it; there are no metrics to say which.";
+        return Some(unexplained(evidence, operator, "or an operator after it stops the barriers").because(reason));
+    }
+    let by_timing = silent.first().copied().filter(|_| operator.id == furthest.id);
+    let by_load =
+        busiest.as_ref().filter(|b| b.stands_out() || operator.parallelism == 1).map(|busiest| &busiest.subtask);
+    let suspect = by_load.or(by_timing);
+    let finding = bottleneck::explain(evidence, operator, suspect, &effect);
+    let rates = job.load.get(&operator.id).and_then(|load| load.rates);
+    Some(match suspect {
+        Some(subtask) if finding.kind == Kind::Backpressure && !makes_progress(evidence, stalled, operator) => {
+            let how_busy = busiest.as_ref().filter(|busiest| busiest.subtask == *subtask).map(|busiest| {
+                format!("It is {} busy and not backpressured, and no barrier gets past it.", percent(busiest.busy))
+            });
+            stuck(evidence, subtask, &effect)
+                .because(how_busy.unwrap_or_else(|| "Its peers and all that feed it report.".to_owned()))
+        }
+        None if rates.is_some_and(|rates| rates.sum == 0.0) && busiest.is_some() => {
+            Finding::new(Kind::StuckSubtask, format!("{} {effect}", job.operator_label(&operator.id)))
+                .at(Place::operator(&operator.id))
+                .because("Its subtasks are busy, and have read no record for a minute.")
+                .advise(STUCK_ADVICE)
+        }
+        _ => finding.because("Barriers do not get through before the timeout."),
+    })
+}
+
+/// Whether records still move through the operator, however slowly.
+fn makes_progress(evidence: &Evidence<'_>, stalled: &[&Checkpoint], operator: &Operator) -> bool {
+    let missing = |checkpoint: &Checkpoint| {
+        checkpoint.digest.iter().flat_map(|digest| &digest.operators).map(|o| u64::from(o.missing)).sum::<u64>()
+    };
+    let Some(since) = stalled.first().map(|first| first.key.triggered_at) else { return true };
+    // Behind a stuck subtask the buffers only fill, so barriers never get further than they did before.
+    let after: Vec<&Checkpoint> =
+        evidence.recent.iter().copied().filter(|c| c.key.triggered_at >= since && c.digest.is_some()).collect();
+    let got_further = after.windows(2).any(|pair| missing(pair[1]) < missing(pair[0]));
+    // Rates lag by a minute. One that is positive counts only if the subtask has been saturated for as long,
+    // and what it holds back still lets some work through to its peers.
+    let load = Load::of(evidence.job);
+    let is_saturated = load
+        .busiest(&operator.id)
+        .is_some_and(|b| b.busy >= SATURATED_FROM && b.peers_busy.is_none_or(|peers| peers > 0.0));
+    let holds_back = operator.inputs.iter().any(|input| load.is_held_back(&input.from));
+    let lowest_rate = evidence.job.load.get(&operator.id).and_then(|load| Some(load.rates?.min));
+    lowest_rate != Some(0.0) && (got_further || (lowest_rate.is_some() && is_saturated && holds_back))
+}
+
+const STUCK_ADVICE: &str =
+    "Take a thread dump of its TaskManager to see what it waits for, and give that call a timeout.";
+
+fn stuck(evidence: &Evidence<'_>, subtask: &SubtaskRef, effect: &str) -> Finding {
+    Finding::new(Kind::StuckSubtask, format!("{} {effect}", evidence.describe(subtask)))
+        .at(subtask)
+        .advise(STUCK_ADVICE)
+}
+
+fn unexplained(evidence: &Evidence<'_>, operator: &Operator, what: &str) -> Finding {
+    Finding::new(Kind::Unexplained, format!("{} {what}", evidence.job.operator_label(&operator.id)))
+        .at(Place::operator(&operator.id))
+        .advise("Take thread dumps of its TaskManagers while a checkpoint is in progress.")
+}

@@ -1,0 +1,115 @@
+//! The banner that names the cause, with the further findings below it.
+
+use eframe::egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
+
+use super::Env;
+use crate::analysis::diagnosis::{Diagnosis, Finding, Kind, Severity, Verdict};
+use crate::gui::command::{Action, Command};
+use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
+use crate::gui::widgets::controls::{action_button, click_area};
+use crate::gui::widgets::layout::{banner_background, take};
+use crate::gui::widgets::marks::dot;
+use crate::gui::widgets::text::{Ink, announce};
+
+const PADDING: f32 = 6.0;
+const LINE_HEIGHT: f32 = 19.0;
+
+#[derive(Default)]
+pub struct FindingsView {
+    /// A further finding that the user has brought up; otherwise the verdict is shown.
+    chosen: Option<(Kind, usize)>,
+    height: f32,
+}
+
+impl FindingsView {
+    /// The finding on the banner, whose place the timeline marks.
+    pub fn shown<'a>(&self, diagnosis: &'a Diagnosis) -> Option<&'a Finding> {
+        let chosen = self.chosen.and_then(|(kind, n)| diagnosis.findings.get(n).filter(|finding| finding.kind == kind));
+        chosen.or(diagnosis.findings.first().filter(|_| diagnosis.verdict == Verdict::Unhealthy))
+    }
+
+    /// `diagnosis` is `None` until the job has loaded. With `keep_height`, nothing below the banner moves.
+    pub fn show(&mut self, ui: &mut Ui, diagnosis: Option<&Diagnosis>, keep_height: bool, env: &mut Env<'_>) {
+        let palette = Palette::of(ui);
+        let finding = diagnosis.and_then(|diagnosis| self.shown(diagnosis));
+        let has_others = diagnosis.is_some_and(|diagnosis| diagnosis.findings.len() > usize::from(finding.is_some()));
+        if !keep_height || self.height == 0.0 {
+            let lines = 2 * usize::from(finding.is_some()) + usize::from(has_others);
+            self.height = 2.0 * PADDING + CONTROL_HEIGHT + lines as f32 * LINE_HEIGHT;
+        }
+        let rect = take(ui, self.height);
+        let ui = &mut ui.new_child(UiBuilder::new().id_salt("findings").max_rect(rect));
+        ui.shrink_clip_rect(rect);
+        let color = finding.map_or(palette.health(diagnosis), |finding| palette.severity(finding.severity));
+        banner_background(ui.painter(), rect, color);
+
+        let inner = rect.shrink2(vec2(16.0, PADDING)).with_max_x(rect.right() - PADDING);
+        let top = inner.with_max_y(inner.top() + CONTROL_HEIGHT);
+        let Some(diagnosis) = diagnosis else {
+            Ink::new(theme::body(), palette.weak).left(ui.painter(), top, "Reading the checkpoints…");
+            return;
+        };
+        let buttons_left = buttons(ui, top, finding, env);
+        let headline = finding.map_or(&diagnosis.summary, |finding| &finding.summary);
+        let mut lines =
+            vec![(top.with_max_x(buttons_left - 8.0), Ink::new(theme::strong(14.5), palette.text), headline)];
+        let line = |n: usize| {
+            Rect::from_min_size(top.left_bottom() + vec2(0.0, n as f32 * LINE_HEIGHT), vec2(top.width(), LINE_HEIGHT))
+        };
+        let texts = finding.into_iter().flat_map(|finding| [&finding.evidence, &finding.advice]);
+        lines.extend(texts.enumerate().map(|(n, text)| (line(n), Ink::new(theme::body(), palette.text), text)));
+        for (n, (room, ink, text)) in lines.iter().enumerate() {
+            let response = announce(ui, ink.left(ui.painter(), *room, text), n, || (*text).clone());
+            if ink.width(ui.painter(), text) > room.width() {
+                response.on_hover_text(*text);
+            }
+        }
+        if has_others {
+            self.others(ui, line(lines.len() - 1), diagnosis, finding);
+        }
+    }
+
+    /// One word for each finding. A click brings it up, and another goes back.
+    fn others(&mut self, ui: &Ui, mut room: Rect, diagnosis: &Diagnosis, shown: Option<&Finding>) {
+        let palette = Palette::of(ui);
+        let is_shown = |finding: &Finding| shown.is_some_and(|shown| std::ptr::eq(shown, finding));
+        let verdict =
+            (self.chosen.is_some() && shown.is_some() && diagnosis.verdict != Verdict::Unhealthy).then_some(None);
+        let others = diagnosis.findings.iter().enumerate().filter(|(_, finding)| !is_shown(finding)).map(Some);
+        room = room.with_min_x(Ink::new(theme::small(), palette.weak).left(ui.painter(), room, "Also").right() + 12.0);
+        for (position, other) in verdict.into_iter().chain(others).enumerate() {
+            let (label, color) = match other {
+                Some((_, finding)) => (finding.kind.title(), palette.severity(finding.severity)),
+                None => ("Verdict", palette.health(Some(diagnosis))),
+            };
+            let painted =
+                Ink::new(theme::small(), palette.accent).left(ui.painter(), dot(ui.painter(), room, color), label);
+            let summary = other.map_or(&diagnosis.summary, |(_, finding)| &finding.summary);
+            let response =
+                click_area(ui, room.with_max_x(painted.right()), ui.make_persistent_id(("other", position)), || {
+                    format!("Also: {summary}")
+                });
+            if response.on_hover_text(summary).on_hover_cursor(eframe::egui::CursorIcon::PointingHand).clicked() {
+                let is_the_verdict = |&(n, finding): &(usize, &Finding)| n == 0 && finding.severity > Severity::Info;
+                self.chosen = other.filter(|other| !is_the_verdict(other)).map(|(n, finding)| (finding.kind, n));
+                ui.ctx().request_repaint();
+            }
+            room = room.with_min_x(painted.right() + 16.0);
+        }
+    }
+}
+
+/// Returns where they begin.
+fn buttons(ui: &mut Ui, rect: Rect, finding: Option<&Finding>, env: &mut Env<'_>) -> f32 {
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)));
+    ui.menu_button("Report", |ui| {
+        action_button(ui, Action::CopyReport, env.commands);
+        action_button(ui, Action::ExportReport, env.commands);
+    });
+    if let Some((finding, key)) = finding.and_then(|finding| Some((finding, finding.shown_by?)))
+        && ui.button("Show evidence").on_hover_text(format!("Show it in checkpoint {}", key.id)).clicked()
+    {
+        env.commands.push(Command::Reveal(key, finding.place.clone()));
+    }
+    ui.min_rect().left()
+}

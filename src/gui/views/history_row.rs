@@ -1,0 +1,191 @@
+//! One row of the history table.
+
+use eframe::egui::{Rect, Ui, vec2};
+
+use super::Env;
+use crate::analysis::critical_path::holder;
+use crate::analysis::metric::Metric;
+use crate::gui::command::Command;
+use crate::gui::theme;
+use crate::gui::widgets::marks::{cross, dot, phase_bar};
+use crate::gui::widgets::sparkline::sparkline;
+use crate::gui::widgets::table::Row;
+use crate::gui::widgets::text::{Ink, copy_menu, long_text, or_unknown};
+use crate::model::{
+    Charge, Checkpoint, CheckpointStatus, FailureKind, Job, LastAck, Millis, OperatorId, Phase, SubtaskRef, thousands,
+};
+
+const HOLDER_NAME_LENGTH: usize = 26;
+/// Smaller parts of the critical path are left out of the tooltip.
+const LISTED_CHARGE_SHARE: f64 = 0.05;
+
+pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_ack: Millis, env: &mut Env<'_>) {
+    let (checkpoint, up_to_here) = (&*job.checkpoints[position], &job.checkpoints[..=position]);
+    let (palette, status) = (row.palette, checkpoint.status);
+    let inset = |cell: Rect| cell.shrink2(vec2(1.0, 6.0));
+    // Until it completes, a checkpoint's sizes are only those of the parts that have arrived.
+    let size = |row: &mut Row<'_>, metric: Metric| match (status, metric.of_checkpoint(checkpoint)) {
+        (CheckpointStatus::Completed, value) => row.value(metric, value),
+        (_, value) => row.weak(&or_unknown(value.map(|value| metric.format(value)))),
+    };
+
+    row.text(&checkpoint.key.id.to_string());
+    let cell = row.cell(status.label());
+    let beside = dot(
+        row.painter,
+        cell,
+        if status == CheckpointStatus::Failed {
+            theme::tint(palette.failure)
+        } else {
+            palette.checkpoint_status(status)
+        },
+    );
+    if status == CheckpointStatus::Failed {
+        cross(row.painter, cell.left_center() + vec2(4.0, 0.0), 3.2, palette.failure);
+    }
+    Ink::new(theme::body(), palette.text).left(row.painter, beside, status.label());
+    row.colored(checkpoint.kind.label(), if checkpoint.kind.is_savepoint() { palette.accent } else { palette.weak });
+    row.weak(&env.clock.near(checkpoint.key.triggered_at, job.as_of));
+    let acks = format!("{} / {}", thousands(checkpoint.acknowledged.into()), thousands(checkpoint.subtasks.into()));
+    row.colored(&acks, if checkpoint.acknowledged < checkpoint.subtasks { palette.text } else { palette.weak });
+    match status {
+        CheckpointStatus::InProgress => row.weak(&format!("{}+", or_unknown(checkpoint.elapsed(job.as_of)))),
+        _ => row.text(&or_unknown(checkpoint.duration)),
+    };
+    sparkline(ui, inset(row.cell("")), up_to_here, Metric::Duration, palette.accent);
+
+    paint_path(&mut row, checkpoint, job, longest_ack);
+    size(&mut row, Metric::StateSize);
+    sparkline(ui, inset(row.cell("")), up_to_here, Metric::StateSize, palette.weak);
+    for metric in [Metric::CheckpointedSize, Metric::ProcessedData, Metric::PersistedData] {
+        size(&mut row, metric);
+    }
+
+    let response = row.finish(ui);
+    let copyable = [("path", checkpoint.external_path.as_deref()), ("message", checkpoint.failure_message.as_deref())];
+    if copyable.iter().any(|(_, text)| text.is_some()) {
+        copy_menu(&response, &copyable, env.commands);
+    }
+    if response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)).clicked() {
+        env.commands.push(Command::Pin(checkpoint.key));
+    }
+}
+
+/// The cells "Last ack", "Critical path" and "Held up by".
+fn paint_path(row: &mut Row<'_>, checkpoint: &Checkpoint, job: &Job, longest: Millis) {
+    let (palette, path) = (row.palette, checkpoint.critical_path());
+    let (ack_cell, path_cell) = (row.cell(""), row.cell(checkpoint.failure_message.as_deref().unwrap_or_default()));
+    let holder = held_up_by(checkpoint, job);
+    let holder_cell = row.cell(holder.as_deref().unwrap_or_default());
+    let both = ack_cell.union(path_cell);
+    let small = |color| Ink::new(theme::small(), color);
+    match (&checkpoint.failure_message, shown_ack(checkpoint)) {
+        (Some(message), _) => drop(small(palette.failure).left(
+            row.painter,
+            if holder.is_some() { both } else { both.union(holder_cell) },
+            without_preamble(message),
+        )),
+        (None, Some(ack)) => {
+            let inset = |cell: Rect| cell.shrink2(vec2(0.0, 7.0));
+            if ack_cell.is_positive() {
+                phase_bar(
+                    row.painter,
+                    inset(ack_cell),
+                    Phase::ALL.into_iter().filter_map(|phase| Some((phase, ack.phases.get(phase)?))),
+                    longest,
+                );
+            }
+            phase_bar(
+                row.painter,
+                inset(path_cell),
+                path.iter().map(|charge| (charge.kind.phase(), charge.time)),
+                longest,
+            );
+        }
+        (None, None) if checkpoint.status == CheckpointStatus::InProgress => {
+            let waiting = thousands(checkpoint.subtasks.saturating_sub(checkpoint.acknowledged).into());
+            small(palette.weak).left(row.painter, both, &format!("{waiting} to go"));
+        }
+        (None, None) => {}
+    }
+    if let Some(holder) = holder.filter(|_| holder_cell.is_positive()) {
+        let ink = small(palette.text);
+        ink.left(row.painter, holder_cell, &ink.fit_ends(row.painter, &holder, holder_cell.width()));
+    }
+}
+
+/// Nothing while a checkpoint is in progress, or when it failed for some reason other than time.
+fn held_up_by(checkpoint: &Checkpoint, job: &Job) -> Option<String> {
+    if checkpoint.status != CheckpointStatus::Completed && checkpoint.failure_kind != Some(FailureKind::Expired) {
+        return None;
+    }
+    let name = |id: &OperatorId| {
+        job.operator(id).map_or(id.to_string(), |operator| operator.name.within(HOLDER_NAME_LENGTH).to_owned())
+    };
+    let one = |subtask: &SubtaskRef| {
+        let place = subtask.taskmanager.as_ref().map(|id| format!(" · {id}")).unwrap_or_default();
+        format!("{} {}{place}", name(&subtask.operator), subtask.index)
+    };
+    let Some(stall) = checkpoint.stalls().last() else {
+        return Some(one(&holder(checkpoint.critical_path())?.subtask));
+    };
+    let may_be_a_victim = !stall.passed_barrier_on && job.outputs(&stall.operator).next().is_some();
+    Some(match &stall.subtasks[..] {
+        _ if may_be_a_victim => format!("{} or later", name(&stall.operator)),
+        [only] => one(only),
+        _ => name(&stall.operator),
+    })
+}
+
+/// "expired", because the column is narrow.
+fn without_preamble(message: &str) -> &str {
+    let reason = message.rsplit("Failure reason: ").next().unwrap_or(message);
+    reason.trim_start_matches("Checkpoint ").trim_end_matches(" before completing.")
+}
+
+/// Until all have acknowledged, the last one so far is not the one that matters.
+pub fn shown_ack(checkpoint: &Checkpoint) -> Option<&LastAck> {
+    Some(checkpoint.last_ack().filter(|_| checkpoint.acknowledged >= checkpoint.subtasks)?.1)
+}
+
+fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
+    ui.label(format!(
+        "{} {}, triggered {}",
+        checkpoint.kind.label(),
+        checkpoint.key.id,
+        env.clock.full(checkpoint.key.triggered_at)
+    ));
+    if let Some(message) = &checkpoint.failure_message {
+        long_text(ui, message);
+    }
+    if checkpoint.status == CheckpointStatus::Unobserved {
+        ui.label("It was in progress when last seen, and Flink has forgotten it since.");
+    }
+    if let Some((operator, ack)) = checkpoint.last_ack() {
+        let phases: Vec<String> =
+            ack.phases.spans().map(|(phase, _, length)| format!("{} {length}", phase.name())).collect();
+        ui.weak(format!(
+            "Latest to acknowledge: {} subtask {}\n{}",
+            job.operator_label(operator),
+            ack.subtask,
+            phases.join(" · ")
+        ));
+    }
+    let path_ms: f64 = checkpoint.critical_path().iter().map(|charge| charge.time.0 as f64).sum();
+    let main_charges =
+        checkpoint.critical_path().iter().filter(|charge| charge.time.0 as f64 >= path_ms * LISTED_CHARGE_SHARE);
+    let line = |Charge { kind, subtask, time, .. }: &Charge| {
+        format!("\n{time} {} at {} subtask {}", kind.name(), job.operator_label(&subtask.operator), subtask.index)
+    };
+    if path_ms > 0.0 {
+        ui.weak(format!("Critical path:{}", main_charges.map(line).collect::<String>()));
+    }
+    let sizes = Metric::LISTED.into_iter().filter(|metric| !metric.is_time());
+    let size = |metric: Metric| {
+        Some(format!("{} {}", metric.label(job.reports_one_size()), metric.format(metric.of_checkpoint(checkpoint)?)))
+    };
+    ui.weak(sizes.filter_map(size).collect::<Vec<String>>().join(" · "));
+    if let Some(path) = &checkpoint.external_path {
+        ui.weak(format!("{path}{}", if checkpoint.discarded { " (since deleted)" } else { "" }));
+    }
+}

@@ -1,0 +1,114 @@
+//! What lists, statistics and the diagnosis need of a checkpoint's subtask rows.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Millis, OperatorId, Phase, Phases, Sizes};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Digest {
+    pub has_every_subtask: bool,
+    /// Only operators with every subtask's row recorded.
+    pub operators: Vec<OperatorDigest>,
+    /// From a source to the last subtask to report. Empty unless every subtask has reported.
+    pub critical_path: Vec<Charge>,
+    /// Where the barriers stopped, upstream first. Empty unless some subtask has not reported.
+    pub stalls: Vec<Stall>,
+    pub skewed_clocks: Vec<ClockSkew>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OperatorDigest {
+    pub id: OperatorId,
+    /// Subtasks that have sent no report yet.
+    pub missing: u32,
+    /// Summed over the subtasks that acknowledged.
+    pub sizes: Sizes,
+    /// The most in-flight data that one of them stored.
+    pub most_persisted: Option<Bytes>,
+    pub last_ack: Option<LastAck>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastAck {
+    pub subtask: u32,
+    pub end_to_end: Millis,
+    pub phases: Phases,
+}
+
+/// A subtask, and where it ran.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SubtaskRef {
+    pub operator: OperatorId,
+    pub index: u32,
+    pub taskmanager: Option<Arc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ChargeKind {
+    /// A barrier waited in front of the subtask; for a source, its trigger did.
+    Queue,
+    Sync,
+    Async,
+    /// Not timed by Flink: a flush before the barrier, or the acknowledgement.
+    Untimed,
+}
+
+impl ChargeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queue => "queued",
+            Self::Sync => "sync",
+            Self::Async => "async",
+            Self::Untimed => "flush or ack",
+        }
+    }
+
+    /// The phase in which this time shows on the subtask's own bar.
+    pub fn phase(self) -> Phase {
+        match self {
+            Self::Queue => Phase::Trigger,
+            Self::Sync => Phase::Sync,
+            Self::Async => Phase::Async,
+            Self::Untimed => Phase::Ack,
+        }
+    }
+}
+
+/// A stretch of the critical path, charged to the subtask that caused it, with how its peers fared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    pub kind: ChargeKind,
+    pub subtask: SubtaskRef,
+    pub time: Millis,
+    /// The checkpoint failed while this was still going on.
+    pub was_cut_off: bool,
+    /// The median of the same time over the operator's other subtasks.
+    pub peers_time: Option<Millis>,
+    /// The median of the same time over the other operators' subtasks.
+    pub other_operators_time: Option<Millis>,
+    /// State that it uploaded, without in-flight data.
+    pub state: Option<Bytes>,
+    pub peers_state: Option<Bytes>,
+    pub in_flight: Option<Bytes>,
+    /// Its TaskManager's other subtasks were slow too, and those on other TaskManagers were not.
+    pub is_taskmanager_wide: bool,
+}
+
+/// Subtasks of one operator that did not report, although all that feed them did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stall {
+    pub operator: OperatorId,
+    /// Empty when there are too many to be called a few.
+    pub subtasks: Vec<SubtaskRef>,
+    /// Subtasks downstream have reported, so these sent their barriers and are in their snapshots.
+    pub passed_barrier_on: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClockSkew {
+    pub taskmanager: Arc<str>,
+    pub is_ahead: bool,
+    pub at_least: Millis,
+}
