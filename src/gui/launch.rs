@@ -8,7 +8,7 @@ use crate::flink::Header;
 use crate::store::SettingsFile;
 use crate::watch::Source;
 
-pub const MIN_WINDOW_POINTS: [f32; 2] = [960.0, 620.0];
+pub const MIN_WINDOW_POINTS: [f32; 2] = [1_220.0, 620.0];
 
 pub enum Opening {
     Nothing,

@@ -17,7 +17,7 @@ use eframe::egui::{
 const FRAMES: usize = 1_000;
 const LOAD_PATIENCE: Duration = Duration::from_secs(120);
 /// Within the timeline's bars, in a 1600 by 1000 window.
-const ON_THE_BARS: Pos2 = pos2(900.0, 600.0);
+const ON_THE_BARS: Pos2 = pos2(900.0, 640.0);
 
 struct Window {
     app: App,
@@ -112,7 +112,7 @@ fn millis(duration: Duration) -> f64 {
 }
 
 fn hover(n: usize) -> Vec<Event> {
-    vec![Event::PointerMoved(ON_THE_BARS + vec2((n * 7 % 400) as f32, (n * 13 % 360) as f32))]
+    vec![Event::PointerMoved(ON_THE_BARS + vec2((n * 7 % 400) as f32, (n * 13 % 320) as f32))]
 }
 
 /// Three rows a frame, with the tooltip open.
@@ -164,6 +164,9 @@ fn main() -> Result<()> {
     window.frame(press(Key::Escape));
     window.click("Summary")?;
     window.measure("Hover in Summary", hover);
+    window.click("Heatmap")?;
+    window.wait_for("write-db")?;
+    window.measure("Hover in Heatmap", hover);
 
     let mut window = Window::open(Opening::Comparison([source.clone(), source]), folder.path())?;
     window.measure("Scroll in Compare", scroll);

@@ -69,6 +69,7 @@ def measure_all(url: str, folder: Path) -> dict[str, str]:
         "Size of that snapshot": f"{snapshot.stat().st_size / 2**20:.1f} MiB",
         "Snapshot to the window": measure(snapshot, "--screenshot", picture),
         "Two snapshots to their comparison": measure(snapshot, snapshot, "--screenshot", picture),
+        "`check` of the snapshot": measure("check", snapshot),
         "`export` of the snapshot as CSV": measure("export", snapshot),
         "CPU of an idle window on the URL": idle_cpu(url),
     }

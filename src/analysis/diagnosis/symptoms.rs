@@ -175,7 +175,7 @@ fn worsening(evidence: &Evidence<'_>) -> Option<Finding> {
 
 fn deleted_on_cancel(evidence: &Evidence<'_>) -> Option<Finding> {
     evidence.job.checkpointing.config()?.retention.filter(|&retention| retention != Retention::OnFailureAndCancel)?;
-    let finding = Finding::new(Kind::DeletedOnCancel, "its checkpoints do not outlive the job")
+    let finding = Finding::new(Kind::DeletedOnCancel, "cancelling the job would leave no checkpoint")
         .because("Its state would then survive only in a savepoint.")
         .advise("Set execution.checkpointing.externalized-checkpoint-retention to RETAIN_ON_CANCELLATION.");
     Some(Finding { severity: Severity::Info, ..finding })

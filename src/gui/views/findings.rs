@@ -41,7 +41,7 @@ impl FindingsView {
         let ui = &mut ui.new_child(UiBuilder::new().id_salt("findings").max_rect(rect));
         ui.shrink_clip_rect(rect);
         let color = finding.map_or(palette.health(diagnosis), |finding| palette.severity(finding.severity));
-        banner_background(ui.painter(), rect, color);
+        ui.painter().add(banner_background(palette, rect, color));
 
         let inner = rect.shrink2(vec2(16.0, PADDING)).with_max_x(rect.right() - PADDING);
         let top = inner.with_max_y(inner.top() + CONTROL_HEIGHT);

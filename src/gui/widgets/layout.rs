@@ -1,6 +1,6 @@
 //! Cards, banners and empty states.
 
-use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Painter, Rect, RichText, Sense, Ui, UiBuilder, vec2};
+use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Rect, RichText, Sense, Shape, Ui, UiBuilder, vec2};
 
 use super::table::{HEADER_HEIGHT, ROW_HEIGHT};
 use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
@@ -63,6 +63,7 @@ pub fn caption(ui: &mut Ui, text: impl Into<String>) {
 }
 
 pub fn banner(ui: &mut Ui, color: Color32, headline: &str, text: &str) {
+    let background = ui.painter().add(Shape::Noop);
     let frame = Frame::NONE.inner_margin(Margin::symmetric(16, 9));
     let shown = frame.show(ui, |ui| {
         ui.set_width(ui.available_width());
@@ -70,12 +71,12 @@ pub fn banner(ui: &mut Ui, color: Color32, headline: &str, text: &str) {
         title(ui, headline);
         ui.add(Label::new(text).selectable(true));
     });
-    banner_background(ui.painter(), shown.response.rect, color);
+    ui.painter().set(background, banner_background(Palette::of(ui), shown.response.rect, color));
 }
 
-pub fn banner_background(painter: &Painter, rect: Rect, color: Color32) {
-    painter.rect_filled(rect, CARD_RADIUS, theme::tint(color));
-    painter.rect_filled(rect.with_max_x(rect.left() + 4.0), 2.0, color);
+pub fn banner_background(palette: &Palette, rect: Rect, color: Color32) -> Shape {
+    let fill = Shape::rect_filled(rect, CARD_RADIUS, palette.card.blend(theme::tint(color)));
+    Shape::Vec(vec![fill, Shape::rect_filled(rect.with_max_x(rect.left() + 4.0), 2.0, color)])
 }
 
 /// Says, in the middle of the space that is left, what is going on and what to do next.
