@@ -5,11 +5,12 @@ use crate::model::{CheckpointDetail, Digest, LastAck, OperatorDigest, OperatorRo
 pub fn digest(detail: &CheckpointDetail) -> Option<Digest> {
     let whole = detail.operators.iter().filter(|rows| rows.subtasks.len() >= rows.parallelism as usize);
     let flow = Flow::new(detail);
+    let critical_path = flow.as_ref().map(critical_path::walk).unwrap_or_default();
     (!detail.operators.is_empty()).then(|| Digest {
         has_every_subtask: detail.unrecorded_subtasks() == 0,
         operators: whole.map(operator_digest).collect(),
-        critical_path: flow.as_ref().map(critical_path::walk).unwrap_or_default(),
-        stalls: flow.as_ref().map(critical_path::stalls).unwrap_or_default(),
+        stalls: flow.as_ref().filter(|_| critical_path.is_empty()).map(critical_path::stalls).unwrap_or_default(),
+        critical_path,
         skewed_clocks: flow.as_ref().map(critical_path::skewed_clocks).unwrap_or_default(),
     })
 }
@@ -21,6 +22,7 @@ fn operator_digest(rows: &OperatorRows) -> OperatorDigest {
         missing: rows.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Missing).count() as u32,
         sizes: acks().map(|(_, report)| report.sizes).reduce(Sizes::plus).unwrap_or_default(),
         most_persisted: acks().filter_map(|(_, report)| report.sizes.persisted).max(),
+        longest_blocking: acks().filter_map(|(_, report)| report.breakdown.phases.blocking()).max(),
         last_ack: acks().max_by_key(|(_, report)| report.timings.end_to_end).map(|(subtask, report)| LastAck {
             subtask,
             end_to_end: report.timings.end_to_end,

@@ -23,16 +23,3 @@ pub fn overdue(job: &Job) -> Option<&Arc<Checkpoint>> {
     let mut running = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
     running.find(|checkpoint| checkpoint.elapsed(job.as_of) > Some(overdue_after))
 }
-
-/// The completed checkpoint of median duration among those with subtask rows.
-/// If none completed, the latest that has rows.
-pub fn typical(job: &Job) -> Option<&Arc<Checkpoint>> {
-    let mut candidates: Vec<&Arc<Checkpoint>> = job
-        .checkpoints
-        .iter()
-        .filter(|checkpoint| checkpoint.is_completed_checkpoint() && checkpoint.last_ack().is_some())
-        .collect();
-    candidates.sort_by_key(|checkpoint| checkpoint.duration);
-    let middle = candidates.get(candidates.len() / 2).copied();
-    middle.or_else(|| job.latest(|checkpoint| checkpoint.status.is_finished() && checkpoint.digest.is_some()))
-}

@@ -77,7 +77,7 @@ impl Metric {
 
     /// Times are those of the operator's last subtask to acknowledge; sizes are sums.
     pub fn of_operator(self, checkpoint: &Checkpoint, operator_id: &str) -> Option<u64> {
-        let operator = checkpoint.digest.as_ref()?.operators.iter().find(|operator| &*operator.id == operator_id)?;
+        let operator = checkpoint.operator_digest(operator_id)?;
         let last_ack = operator.last_ack?;
         self.pick(Some(last_ack.end_to_end), || Some(last_ack.phases), operator.sizes)
     }

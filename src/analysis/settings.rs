@@ -6,6 +6,7 @@ use crate::model::{CheckpointConfig, Job, Millis, Retention};
 const UNLIMITED: u64 = i32::MAX as u64;
 /// The first incremental checkpoints upload everything, too.
 const FULL_UPLOADS_TO_DOUBT: usize = 3;
+const INCREMENTAL: &str = "Incremental";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Setting {
@@ -13,6 +14,7 @@ pub struct Setting {
     /// `None` when Flink does not report it.
     pub value: Option<String>,
     pub meaning: &'static str,
+    pub is_inferred: bool,
 }
 
 /// Empty unless the job has checkpoint settings.
@@ -49,7 +51,7 @@ pub fn checkpoint_settings(job: &Job) -> Vec<Setting> {
         ("Kept after the job ends", retention, "Whether the last checkpoint is left for a manual restore."),
         ("State backend", config.state_backend.clone(), "Where working state lives."),
         ("Checkpoint storage", config.storage.clone(), "Where checkpoints are written."),
-        ("Incremental", inferred_incremental(job), "Flink does not report this; only the two sizes can show it."),
+        (INCREMENTAL, inferred_incremental(job), "Inferred from the two sizes, because Flink does not report it."),
         ("After tasks finish", switch(config.after_tasks_finish), "Whether checkpoints go on once some tasks finish."),
         ("State changelog", switch(config.changelog), "State changes are uploaded continuously."),
     ];
@@ -58,7 +60,10 @@ pub fn checkpoint_settings(job: &Job) -> Vec<Setting> {
         settings.push(("Changelog materialization", interval, "How often the full state is uploaded."));
         settings.push(("Changelog storage", config.changelog_storage.clone(), "Where the changelog is written."));
     }
-    settings.into_iter().map(|(name, value, meaning)| Setting { name, value, meaning }).collect()
+    settings
+        .into_iter()
+        .map(|(name, value, meaning)| Setting { name, value, meaning, is_inferred: name == INCREMENTAL })
+        .collect()
 }
 
 /// Equal sizes prove nothing: an incremental checkpoint may have rewritten every file.
@@ -66,7 +71,7 @@ fn inferred_incremental(job: &Job) -> Option<String> {
     let completed = job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
     let mut sizes = completed.filter_map(|checkpoint| checkpoint.sizes.checkpointed.zip(checkpoint.sizes.state));
     if sizes.clone().any(|(uploaded, full)| uploaded < full) {
-        return Some("on (inferred)".to_owned());
+        return Some("on".to_owned());
     }
     sizes.nth(FULL_UPLOADS_TO_DOUBT - 1).map(|_| "no sign of it".to_owned())
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::gui::{MIN_WINDOW_POINTS, Tab};
-use crate::report::{CheckFormat, ExportFormat};
+use crate::report::{ExportFormat, ReportFormat};
 
 const SOURCE_HELP: &str = "A Flink URL, a saved connection's name, a snapshot or a Flink job archive";
 
@@ -70,7 +70,18 @@ pub enum Command {
         #[arg(help = SOURCE_HELP)]
         source: String,
         #[arg(long, value_enum, default_value = "text")]
-        format: CheckFormat,
+        format: ReportFormat,
+        #[command(flatten)]
+        access: Access,
+    },
+    /// Say whether a change helped. Exits 1 if it made checkpoints worse
+    Compare {
+        #[arg(help = SOURCE_HELP)]
+        before: String,
+        /// The same, after the change
+        after: String,
+        #[arg(long, value_enum, default_value = "text")]
+        format: ReportFormat,
         #[command(flatten)]
         access: Access,
     },

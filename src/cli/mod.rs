@@ -9,15 +9,16 @@ use anyhow::{Result, anyhow, bail};
 use clap::{Parser, Subcommand};
 
 use self::arguments::{Access, Arguments, Command, WindowArguments};
+use crate::analysis::compare::{self, Side, compare};
 use crate::analysis::diagnosis::Verdict;
 use crate::flink::Header;
 use crate::gui::{self, Launch, Opening};
 use crate::model::counted;
-use crate::report::{ExportError, check, export, printable};
+use crate::report::{ComparisonReport, ExportError, ReportFormat, check, export, printable};
 use crate::store::{Overwrite, Recording, Settings, SettingsFile};
 use crate::watch::{self, Metrics, Source};
 
-const UNHEALTHY: u8 = 1;
+const BAD_NEWS: u8 = 1;
 const FAILURE: u8 = 2;
 
 pub fn run() -> ExitCode {
@@ -47,15 +48,33 @@ fn run_command(command: Command) -> Result<ExitCode> {
         }
         Command::Check { source, format, access } => {
             let (diagnosis, report) = check(&read(&source, &access, Metrics::Fresh)?, format)?;
-            match io::stdout().write_all(report.as_bytes()) {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(ExportError::Write(error).into()),
-                _ => {}
-            }
+            print(&report)?;
             return Ok(ExitCode::from(match diagnosis.verdict {
                 Verdict::Healthy => 0,
-                Verdict::Unhealthy => UNHEALTHY,
+                Verdict::Unhealthy => BAD_NEWS,
                 Verdict::Unknown => FAILURE,
             }));
+        }
+        Command::Compare { before, after, format, access } => {
+            let recordings = [read(&before, &access, Metrics::Fresh)?, read(&after, &access, Metrics::Fresh)?];
+            let sides = recordings.each_ref().map(|recording| Side::new(&recording.job(), None));
+            let comparison = compare(sides.each_ref());
+            let [before, after] = [0, 1].map(|n| {
+                let typical = sides[n].typical().filter(|_| format == ReportFormat::Html);
+                typical.map(|checkpoint| recordings[n].detail(checkpoint.key)).transpose()
+            });
+            let timelines = [before?, after?];
+            print(
+                &ComparisonReport {
+                    comparison: &comparison,
+                    sides: sides.each_ref(),
+                    timelines: timelines.each_ref().map(Option::as_ref),
+                }
+                .render(format),
+            )?;
+            if comparison.verdict == compare::Verdict::Worse {
+                return Ok(ExitCode::from(BAD_NEWS));
+            }
         }
         Command::Export { source, format, access } => {
             match export(&read(&source, &access, Metrics::AsFound)?, format, &mut io::stdout().lock()) {
@@ -118,6 +137,13 @@ fn parse_source(text: &str) -> Result<Source> {
 
 fn parse_headers(access: &Access) -> Result<Vec<Header>> {
     access.headers.iter().map(|text| text.parse().map_err(|expected: &str| anyhow!("{expected}"))).collect()
+}
+
+/// A reader that has left, as with `| head`, has all that it wants.
+fn print(report: &str) -> Result<(), ExportError> {
+    io::stdout()
+        .write_all(report.as_bytes())
+        .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error.into()) })
 }
 
 fn tell(message: &str) {

@@ -221,7 +221,7 @@ impl App {
             connections: &self.connections,
             sessions: &self.sessions,
             settings: &self.settings,
-            compared: &self.compare_view.sides,
+            compared: self.compare_view.keys(),
         };
         Panel::left("sidebar")
             .exact_size(SIDEBAR_WIDTH)

@@ -16,7 +16,7 @@ use super::views::notice::Notice;
 use super::widgets::controls::focus_filter;
 use crate::flink::{Address, Client};
 use crate::model::counted;
-use crate::report::{CheckFormat, check, check_markdown};
+use crate::report::{ReportFormat, check, check_markdown};
 use crate::store::{self, Overwrite, SavedConnection, Settings, suggested_file_name, write_text};
 use crate::watch::{JobOrigin, read_cluster};
 
@@ -87,7 +87,7 @@ impl App {
             Command::Save(key, path, overwrite) => self.save(key, path, overwrite),
             Command::Saved(key, outcome) => self.finish_saving(&key, outcome),
 
-            Command::SaveReport(key, path, overwrite) => self.save_report(&key, path, overwrite),
+            Command::SaveReport(path, overwrite) => self.save_report(path, overwrite),
             Command::ReportSaved(outcome) => drop(self.tell_outcome(outcome)),
 
             Command::Copy(text) => {
@@ -121,12 +121,21 @@ impl App {
                 self.page = Page::Compare;
             }
             Action::CopyReport => {
-                let report = self
-                    .shown_session()
-                    .and_then(|session| Some(check_markdown(session.job()?, session.diagnosis.as_ref()?)));
+                let report = match self.page {
+                    Page::Compare => self.compare_view.report().map(|render| render(ReportFormat::Markdown)),
+                    _ => self
+                        .shown_session()
+                        .and_then(|session| Some(check_markdown(session.job()?, session.diagnosis.as_ref()?))),
+                };
                 report.into_iter().for_each(|report| self.apply(ctx, Command::Copy(report)));
             }
-            Action::ExportReport => shown.into_iter().for_each(|key| self.ask_for_file(FilePurpose::Report(key))),
+            Action::ExportReport
+                if shown.is_some() || (self.page == Page::Compare && self.compare_view.report().is_some()) =>
+            {
+                self.ask_for_file(FilePurpose::Report);
+            }
+            Action::ExportReport => {}
+            Action::PinBaseline => self.pin_baseline(),
             Action::ShowTab(tab) => self.tab = tab,
             Action::Older => self.shown_session().into_iter().for_each(|session| session.step(-1)),
             Action::Newer => self.shown_session().into_iter().for_each(|session| session.step(1)),
@@ -135,6 +144,18 @@ impl App {
             Action::Filter => focus_filter(ctx),
             Action::ListKeys => self.dialog = Some(Dialog::Keys),
         }
+    }
+
+    /// A live job is compared with itself from now on, and a snapshot with the live job that was opened last.
+    fn pin_baseline(&mut self) {
+        let Some((key, job)) =
+            self.shown_session().and_then(|session| Some((session.key.clone(), session.job()?.clone())))
+        else {
+            return;
+        };
+        let live = self.sessions.iter().map(|session| &session.key).rfind(|key| key.is_live()).cloned();
+        self.compare_view.pin_baseline(key, &job, live);
+        self.page = Page::Compare;
     }
 
     fn shown_timeline(&mut self) -> Option<&mut Timeline> {
@@ -166,7 +187,10 @@ impl App {
             self.sessions.push(Session::open(&self.background, key.clone(), origin));
         }
         self.page = match destination {
-            Destination::OwnPage => Page::Job(key),
+            Destination::OwnPage => {
+                self.compare_view.note_opened(&key);
+                Page::Job(key)
+            }
             Destination::CompareSide(side) => {
                 self.compare_view.choose(side, Some(key));
                 Page::Compare
@@ -265,9 +289,12 @@ impl App {
     fn ask_for_file(&mut self, purpose: FilePurpose) {
         let recent_folder = self.settings.recent_files.first().and_then(|path| path.parent()).map(Path::to_owned);
         let folder = recent_folder.or_else(dirs::home_dir).unwrap_or_default();
-        let file_name = purpose
-            .writes()
-            .and_then(|(key, extension)| Some(suggested_file_name(self.session(key)?.job()?, extension)));
+        let subject = match &self.page {
+            Page::Job(key) => Some(key),
+            _ => self.compare_view.keys()[1],
+        };
+        let job = subject.and_then(|key| self.session(key)?.job());
+        let file_name = purpose.writes().zip(job).map(|(extension, job)| suggested_file_name(job, extension));
         self.dialog = Some(Dialog::File(FileDialog::new(purpose, folder, file_name)));
     }
 
@@ -283,14 +310,17 @@ impl App {
         });
     }
 
-    fn save_report(&self, key: &SessionKey, path: PathBuf, overwrite: Overwrite) {
-        let Some((_, recording)) = self.session(key).and_then(|session| session.progress.loaded.clone()) else {
-            return;
+    fn save_report(&mut self, path: PathBuf, overwrite: Overwrite) {
+        let format = ReportFormat::of_file(&path);
+        let save = move |text: Result<String, store::Error>| {
+            Command::ReportSaved(text.and_then(|text| write_text(&path, overwrite, &text)).map(|()| path))
         };
-        self.background.spawn_blocking(move || {
-            let report = check(&recording.blocking_lock(), CheckFormat::of_file(&path));
-            Command::ReportSaved(report.and_then(|(_, text)| write_text(&path, overwrite, &text)).map(|()| path))
-        });
+        if let Some((_, recording)) = self.shown_session().and_then(|session| session.progress.loaded.clone()) {
+            self.background
+                .spawn_blocking(move || save(check(&recording.blocking_lock(), format).map(|(_, text)| text)));
+        } else if let Some(render) = self.compare_view.report() {
+            self.background.spawn_blocking(move || save(Ok(render(format))));
+        }
     }
 
     /// In the file dialog if it is still open, and otherwise as a notice. Returns the path on success.

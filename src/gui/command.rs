@@ -64,7 +64,7 @@ pub enum Command {
     OpenFile(PathBuf, Destination),
     Save(SessionKey, PathBuf, Overwrite),
     Saved(SessionKey, Result<PathBuf, store::Error>),
-    SaveReport(SessionKey, PathBuf, Overwrite),
+    SaveReport(PathBuf, Overwrite),
     ReportSaved(Result<PathBuf, store::Error>),
 
     Copy(String),
@@ -82,6 +82,7 @@ pub enum Action {
     OpenFile,
     SaveSnapshot,
     Compare,
+    PinBaseline,
     CopyReport,
     ExportReport,
     ShowTab(Tab),
@@ -94,11 +95,12 @@ pub enum Action {
 }
 
 impl Action {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::AddConnection,
         Self::OpenFile,
         Self::SaveSnapshot,
         Self::Compare,
+        Self::PinBaseline,
         Self::CopyReport,
         Self::ExportReport,
         Self::ShowTab(Tab::Checkpoints),
@@ -130,9 +132,14 @@ impl Action {
             Self::ShowTab(Tab::Heatmap) => {
                 ("Heatmap", "Show subtasks or TaskManagers against checkpoints", plain, &[Key::Num3])
             }
-            Self::CopyReport => ("Copy as Markdown", "Copy the findings, for a ticket or a chat", control, &[Key::M]),
+            Self::PinBaseline => {
+                ("Pin as baseline", "Compare the checkpoints still to come with these", control, &[Key::B])
+            }
+            Self::CopyReport => {
+                ("Copy as Markdown", "Copy the findings or the comparison, for a ticket or a chat", control, &[Key::M])
+            }
             Self::ExportReport => {
-                ("Export report…", "Save the findings and the timeline as a page", control, &[Key::E])
+                ("Export report…", "Save the findings or the comparison as a page", control, &[Key::E])
             }
             Self::Older => ("Older", "Show the checkpoint before this one", plain, &[Key::ArrowLeft, Key::ArrowDown]),
             Self::Newer => ("Newer", "Show the checkpoint after this one", plain, &[Key::ArrowRight, Key::ArrowUp]),

@@ -46,7 +46,7 @@ pub fn run(launch: Launch, size_points: [f32; 2]) -> Result<()> {
             // winit starts its messages with the place in its own source.
             let error = error.to_string();
             let cause = error.rsplit(": ").next().unwrap_or_default().trim_end_matches('.');
-            anyhow!("Cannot open a window: {cause}. The commands check, snapshot and export work without one.")
+            anyhow!("Cannot open a window: {cause}. The commands check, compare, snapshot and export work without one.")
         })?;
     screenshot_outcome.map_or(Ok(()), |outcome| outcome.result())
 }

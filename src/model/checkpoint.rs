@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Charge, Digest, FailureKind, LastAck, Millis, OperatorId, Sizes, Stall, Timestamp};
+use super::{Charge, Digest, FailureKind, LastAck, Millis, OperatorDigest, OperatorId, Sizes, Stall, Timestamp};
 
 /// Ids repeat after a restore or a failover, so the trigger time is part of a checkpoint's identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -93,6 +93,10 @@ impl Checkpoint {
 
     pub fn critical_path(&self) -> &[Charge] {
         self.digest.as_ref().map_or(&[], |digest| &digest.critical_path)
+    }
+
+    pub fn operator_digest(&self, id: &str) -> Option<&OperatorDigest> {
+        self.digest.as_ref()?.operators.iter().find(|operator| &*operator.id == id)
     }
 
     pub fn stalls(&self) -> &[Stall] {

@@ -11,9 +11,9 @@ pub struct Digest {
     pub has_every_subtask: bool,
     /// Only operators with every subtask's row recorded.
     pub operators: Vec<OperatorDigest>,
-    /// From a source to the last subtask to report. Empty unless every subtask has reported.
+    /// From a source to the last subtask to report. Empty unless all have, or that one was too late by itself.
     pub critical_path: Vec<Charge>,
-    /// Where the barriers stopped, upstream first. Empty unless some subtask has not reported.
+    /// Where the barriers stopped, upstream first. Empty when there is a critical path.
     pub stalls: Vec<Stall>,
     pub skewed_clocks: Vec<ClockSkew>,
 }
@@ -27,6 +27,8 @@ pub struct OperatorDigest {
     pub sizes: Sizes,
     /// The most in-flight data that one of them stored.
     pub most_persisted: Option<Bytes>,
+    /// The most align + sync of any of them.
+    pub longest_blocking: Option<Millis>,
     pub last_ack: Option<LastAck>,
 }
 
@@ -65,8 +67,7 @@ impl ChargeKind {
         }
     }
 
-    /// The phase in which this time shows on the subtask's own bar.
-    pub fn phase(self) -> Phase {
+    fn phase(self) -> Phase {
         match self {
             Self::Queue => Phase::Trigger,
             Self::Sync => Phase::Sync,
@@ -82,6 +83,8 @@ pub struct Charge {
     pub kind: ChargeKind,
     pub subtask: SubtaskRef,
     pub time: Millis,
+    /// The part of a queue that came after the subtask's first barrier and before its snapshot.
+    pub aligning: Millis,
     /// The checkpoint failed while this was still going on.
     pub was_cut_off: bool,
     /// The median of the same time over the operator's other subtasks.
@@ -96,7 +99,14 @@ pub struct Charge {
     pub is_taskmanager_wide: bool,
 }
 
-/// Subtasks of one operator that did not report, although all that feed them did.
+impl Charge {
+    /// Its time, as it shows on the subtask's own bar.
+    pub fn phases(&self) -> [(Phase, Millis); 2] {
+        [(self.kind.phase(), self.time.saturating_sub(self.aligning)), (Phase::Align, self.aligning)]
+    }
+}
+
+/// Subtasks of one operator that did not report, although all their barriers were sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stall {
     pub operator: OperatorId,

@@ -93,6 +93,8 @@ pub struct Job {
     pub checkpointing: Checkpointing,
     /// The cluster's defaults, which the job may override unseen. `None` if the source lacks them.
     pub cluster_options: Option<Arc<BTreeMap<String, String>>>,
+    /// The little that Flink reports of the job's own configuration.
+    pub job_options: Option<Arc<BTreeMap<String, String>>>,
     pub counts: Option<Counts>,
     pub lifetime: LifetimeStats,
     pub latest_restore: Option<Restore>,
@@ -102,6 +104,8 @@ pub struct Job {
     pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
     /// Oldest first.
     pub checkpoints: Vec<Arc<Checkpoint>>,
+    /// The job as it was before each time that it started anew, oldest first and without checkpoints.
+    pub earlier_runs: Vec<Job>,
 }
 
 impl Job {
@@ -129,6 +133,14 @@ impl Job {
     /// The operators that `id` sends to.
     pub fn outputs<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Arc<Operator>> {
         self.operators.iter().filter(move |operator| operator.inputs.iter().any(|input| &*input.from == id))
+    }
+
+    /// The operators that hear from sources alone. Flink counts no records into a source, so throughput is read here.
+    pub fn first_readers(&self) -> impl Iterator<Item = &Arc<Operator>> {
+        let is_source = |id: &str| self.operator(id).is_some_and(|operator| operator.inputs.is_empty());
+        self.operators
+            .iter()
+            .filter(move |o| !o.inputs.is_empty() && o.inputs.iter().all(|input| is_source(&input.from)))
     }
 
     /// Before Flink 1.15 there is one size, and it is the delta when checkpoints are incremental.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::Millis;
+
 /// Shares of the time, from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Utilisation {
@@ -17,6 +19,9 @@ pub struct SubtaskLoad {
     pub utilisation: Option<Utilisation>,
     /// Since its attempt began.
     pub records_in: Option<u64>,
+    pub records_per_second: Option<f64>,
+    /// How long its attempt took to restore its state and open its operators.
+    pub initializing: Option<Millis>,
 }
 
 /// Records in per second, over an operator's subtasks.

@@ -32,6 +32,14 @@ impl Placement {
         self.0.entry(operator).or_default().extend(attempts.into_iter().map(|a| ((a.subtask, a.number), a)));
     }
 
+    /// Whether these say nothing new of where subtasks run.
+    pub fn knows(&self, operator: &str, attempts: &[Attempt]) -> bool {
+        let known = |new: &Attempt| self.0.get(operator)?.get(&(new.subtask, new.number));
+        attempts
+            .iter()
+            .all(|new| known(new).is_some_and(|known| Attempt { seen_at: new.seen_at, ..known.clone() } == *new))
+    }
+
     /// The attempt that was current at `time`, or `None` if it may have been one that we never saw.
     pub fn attempt_at(&self, operator: &str, subtask: u32, time: Timestamp) -> Option<&Attempt> {
         let mut successor: Option<&Attempt> = None;

@@ -40,8 +40,8 @@ pub struct Recording {
     ledger: Ledger,
     /// Subtask answers added since the last commit, so that it need not decode them again.
     fresh_reports: HashMap<AnswerId, OperatorReport>,
-    /// The latest job answer, if it only moved the clock. The next one replaces it.
-    clock_only_answer: Option<AnswerId>,
+    /// By path, the latest answer if only its clock and counters had moved. The next such answer replaces it.
+    replaceable: HashMap<String, AnswerId>,
 }
 
 impl Recording {
@@ -56,7 +56,7 @@ impl Recording {
             runs: BTreeMap::new(),
             ledger: Ledger::default(),
             fresh_reports: HashMap::new(),
-            clock_only_answer: None,
+            replaceable: HashMap::new(),
         }
     }
 
@@ -126,9 +126,11 @@ impl Recording {
             Fact::Job(details) => run.details.is_same_deployment(details),
             Fact::Checkpoints(list) => run.list.as_ref() == Some(&**list),
             Fact::Checkpointing(checkpointing) => run.checkpointing == *checkpointing,
+            Fact::Deployed(operator, attempts, _) => run.placement.knows(operator, attempts),
             _ => false,
         });
-        if is_unchanged && !matches!(fact, Fact::Job(_)) {
+        let has_counters = matches!(fact, Fact::Job(_) | Fact::Deployed(..));
+        if is_unchanged && !has_counters {
             return Ok(Added::Unchanged);
         }
 
@@ -141,9 +143,10 @@ impl Recording {
                 }
             }
             self.ledger.mark_stale(key);
-        } else if matches!(fact, Fact::Job(_)) {
-            let earlier = std::mem::replace(&mut self.clock_only_answer, is_unchanged.then_some(answer_id));
-            earlier.filter(|_| is_unchanged).map(|id| self.database.delete_answer(id)).transpose()?;
+        } else if !is_unchanged {
+            self.replaceable.remove(&packed.path);
+        } else if let Some(earlier) = self.replaceable.insert(packed.path, answer_id) {
+            self.database.delete_answer(earlier)?;
         }
         match fact {
             Fact::Subtasks(report) => drop(self.fresh_reports.insert(answer_id, report)),
@@ -154,11 +157,15 @@ impl Recording {
 
     fn absorb(&mut self, run_id: RunId, fact: Fact) {
         let run = self.runs.entry(run_id).or_default();
-        let changes_rows = matches!(fact, Fact::Checkpointing(_) | Fact::Deployed(..) | Fact::EarlierAttempt(..));
+        let changes_rows = match &fact {
+            Fact::Deployed(operator, attempts, _) => !run.placement.knows(operator, attempts),
+            other => matches!(other, Fact::Checkpointing(_) | Fact::EarlierAttempt(..)),
+        };
         match fact {
             // A HistoryServer's version is not that of the jobs that it serves.
             Fact::Server(server) => run.flink_version = (!server.is_history_server).then_some(server.flink_version),
             Fact::ClusterOptions(options) => run.cluster_options = Some(Arc::new(options)),
+            Fact::JobOptions(options) => run.job_options = Some(Arc::new(options)),
             Fact::Job(mut details) => {
                 // A job that waits for resources lists no operators, but its checkpoints still have them.
                 if details.operators.is_empty() {
@@ -217,7 +224,9 @@ impl Recording {
     }
 
     pub fn job(&self) -> Job {
-        self.run().map(|run| run.job(self.ledger.checkpoints())).unwrap_or_default()
+        let mut runs = self.runs.values();
+        let latest = runs.next_back().map(|run| run.job(self.ledger.checkpoints())).unwrap_or_default();
+        Job { earlier_runs: runs.map(|run| run.job(Vec::new())).collect(), ..latest }
     }
 
     /// Reads and decodes one checkpoint's subtask rows.

@@ -9,6 +9,7 @@ use tokio::sync::Mutex;
 
 use super::feed::Publisher;
 use super::{Error, Feed, Poller, Waker, open_archive, open_recording};
+use crate::analysis::diagnosis;
 use crate::flink::Client;
 use crate::model::{CheckpointStatus, Job};
 use crate::store::{Archive, Recording};
@@ -102,5 +103,9 @@ fn report(publisher: &Publisher<JobProgress>, outcome: Result<(), Error>) {
 fn looks_different(shown: &Job, job: &Job) -> bool {
     let is_ticking = job.checkpoints.iter().any(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
     let minute = |job: &Job| job.as_of.0 / 60_000;
-    is_ticking || minute(shown) != minute(job) || Job { as_of: job.as_of, ..shown.clone() } != *job
+    let has_new_metrics_that_matter = shown.load != job.load && diagnosis::needs_load(job);
+    is_ticking
+        || has_new_metrics_that_matter
+        || minute(shown) != minute(job)
+        || Job { as_of: job.as_of, load: job.load.clone(), ..shown.clone() } != *job
 }

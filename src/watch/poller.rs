@@ -160,6 +160,10 @@ impl Poller {
 
     async fn read_load(&mut self, recording: &Mutex<Recording>) -> Result<(), Error> {
         let job = recording.lock().await.job();
+        if job.state.is_running() && self.polls.is_multiple_of(POLLS_BETWEEN_LOAD_SAMPLES) {
+            let counters = job.first_readers().map(|operator| Endpoint::Operator(operator.id.clone()));
+            self.add_available(recording, counters.collect()).await?;
+        }
         let is_needed = job.state.is_running() && diagnosis::needs_load(&job);
         self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
         // The first request of all only wakes the JobManager's gathering of metrics.

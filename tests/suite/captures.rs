@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use barrierscope::analysis::compare::compare;
 use barrierscope::analysis::focus;
 use barrierscope::analysis::metric::Metric;
 use barrierscope::model::{CheckpointDetail, CheckpointStatus, Millis, Phase, Report, SubtaskStatus};
@@ -222,30 +221,4 @@ fn silence_from_before_a_checkpoint_completed_is_not_reported_as_missing() {
     assert_eq!((detail.checkpoint.key.id, detail.unrecorded_subtasks()), (14, 7));
     assert!(detail.subtasks().all(|subtask| subtask.status != SubtaskStatus::Missing));
     assert!(detail.checkpoint.last_ack().is_none());
-}
-
-#[test]
-fn a_comparison_gives_medians_of_completed_checkpoints_and_the_settings_that_differ() {
-    let names = ["slow-sink-aligned-2.3.0", "slow-sink-unaligned-2.3.0"];
-    let medians = names.map(|name| {
-        let answers = Answers::of(name).by_path.into_values();
-        let completed =
-            answers.filter(|answer| answer["status"] == "COMPLETED" && answer["trigger_timestamp"].is_number());
-        let mut durations: Vec<u64> = completed.map(|answer| answer["end_to_end_duration"].as_u64().unwrap()).collect();
-        durations.sort_unstable();
-        Some(durations[durations.len() / 2])
-    });
-    let [aligned, unaligned] = names.map(|name| open(&capture(name)).job());
-    let comparison = compare([&aligned, &unaligned]);
-    assert_eq!((comparison.metrics[0].metric, comparison.metrics[0].medians), (Metric::Duration, medians));
-    let changes: Vec<String> = comparison.changes.iter().map(|c| format!("{}: {:?}", c.setting, c.values)).collect();
-    assert_eq!(changes, [r#"Unaligned checkpoints: ["off", "on"]"#]);
-
-    // What 1.13 does not report is unknown, not changed.
-    let old = open(&capture("slow-sink-aligned-1.13.6")).job();
-    assert_eq!(compare([&old, &aligned]).changes.iter().map(|c| &c.setting).collect::<Vec<_>>(), ["Flink version"]);
-
-    let healthy = open(&capture("healthy-2.3.0")).job();
-    let with_itself = compare([&healthy, &healthy]);
-    assert_eq!((with_itself.completed, with_itself.savepoints, with_itself.changes.len()), ([14; 2], [1; 2], 0));
 }

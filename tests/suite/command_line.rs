@@ -148,6 +148,42 @@ fn check_gives_the_verdict_in_its_exit_code_and_in_every_format() {
 }
 
 #[test]
+fn compare_exits_1_when_worse_and_keeps_names_as_text() {
+    let shell = Shell::new();
+    let compare = |names: [&str; 2], format: &str, code: i32| {
+        let run = shell
+            .command(PROGRAM)
+            .arg("compare")
+            .args(names.map(capture))
+            .args(["--format", format])
+            .assert()
+            .code(code);
+        String::from_utf8(run.get_output().stdout.clone()).unwrap()
+    };
+    let report: Value =
+        serde_json::from_str(&compare(["slow-sink-aligned-2.3.0", "slow-sink-unaligned-2.3.0"], "json", 0)).unwrap();
+    let duration = &report["metrics"]["duration_ms"];
+    assert_eq!(json!([report["verdict"], duration["before"], duration["after"]]), json!(["better", 4_067, 118]));
+    assert!(report["costs"].as_array().unwrap().contains(&"persisted_bytes".into()));
+    assert_eq!(
+        report["changes"],
+        json!([{"setting": "Unaligned checkpoints", "before": "off", "after": "on", "inferred": false}])
+    );
+    assert!(compare(["slow-sink-unaligned-2.3.0", "slow-sink-aligned-2.3.0"], "text", 1).starts_with("Worse: "));
+
+    let [plain, markdown, html] =
+        ["text", "markdown", "html"].map(|format| compare(["healthy-2.3.0", "restart-loop-1.20.3"], format, 0));
+    assert!(plain.contains("写入 MySQL <orders> & \"tags\""));
+    assert!(markdown.contains("写入 MySQL &lt;orders&gt; &amp; \"tags\""));
+    assert!(
+        html.contains("写入 MySQL &lt;orders&gt; &amp; &quot;tags&quot;")
+            && !html.contains("<orders>")
+            && html.contains("<circle")
+    );
+    assert!(shell.failure(&["compare", "gone.barrierscope", "gone.barrierscope"]).contains("Cannot read"));
+}
+
+#[test]
 fn several_jobs_are_listed_until_one_is_chosen() {
     let (mut answers, other) = (Answers::of("healthy-2.3.0"), Answers::of("sql-2.3.0"));
     answers.by_path.get_mut("/jobs/overview").unwrap()["jobs"]

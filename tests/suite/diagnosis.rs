@@ -20,10 +20,15 @@ fn captures() -> Vec<PathBuf> {
     every_recording_file().into_iter().filter(|file| file.parent().unwrap().ends_with("captures")).collect()
 }
 
+fn scenario(file: &Path) -> Value {
+    toml::from_str::<Value>(&std::fs::read_to_string(test_file("lab/scenarios.toml")).unwrap()).unwrap()
+        [scenario_of(file)]
+    .take()
+}
+
 #[track_caller]
 fn assert_planted_cause(file: &Path, job: &Job) {
-    let scenarios: Value = toml::from_str(&std::fs::read_to_string(test_file("lab/scenarios.toml")).unwrap()).unwrap();
-    let (expect, diagnosis) = (&scenarios[scenario_of(file)]["expect"], diagnose(job));
+    let (expect, diagnosis) = (&scenario(file)["expect"], diagnose(job));
     if expect["kind"] == "none" {
         assert_eq!(diagnosis.verdict, Verdict::Healthy, "{file:?} {diagnosis:#?}");
         assert!(diagnosis.findings.iter().all(|finding| finding.severity == Severity::Info));
@@ -74,7 +79,11 @@ fn so_it_is_over_rest_and_from_a_snapshot_of_that() {
         let flink = FakeFlink::serve(Answers::read(&file));
         let source = Source::Cluster { saved_as: None, address: flink.url().parse().unwrap() };
         let recording = flink.runtime.block_on(source.read(None, &[], Metrics::AsFound)).unwrap();
-        assert_planted_cause(&file, &recording.job());
+        if scenario(&file)["only_early_checkpoints_tell"] == true {
+            assert_eq!(diagnose(&recording.job()).findings[0].kind, Kind::Unexplained);
+        } else {
+            assert_planted_cause(&file, &recording.job());
+        }
         recording.save(snapshot.path(), Overwrite::Replace).unwrap();
         assert_eq!(diagnose(&open(snapshot.path()).job()), diagnose(&recording.job()), "{file:?}");
     }
@@ -183,7 +192,7 @@ fn any_capture() -> impl Strategy<Value = PathBuf> {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn renaming_operators_changes_no_kind(file in any_capture(), prefix in "[a-z 写<(/]{0,12}") {

@@ -4,6 +4,7 @@
 
 mod captures;
 mod command_line;
+mod comparing;
 mod diagnosis;
 mod phases;
 mod polling;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use barrierscope::analysis::compare::{Side, Verdict, compare};
 use barrierscope::flink::Client;
 use barrierscope::model::{CheckpointStatus, Job};
 use barrierscope::store::{Overwrite, Recording};
@@ -127,6 +128,14 @@ fn checkpoints_with_repeated_ids_stay_apart_after_a_failover_and_in_a_snapshot()
         .map(|r| r["align_ms"] != 0)
         .collect();
     assert_eq!(aligned, [[true; 6], [false; 6]].concat());
+
+    // A range in each run is compared under that run's settings.
+    let at = |n: usize| job.checkpoints[n].key.triggered_at;
+    let comparison = compare([Side::new(&job, Some(&(at(0)..=at(9)))), Side::new(&job, None)].each_ref());
+    assert_eq!(
+        (comparison.verdict, comparison.changes[0].setting.as_str()),
+        (Verdict::Better, "Unaligned checkpoints")
+    );
 
     let file = tempfile::NamedTempFile::new().unwrap();
     watched.recording.get_mut().save(file.path(), Overwrite::Replace).unwrap();

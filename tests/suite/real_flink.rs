@@ -8,7 +8,7 @@ use crate::command_line::Shell;
 use crate::support::lab::Lab;
 use crate::support::window::Window;
 
-const CHECKPOINTS: usize = 6;
+const CHECKPOINTS: i64 = 8;
 
 /// Connects, hovers write-db's subtask 3, holds the tooltip against Flink's REST API, and saves a snapshot.
 fn examine(window: &mut Window, name: &str, is_unaligned: bool) {
@@ -16,7 +16,7 @@ fn examine(window: &mut Window, name: &str, is_unaligned: bool) {
     window.add_connection(name, &lab.url);
     window.wait_for(&format!("{name}, Flink 2.3.0"));
     window.wait_for(&lab.job_id[..8]);
-    window.wait_until("enough checkpoints", |window| window.texts(" | Completed | ").len() >= CHECKPOINTS);
+    window.wait_until("enough checkpoints", |window| window.history_ids().first() >= Some(&CHECKPOINTS));
 
     // With the pointer on a row, the rows keep still.
     window.hover(&window.texts(" | Completed | ")[0]);
@@ -66,6 +66,7 @@ fn connect_hover_save_go_unaligned_and_compare() {
     window.choose("Choose…", "orders-unaligned");
     window.wait_for("After · checkpoint");
     assert!(window.shows("Unaligned checkpoints:  off  →  on"));
+    assert!(window.shows("Better: checkpoints finish") && window.shows("write-db is still the bottleneck"));
     assert!(window.wait_for("Duration | ").contains(" | −"));
     assert!(window.wait_for("Persisted | 0 B | ").contains(" | +"));
     for (lane, bar) in window.bar_rects("write-db 3").into_iter().enumerate() {

@@ -413,7 +413,11 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
     window.wait_for("Checkpoint 13");
     window.click("Before and after");
     window.wait_for("After · checkpoint");
-    assert!(window.shows("Duration | 4.06 s | 125 ms | −3.94 s") && window.shows("Unaligned checkpoints:  off  →  on"));
+    assert!(
+        window.shows("Duration | 4.07 s | 118 ms | −3.95 s")
+            && window.shows("Better: checkpoints finish 34× faster")
+            && window.shows("Unaligned checkpoints:  off  →  on")
+    );
 
     // The same points per ms in both lanes.
     let scales = [0, 1].map(|lane| {
@@ -423,6 +427,67 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
         bar.width() / window.hovered_phases_ms().iter().sum::<u64>() as f32
     });
     assert!((scales[0] / scales[1] - 1.0).abs() < 0.05, "{scales:?}");
+    assert!(
+        window.wait_for("Before: ").contains("compared")
+            && window.texts("Before: ").iter().any(|text| text.contains(" · trigger "))
+    );
+
+    window.choose("Typical", "Worst");
+    window.wait_for("After · checkpoint 3");
+    window.click("Operators");
+    window.click("write-db | −3.");
+    window.wait_for("Full size | 0 B | ");
+    window.click("Report");
+    window.click("Copy as Markdown");
+    assert!(window.clipboard.starts_with("## Better"));
     window.click("Swap");
-    window.wait_for("Duration | 125 ms | 4.06 s | +3.94 s");
+    window.wait_for("Worse: checkpoints finish 34× slower");
+
+    window.click("Report");
+    window.click("Export report…");
+    let page = window.folder.path().join("comparison.html");
+    window.type_into("Path", page.to_str().unwrap());
+    window.click("Save");
+    window.wait_for("Saved ");
+    assert!(std::fs::read_to_string(page).unwrap().contains("<h2>Before · checkpoint 3"));
+}
+
+#[test]
+fn a_drag_on_a_trend_plot_narrows_a_side_and_a_click_widens_it_again() {
+    let file = Source::File(capture("late-slow-sink-2.3.0"));
+    let mut window = Window::launch(Opening::Comparison([file.clone(), file]));
+    window.wait_for("No change: ");
+    window.click("Ranges");
+    let plot = window.rect("Trend of Duration");
+    let at = |share: f32| plot.left_center() + vec2(plot.width() * share, 0.0);
+    window.harness.drag_at(at(0.99));
+    window.harness.hover_at(at(0.7));
+    window.settle();
+    window.harness.drop_at(at(0.7));
+    window.wait_for("Inconclusive: ");
+    assert!(window.shows("Ranges (set)"));
+    window.harness.drag_at(at(0.2));
+    window.harness.drop_at(at(0.2));
+    window.wait_for("No change: ");
+}
+
+#[test]
+fn a_pinned_baseline_is_compared_with_checkpoints_as_they_arrive() {
+    let flink = FakeFlink::of("slow-sink-unaligned-2.3.0");
+    flink.state().answers.rewind(3);
+    let mut window = Window::on_file(&capture("slow-sink-aligned-2.3.0"));
+    window.click("Pin as baseline");
+    window.add_connection("prod", &flink.url());
+    window.wait_for("Live");
+    window.click("Compare…");
+    window.wait_for("Record 2 more checkpoints after");
+    flink.state().answers.rewind(9);
+    window.wait_for("Better: ");
+
+    // Pinned on a live job, the baseline is that job so far.
+    window.click("orders, ");
+    window.click("Pin as baseline");
+    window.wait_for("Inconclusive: 7 and 0 checkpoints");
+    flink.state().answers.rewind(17);
+    window.wait_for("No change: ");
 }

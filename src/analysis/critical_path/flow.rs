@@ -145,18 +145,6 @@ impl<'a> Flow<'a> {
         first..if upstream >= downstream { (at.subtask + 1) * upstream / downstream } else { (first + 1).min(upstream) }
     }
 
-    /// The subtasks that `at` sends to.
-    pub fn receivers(&self, at: At) -> impl Iterator<Item = At> {
-        let edges = self
-            .inputs
-            .iter()
-            .enumerate()
-            .flat_map(|(operator, edges)| edges.iter().map(move |&edge| (operator, edge)));
-        edges.filter(move |(_, edge)| edge.from == at.operator).flat_map(move |(operator, edge)| {
-            self.subtasks_of(operator).filter(move |&receiver| self.senders(receiver, edge).contains(&at.subtask))
-        })
-    }
-
     /// When the barriers for `at` were sent. For a source, that is the trigger.
     pub fn sent_to(&self, at: At) -> Sent {
         let by_edge = self.inputs[at.operator].iter().filter_map(|&edge| match edge.is_pointwise {

@@ -14,10 +14,15 @@ pub fn charge(flow: &Flow<'_>, kind: ChargeKind, at: At, ms: u64, total_ms: u64)
     let peers = || flow.subtasks_of(at.operator).filter(move |&peer| is_compared && peer != at);
     let others =
         (0..flow.times.len()).filter(|&operator| is_compared && kind == ChargeKind::Untimed && operator != at.operator);
+    let aligning_ms = flow
+        .times(at)
+        .filter(|_| kind == ChargeKind::Queue)
+        .map_or(0, |times| times.snapshot_start - times.first_barrier);
     Charge {
         kind,
         subtask: flow.name(at),
         time: Millis(ms),
+        aligning: Millis(aligning_ms.min(ms)),
         was_cut_off: kind == ChargeKind::Async && flow.times(at).is_some_and(|times| times.was_cut_off),
         peers_time: median(peers().filter_map(|peer| own_ms(flow, kind, peer))).map(Millis),
         other_operators_time: median(

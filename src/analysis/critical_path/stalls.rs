@@ -4,26 +4,41 @@ use crate::model::{Stall, SubtaskStatus};
 /// More than this many silent subtasks are not listed.
 const MAX_LISTED: usize = 32;
 
-/// The most upstream subtasks that have not reported. Those behind them may only be waiting for their barriers.
+/// The subtasks that have not reported although all their barriers were sent. Others may only be waiting.
 pub fn stalls(flow: &Flow<'_>) -> Vec<Stall> {
     let is_missing = |at: At| matches!(flow.subtask(at).status, SubtaskStatus::Missing);
-    let has_missing: Vec<bool> =
-        (0..flow.times.len()).map(|operator| flow.subtasks_of(operator).any(is_missing)).collect();
+    let has_sent = has_sent_barriers(flow, is_missing);
+    let all_have_sent: Vec<bool> = has_sent.iter().map(|subtasks| subtasks.iter().all(|&sent| sent)).collect();
     let is_fed = |at: At| {
-        flow.inputs[at.operator].iter().all(|&edge| {
-            let is_silent = |subtask: usize| is_missing(At { operator: edge.from, subtask });
-            !has_missing[edge.from] || (edge.is_pointwise && !flow.senders(at, edge).any(is_silent))
+        let mut edges = flow.inputs[at.operator].iter();
+        edges.all(|&edge| {
+            all_have_sent[edge.from]
+                || (edge.is_pointwise && has_sent[edge.from][flow.senders(at, edge)].iter().all(|&sent| sent))
         })
     };
     let stall = |operator: usize| {
         let silent: Vec<At> = flow.subtasks_of(operator).filter(|&at| is_missing(at) && is_fed(at)).collect();
-        let first = *silent.first()?;
         let is_few = silent.len() <= MAX_LISTED.min(flow.times[operator].len().div_ceil(2));
         Some(Stall {
-            operator: flow.name(first).operator,
+            operator: flow.name(*silent.first()?).operator,
             subtasks: silent.iter().filter(|_| is_few).map(|&at| flow.name(at)).collect(),
-            passed_barrier_on: flow.receivers(first).any(|receiver| flow.subtask(receiver).acknowledgement().is_some()),
+            passed_barrier_on: silent.iter().all(|at| has_sent[operator][at.subtask]),
         })
     };
-    (0..flow.times.len()).filter(|&operator| has_missing[operator]).filter_map(stall).collect()
+    (0..flow.times.len()).filter_map(stall).collect()
+}
+
+/// By operator and subtask: it has reported, or one that it sends to has acknowledged.
+fn has_sent_barriers(flow: &Flow<'_>, is_missing: impl Fn(At) -> bool) -> Vec<Vec<bool>> {
+    let mut has_sent: Vec<Vec<bool>> =
+        (0..flow.times.len()).map(|operator| flow.subtasks_of(operator).map(|at| !is_missing(at)).collect()).collect();
+    for (operator, edges) in flow.inputs.iter().enumerate() {
+        for &edge in edges {
+            let acknowledged = flow.subtasks_of(operator).filter(|&at| flow.subtask(at).acknowledgement().is_some());
+            for receiver in acknowledged.take(if edge.is_pointwise { usize::MAX } else { 1 }) {
+                has_sent[edge.from][flow.senders(receiver, edge)].fill(true);
+            }
+        }
+    }
+    has_sent
 }

@@ -1,21 +1,27 @@
 use super::flow::{At, Flow, Times};
 use super::peers;
-use crate::model::{Charge, ChargeKind, SubtaskStatus};
+use crate::model::{Charge, ChargeKind, FailureKind, Millis, SubtaskStatus};
 
 /// Untimed time was a flush if the barrier was at least this share of it late downstream.
 const FLUSH_SHARE: f64 = 0.8;
 
 /// The critical path, from a source to the last subtask to report. Its charges add up to that subtask's time.
-/// Empty while any subtask is missing.
+/// Empty while any subtask is missing, unless one that reported was too late by itself.
 pub fn walk(flow: &Flow<'_>) -> Vec<Charge> {
-    if flow.detail.subtasks().any(|subtask| matches!(subtask.status, SubtaskStatus::Missing)) {
-        return Vec::new();
-    }
     let reported = flow.all().filter_map(|at| Some((at, flow.times(at)?)));
     // Acknowledgements arrive in batches, so of those that tie, the one with the most to show for its time is taken.
     let Some((mut at, times)) = reported.max_by_key(|(_, times)| (times.end, times.end - times.untimed)) else {
         return Vec::new();
     };
+
+    let checkpoint = &flow.detail.checkpoint;
+    // An unaligned upload that was cut off may only have been waiting for those that are missing.
+    let is_too_late = checkpoint.failure_kind == Some(FailureKind::Expired)
+        && checkpoint.duration < Some(Millis(times.end))
+        && !(times.was_cut_off && flow.detail.may_be_unaligned);
+    if !is_too_late && flow.detail.subtasks().any(|subtask| matches!(subtask.status, SubtaskStatus::Missing)) {
+        return Vec::new();
+    }
 
     let mut backwards: Vec<(ChargeKind, At, u64)> = vec![(ChargeKind::Untimed, at, times.untimed)];
     let mut arrived = times.last_barrier();

@@ -5,7 +5,7 @@ use super::load::{Load, percent};
 use super::options::unaligned_option;
 use super::{Finding, Kind, Place};
 use crate::analysis::stats::median;
-use crate::model::{Job, Operator, OperatorId, SubtaskRef};
+use crate::model::{Guarantee, Job, Operator, OperatorId, SubtaskRef};
 
 /// Less busy than this, an operator is not the bottleneck now.
 pub const BUSY_FROM: f32 = 0.2;
@@ -49,10 +49,7 @@ fn reachable<'a>(job: &'a Job, start: &'a Operator, passes_on: impl Fn(&Operator
 /// The operators that usually persist much in-flight data, upstream first. Those after a bottleneck persist none.
 pub fn with_full_buffers<'a>(evidence: &Evidence<'a>) -> Vec<&'a OperatorId> {
     let fullest_subtask = |operator: &Operator| {
-        let digests = evidence
-            .recent
-            .iter()
-            .filter_map(|c| c.digest.as_ref()?.operators.iter().find(|digest| digest.id == operator.id));
+        let digests = evidence.recent.iter().filter_map(|c| c.operator_digest(&operator.id));
         median(digests.filter_map(|digest| Some(digest.most_persisted?.0))).unwrap_or(0)
     };
     let persisted: Vec<(&OperatorId, u64)> =
@@ -72,7 +69,16 @@ pub fn explain(evidence: &Evidence<'_>, operator: &Operator, suspect: Option<&Su
         None => suspect,
     };
     let how_busy = busiest.as_ref().map(|b| match b.peers_busy.filter(|_| b.stands_out()) {
-        Some(peers) => format!("It is {} busy while its peers are at {}.", percent(b.busy), percent(peers)),
+        Some(peers) => {
+            let alike: Vec<String> =
+                b.alike.iter().filter(|s| s.index != b.subtask.index).map(|s| s.index.to_string()).collect();
+            let also = match alike.len() {
+                0 => String::new(),
+                1..=3 => format!(", and subtask {} nearly so,", alike.join(" and ")),
+                more => format!(", and {more} more nearly so,"),
+            };
+            format!("It is {} busy{also} while its peers are at {}.", percent(b.busy), percent(peers))
+        }
         None => format!("It is {} busy.", percent(b.peers_busy.unwrap_or(b.busy))),
     });
     let how_busy = how_busy.unwrap_or_default();
@@ -99,10 +105,13 @@ pub fn explain(evidence: &Evidence<'_>, operator: &Operator, suspect: Option<&Su
         }
     }
 
-    let is_unaligned = job.checkpointing.config().is_some_and(|config| config.unaligned);
-    let relief = match is_unaligned {
-        true => "Buffer debloating would shrink the in-flight data meanwhile.".to_owned(),
-        false => format!("Meanwhile {} or buffer debloating lets barriers through.", unaligned_option(job)),
+    let could_go_unaligned = job
+        .checkpointing
+        .config()
+        .is_some_and(|config| !config.unaligned && config.guarantee == Guarantee::ExactlyOnce);
+    let relief = match could_go_unaligned && !operator.always_aligns() {
+        false => "Buffer debloating would shrink the in-flight data meanwhile.".to_owned(),
+        true => format!("Meanwhile {} or buffer debloating lets barriers through.", unaligned_option(job)),
     };
     // Timing alone cannot single out a subtask: with even work, the one with the longest queue is a matter of chance.
     let finding = match outlier.filter(|_| busiest.is_some()) {

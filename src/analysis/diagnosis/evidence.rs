@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::critical_path::holder;
 use crate::analysis::focus;
 use crate::analysis::stats::{median, percentile};
-use crate::model::{Charge, Checkpoint, CheckpointKey, CheckpointStatus, FailureKind, Job, Millis, SubtaskRef};
+use crate::model::{
+    Charge, ChargeKind, Checkpoint, CheckpointKey, CheckpointStatus, FailureKind, Job, Millis, Stall, SubtaskRef,
+};
 
 const WINDOW: usize = 20;
+/// This many of the newest failures may still get their late reports.
+const AWAITING_REPORTS: usize = 2;
 /// Nothing quicker is slow, whatever the interval.
 pub const SLOW_FLOOR: Millis = Millis(500);
 /// Slow is at least one part in this many of the interval or the timeout.
@@ -28,6 +33,8 @@ pub struct Evidence<'a> {
     pub recent: Vec<&'a Checkpoint>,
     /// Those of `recent` that were slow, expired or are overdue. Empty if that was a one-off, or is over.
     pub slow: Vec<&'a Checkpoint>,
+    /// Those of `slow` that have no critical path, and are not just repeating one that has.
+    pub stalled: Vec<&'a Checkpoint>,
     pub overdue: Option<&'a Checkpoint>,
     /// The latest checkpoint failed or is overdue.
     pub is_failing: bool,
@@ -44,7 +51,9 @@ impl<'a> Evidence<'a> {
             job.latest(|c| c.status.is_finished()).is_some_and(|c| c.failure_kind == Some(FailureKind::Expired));
         let overdue = focus::overdue(job)
             .map(|c| &**c)
-            .filter(|c| !is_expiring && !c.kind.is_savepoint() && c.elapsed(job.as_of) > patience);
+            .filter(|c| !is_expiring && !c.kind.is_savepoint() && c.elapsed(job.as_of) > patience)
+            // One that seems to outlast its timeout is from an answer that Flink had cached.
+            .filter(|c| timeout.is_none() || c.elapsed(job.as_of) <= timeout);
         let newest_first = job.checkpoints.iter().rev().map(|checkpoint| &**checkpoint);
         let judged = newest_first
             .filter(|c| (c.status.is_finished() && !c.kind.is_savepoint()) || overdue.is_some_and(|o| o.key == c.key));
@@ -57,9 +66,36 @@ impl<'a> Evidence<'a> {
         let is_failing = recent
             .last()
             .is_some_and(|latest| latest.status == CheckpointStatus::InProgress || counts_as_failure(latest));
-        let mut evidence = Self { job, interval, timeout, recent, slow: Vec::new(), overdue, is_failing };
+        let mut evidence =
+            Self { job, interval, timeout, recent, slow: Vec::new(), stalled: Vec::new(), overdue, is_failing };
         evidence.slow = evidence.lasting_slowness();
+        evidence.stalled = evidence.unaccounted_stalls();
         evidence
+    }
+
+    /// Late reports take time, so the newest failures often lack those that explained the ones before them.
+    fn unaccounted_stalls(&self) -> Vec<&'a Checkpoint> {
+        let holders: Vec<&Charge> =
+            self.slow.iter().filter_map(|checkpoint| holder(checkpoint.critical_path())).collect();
+        let is_accounted_for = |stall: &Stall| {
+            holders.iter().any(|Charge { kind, subtask, .. }| {
+                let is_there = stall.subtasks.is_empty()
+                    || stall
+                        .subtasks
+                        .iter()
+                        .any(|silent| silent.index == subtask.index || silent.taskmanager == subtask.taskmanager);
+                *kind != ChargeKind::Queue && subtask.operator == stall.operator && is_there
+            })
+        };
+        let is_new = |checkpoint: &&Checkpoint| {
+            !checkpoint.stalls().is_empty() && !checkpoint.stalls().iter().any(is_accounted_for)
+        };
+        let stalled: Vec<&Checkpoint> = self.slow.iter().copied().filter(is_new).collect();
+        let explained = self.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty());
+        let longest_explained = explained.map(|checkpoint| self.elapsed(checkpoint)).max().unwrap_or_default();
+        let may_yet_report =
+            stalled.len() <= AWAITING_REPORTS && stalled.iter().all(|c| self.elapsed(c).0 / 2 <= longest_explained.0);
+        if may_yet_report { Vec::new() } else { stalled }
     }
 
     fn lasting_slowness(&self) -> Vec<&'a Checkpoint> {
@@ -120,15 +156,23 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn is_worth_naming(&self, cost: Millis) -> bool {
-        let total_ms: f64 = self.slow.iter().map(|checkpoint| self.elapsed(checkpoint).0 as f64).sum();
+        let explained = self.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty());
+        let total_ms: f64 = explained.chain(&self.stalled).map(|checkpoint| self.elapsed(checkpoint).0 as f64).sum();
         cost > Millis::ZERO && cost.0 as f64 >= total_ms * CAUSE_SHARE
     }
 
-    /// "holds up 12 of 13 checkpoints"
+    /// "holds up 12 of 13 checkpoints". Failures that repeat an explained one are not counted, hence "at least".
     pub fn holds_up(&self, checkpoints: usize) -> String {
         match (checkpoints, self.recent.len()) {
             (_, 1) => "holds up the only checkpoint so far".to_owned(),
-            (some, all) => format!("holds up {some} of {all} checkpoints"),
+            (some, all) => {
+                let uncounted = self.slow.iter().filter(|checkpoint| checkpoint.critical_path().is_empty()).count()
+                    > self.stalled.len();
+                format!(
+                    "holds up {}{some} of {all} checkpoints",
+                    if uncounted && some < all { "at least " } else { "" }
+                )
+            }
         }
     }
 

@@ -36,7 +36,8 @@ impl Severity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Root causes come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Backpressure,
     DataSkew,
@@ -100,6 +101,11 @@ impl Kind {
 
     pub fn name(self) -> &'static str {
         self.names().0
+    }
+
+    /// As opposed to a symptom, a risk, or not knowing.
+    pub fn is_cause(self) -> bool {
+        self < Self::Unexplained
     }
 
     pub fn title(self) -> &'static str {

@@ -22,7 +22,7 @@ use std::cmp::Reverse;
 
 use self::evidence::Evidence;
 pub use self::finding::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
-use crate::model::{Job, Millis, counted};
+use crate::model::{FailureKind, Job, Millis, counted};
 
 /// With fewer completed checkpoints, finding nothing wrong means little.
 const MIN_COMPLETED_FOR_HEALTHY: usize = 2;
@@ -72,6 +72,9 @@ fn causes(evidence: &Evidence<'_>) -> Vec<Finding> {
     findings.extend(slow_snapshot::find(evidence, &charges));
     findings.extend(stalled::find(evidence));
     findings.extend(queueing::find(evidence, &charges));
+    if findings.iter().any(|finding| finding.kind.is_cause() && evidence.is_worth_naming(finding.cost)) {
+        findings.retain(|finding| finding.kind.is_cause());
+    }
     findings.sort_by_key(|finding| Reverse(finding.cost));
     // The finished and the unfinished checkpoints often show the same cause.
     let mut merged: Vec<Finding> = Vec::new();
@@ -87,7 +90,8 @@ fn causes(evidence: &Evidence<'_>) -> Vec<Finding> {
     merged.extend(state_growth::find(evidence));
     merged.extend(clock_skew::find(evidence));
     merged.sort_by_key(|finding| Reverse(finding.cost));
-    for finding in merged.iter_mut().filter(|finding| evidence.is_failing && finding.cost > Millis::ZERO) {
+    let is_grave = evidence.is_failing || evidence.failed(FailureKind::Expired).count() * 2 > evidence.recent.len();
+    for finding in merged.iter_mut().filter(|finding| is_grave && finding.cost > Millis::ZERO) {
         finding.severity = Severity::Critical;
     }
     merged

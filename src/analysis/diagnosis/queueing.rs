@@ -50,6 +50,16 @@ fn on_the_critical_path(evidence: &Evidence<'_>, queues: &Charges<'_>) -> Option
             .at(Place::operator(&operator.id))
             .because("Its subtasks are all equally late, so the delay may be the JobManager's, in a source coordinator or in creating the checkpoint's folder.")
             .advise("Look at the JobManager's log and garbage collection, and at whether the source's chain is blocked.")
+    } else if load.backpressured(&operator.id).is_none()
+        && job.outputs(&operator.id).any(|output| is_mostly_silent(evidence, output))
+    {
+        Finding::new(
+            Kind::Unexplained,
+            format!("barriers queue at {} or an operator after it", job.operator_label(&operator.id)),
+        )
+        .at(Place::operator(&operator.id))
+        .because("Those after it do not report, and there are no metrics to say which of them is the bottleneck.")
+        .advise("Check the live job, whose busy and backpressure metrics would say.")
     } else {
         let suspect = own.dominant(|charge| &charge.subtask).filter(|_| own.cost() > Millis::ZERO);
         bottleneck::explain(evidence, operator, suspect, &effect)
@@ -58,9 +68,16 @@ fn on_the_critical_path(evidence: &Evidence<'_>, queues: &Charges<'_>) -> Option
     Some(finding.costing(queues.cost(), queues.latest_checkpoint()))
 }
 
+fn is_mostly_silent(evidence: &Evidence<'_>, operator: &Operator) -> bool {
+    let is_silent =
+        |checkpoint: &&&Checkpoint| checkpoint.operator_digest(&operator.id).is_some_and(|digest| digest.missing > 0);
+    evidence.slow.iter().filter(is_silent).count() * 2 > evidence.slow.len()
+}
+
 /// Whether recent checkpoints show full buffers at all, as in-flight data or as time.
 pub fn has_traces(evidence: &Evidence<'_>) -> bool {
-    usual_queueing(evidence) >= SLOW_FLOOR || !bottleneck::with_full_buffers(evidence).is_empty()
+    let real_part = Millis(evidence.usual_duration().unwrap_or_default().0 / REAL_QUEUE_FRACTION);
+    usual_queueing(evidence) >= SLOW_FLOOR.max(real_part) || !bottleneck::with_full_buffers(evidence).is_empty()
 }
 
 fn usual_queueing(evidence: &Evidence<'_>) -> Millis {

@@ -24,7 +24,11 @@ pub fn claim(evidence: &Evidence<'_>, charges: &mut Charges<'_>) -> Option<Findi
             let peers = claimed
                 .usual(|charge| Some(charge.peers_time?.0))
                 .map(|ms| format!(", against {} for the operator's median subtask", Millis(ms)));
-            format!("Uploads from it take {time}{}.", peers.unwrap_or_default())
+            format!(
+                "Uploads from it take {}{}.",
+                claimed.only(|charge| charge.kind == ChargeKind::Async).usual_time(),
+                peers.unwrap_or_default()
+            )
         }
         _ => format!("Its subtasks lose {time} together, as in a pause, while those on other TaskManagers do not."),
     };

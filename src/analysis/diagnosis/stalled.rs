@@ -8,18 +8,11 @@ use crate::model::{Checkpoint, Millis, Operator, Stall, SubtaskRef};
 
 /// Busy for all of the time that the metric covers.
 const SATURATED_FROM: f32 = 0.99;
-/// This many of the newest failures may still get their late reports.
-const AWAITING_REPORTS: usize = 2;
+/// Flink's default for how many subtasks write their in-flight data to one file.
+const SUBTASKS_PER_FILE: usize = 5;
 
 pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
-    let stalled: Vec<&Checkpoint> =
-        evidence.slow.iter().copied().filter(|checkpoint| !checkpoint.stalls().is_empty()).collect();
-    let explained = evidence.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty());
-    let longest_explained = explained.map(|checkpoint| evidence.elapsed(checkpoint)).max().unwrap_or_default();
-    let is_like_the_others = |checkpoint: &&Checkpoint| evidence.elapsed(checkpoint).0 / 2 <= longest_explained.0;
-    if stalled.len() <= AWAITING_REPORTS && stalled.iter().all(is_like_the_others) {
-        return None;
-    }
+    let stalled = &evidence.stalled;
     let cost = stalled.iter().fold(Millis::ZERO, |sum, checkpoint| sum.saturating_add(evidence.elapsed(checkpoint)));
     let stops_at = |checkpoint: &&Checkpoint, operator: &Operator| {
         checkpoint.stalls().iter().any(|stall| stall.operator == operator.id)
@@ -31,7 +24,7 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
         .iter()
         .rfind(|operator| stalled.iter().any(|checkpoint| stops_at(checkpoint, operator)))?;
     let finding =
-        explain(evidence, &stalled, furthest).filter(|_| evidence.is_failing || evidence.is_worth_naming(cost))?;
+        explain(evidence, stalled, furthest).filter(|_| evidence.is_failing || evidence.is_worth_naming(cost))?;
     Some(finding.costing(
         cost,
         stalled.iter().rfind(|checkpoint| stops_at(checkpoint, furthest)).map(|checkpoint| checkpoint.key),
@@ -50,24 +43,15 @@ fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a O
         several => evidence.holds_up(several.len()),
     };
 
-    let shared_taskmanager = silent
-        .first()
-        .and_then(|first| first.taskmanager.as_ref())
-        .filter(|&id| silent.len() > 1 && silent.iter().all(|s| s.taskmanager.as_ref() == Some(id)));
-    if let Some(id) = shared_taskmanager.filter(|_| is_snapshotting || !load.is_held_back(&furthest.id)) {
-        let name = job.operator_label(&furthest.id);
-        let finding = Finding::new(Kind::SlowTaskManager, format!("{id} {effect}")).at(Place::taskmanager(id));
-        return Some(
-            finding
-                .because(format!("The subtasks of {name} that never report are all on it."))
-                .advise(slow_taskmanager::ADVICE),
-        );
+    if let Some(finding) = on_one_taskmanager(evidence, stalled, &effect) {
+        return Some(finding);
     }
     if is_snapshotting {
-        let reason = "It passes its barriers on and then never reports, so it is in its snapshot call or its upload.";
+        let reason =
+            "It passed its barriers on and has not reported since, so it is in its snapshot call or its upload.";
         return Some(match silent.first() {
             Some(subtask) => stuck(evidence, subtask, &effect).because(reason),
-            None => unexplained(evidence, furthest, "never finishes its snapshot").because(reason),
+            None => unexplained(evidence, furthest, "does not finish its snapshot in time").because(reason),
         });
     }
 
@@ -76,13 +60,18 @@ fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a O
     let is_sink = job.outputs(&operator.id).next().is_none();
     // Without current metrics, silence in mid-graph may be that of a victim.
     if busiest.is_none() && !is_sink {
-        let reason = "No barrier gets past it. It is stuck, or held back by an operator after it; there are no metrics to say which.";
+        let reason = "No barrier gets past it. It is stuck, flushing, or held back by an operator after it; the metrics do not say which.";
         return Some(unexplained(evidence, operator, "or an operator after it stops the barriers").because(reason));
     }
     let by_timing = silent.first().copied().filter(|_| operator.id == furthest.id);
     let by_load =
         busiest.as_ref().filter(|b| b.stands_out() || operator.parallelism == 1).map(|busiest| &busiest.subtask);
     let suspect = by_load.or(by_timing);
+    let holds_back = operator.inputs.iter().any(|input| load.is_held_back(&input.from));
+    if suspect.is_none() && !(busiest.is_some() && holds_back) {
+        let reason = "Its barriers were sent, and it is not known to hold anything back. It may be in a flush, its snapshot call or its upload.";
+        return Some(unexplained(evidence, operator, "does not report in time").because(reason));
+    }
     let finding = bottleneck::explain(evidence, operator, suspect, &effect);
     let rates = job.load.get(&operator.id).and_then(|load| load.rates);
     Some(match suspect {
@@ -100,6 +89,39 @@ fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a O
                 .advise(STUCK_ADVICE)
         }
         _ => finding.because("Barriers do not get through before the timeout."),
+    })
+}
+
+/// When the several subtasks that the latest checkpoint waits for are all in one process.
+fn on_one_taskmanager(evidence: &Evidence<'_>, stalled: &[&Checkpoint], effect: &str) -> Option<Finding> {
+    let (load, stalls) = (Load::of(evidence.job), stalled.last()?.stalls());
+    let silent: Vec<&SubtaskRef> = stalls.iter().flat_map(|stall| &stall.subtasks).collect();
+    let id = silent.first()?.taskmanager.as_ref()?;
+    let is_their_own_doing = stalls
+        .iter()
+        .all(|stall| !stall.subtasks.is_empty() && (stall.passed_barrier_on || !load.is_held_back(&stall.operator)));
+    if silent.len() < 2 || !is_their_own_doing || silent.iter().any(|subtask| subtask.taskmanager.as_ref() != Some(id))
+    {
+        return None;
+    }
+    let all_there = format!("The {} subtasks that have not reported are all on {id}.", silent.len());
+    let may_share_a_file =
+        evidence.job.checkpointing.config().is_some_and(|config| config.unaligned) && silent.len() <= SUBTASKS_PER_FILE;
+    if !may_share_a_file {
+        let finding = Finding::new(Kind::SlowTaskManager, format!("{id} {effect}")).at(Place::taskmanager(id));
+        return Some(finding.because(all_there).advise(slow_taskmanager::ADVICE));
+    }
+    let is_alone_busy = |subtask: &&SubtaskRef| {
+        load.busiest(&subtask.operator)
+            .is_some_and(|b| b.subtask.index == subtask.index && b.busy >= BUSY_FROM && b.alike.len() == 1)
+    };
+    let sharing = "In an unaligned checkpoint they share one file, so one that is stuck silences the rest.";
+    Some(match silent.iter().copied().filter(is_alone_busy).collect::<Vec<&SubtaskRef>>()[..] {
+        [culprit] => stuck(evidence, culprit, effect).because(format!("{all_there} Only this one is busy. {sharing}")),
+        _ => Finding::new(Kind::Unexplained, format!("{id}, or one subtask on it, {effect}"))
+            .at(Place::taskmanager(id))
+            .because(format!("{all_there} {sharing}"))
+            .advise("Take a thread dump of that TaskManager while a checkpoint is in progress."),
     })
 }
 

@@ -7,8 +7,15 @@ pub fn find(evidence: &Evidence<'_>, causes: &[Finding]) -> Option<Finding> {
     let timeout = evidence.timeout?;
     let expired: Vec<&Checkpoint> =
         evidence.slow.iter().copied().filter(|c| c.failure_kind == Some(FailureKind::Expired)).collect();
-    let at_work: Vec<&Checkpoint> =
-        expired.iter().copied().filter(|checkpoint| !checkpoint.critical_path().is_empty()).collect();
+    let at_work: Vec<&Checkpoint> = expired
+        .iter()
+        .copied()
+        .filter(|c| {
+            c.digest
+                .as_ref()
+                .is_some_and(|digest| digest.has_every_subtask && digest.operators.iter().all(|o| o.missing == 0))
+        })
+        .collect();
     let main_cause = causes.first();
     if at_work.len() * 2 < expired.len() || main_cause.is_some_and(|cause| cause.kind != Kind::SlowStorage) {
         return None;

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::load::WireTotals;
 use super::{Long, parse};
@@ -61,7 +62,7 @@ struct WireJob {
     timestamps: BTreeMap<String, Long>,
     vertices: Vec<WireVertex>,
     /// Empty, or not even an object, while the job initializes.
-    plan: Option<serde_json::Value>,
+    plan: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -131,6 +132,14 @@ struct WireAttempt {
     end_time: Long,
     taskmanager_id: Option<Arc<str>>,
     metrics: Option<WireTotals>,
+    /// Since Flink 1.16.
+    status_duration: Option<WireStatusDuration>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+struct WireStatusDuration {
+    initializing: Long,
 }
 
 impl WireAttempt {
@@ -156,8 +165,9 @@ pub(super) fn current_attempts(answer: &Answer) -> Result<(Vec<Attempt>, Vec<Sub
     let wire: Wire = parse(answer)?;
     let both = |mut subtask: WireAttempt| {
         let totals = subtask.metrics.take().unwrap_or_default();
+        let initializing = subtask.status_duration.and_then(|durations| durations.initializing.millis());
         let attempt = subtask.into_model(wire.now.timestamp());
-        let load = totals.load_of(&attempt);
+        let load = totals.load_of(&attempt, initializing);
         (attempt, load)
     };
     Ok(wire.subtasks.into_iter().map(both).unzip())
@@ -165,4 +175,19 @@ pub(super) fn current_attempts(answer: &Answer) -> Result<(Vec<Attempt>, Vec<Sub
 
 pub(super) fn attempt(answer: &Answer) -> Result<Attempt, Error> {
     Ok(parse::<WireAttempt>(answer)?.into_model(None))
+}
+
+/// The few execution settings that Flink reports of a job, and its user's own parameters.
+pub(super) fn options(answer: &Answer) -> Result<BTreeMap<String, String>, Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    struct Wire {
+        execution_config: Option<BTreeMap<String, Value>>,
+    }
+    let mut settings = parse::<Wire>(answer)?.execution_config.unwrap_or_default();
+    if let Some(Value::Object(parameters)) = settings.remove("user-config") {
+        settings.extend(parameters);
+    }
+    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    Ok(settings.into_iter().map(|(key, value)| (key, text(value))).collect())
 }

@@ -6,7 +6,10 @@ use serde_json::Value;
 use super::{Long, parse};
 use crate::flink::endpoint::INPUT_RATE;
 use crate::flink::{Answer, Error};
-use crate::model::{Attempt, InputRates, SubtaskLoad, Utilisation};
+use crate::model::{Attempt, InputRates, Millis, SubtaskLoad, Utilisation};
+
+/// At first a task reads faster, to fill its buffers.
+const MIN_MS_FOR_A_RATE: f64 = 20_000.0;
 
 /// A Java double, which is the string "NaN" when it was not measured.
 fn measured(value: &Option<Value>) -> Option<f64> {
@@ -34,16 +37,25 @@ pub(super) struct WireTotals {
 }
 
 impl WireTotals {
-    pub fn load_of(&self, attempt: &Attempt) -> SubtaskLoad {
+    pub fn load_of(&self, attempt: &Attempt, initializing: Option<Millis>) -> SubtaskLoad {
         let (idle, backpressured) =
             (measured(&self.accumulated_idle_time), measured(&self.accumulated_backpressured_time));
+        let records_in = self.read_records.count().filter(|_| self.read_records_complete == Some(true));
+        // The metrics can be 10 s old, and so can their own times, which is why those are preferred to the clock.
+        let by_metrics =
+            measured(&self.accumulated_busy_time).map(|busy| busy + idle.unwrap_or(0.0) + backpressured.unwrap_or(0.0));
+        let by_clock =
+            attempt.ended_at.or(attempt.seen_at).zip(attempt.started_at).map(|(end, start)| end.since(start).0 as f64);
+        let running_ms = by_metrics.or(by_clock).filter(|&ms| ms >= MIN_MS_FOR_A_RATE);
         SubtaskLoad {
+            initializing,
+            records_per_second: records_in.zip(running_ms).map(|(records, ms)| records as f64 / ms * 1e3),
             index: attempt.subtask,
             taskmanager: attempt.taskmanager.clone(),
             // Without the busy time there is no whole to take shares of.
             utilisation: measured(&self.accumulated_busy_time)
                 .and_then(|busy| utilisation(Some(busy), idle, backpressured)),
-            records_in: self.read_records.count().filter(|_| self.read_records_complete == Some(true)),
+            records_in,
         }
     }
 }

@@ -28,6 +28,7 @@ use crate::model::{
 pub enum Fact {
     Server(Server),
     ClusterOptions(BTreeMap<String, String>),
+    JobOptions(BTreeMap<String, String>),
     Job(JobDetails),
     Checkpointing(Checkpointing),
     Checkpoints(Box<CheckpointList>),
@@ -68,7 +69,8 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
         Endpoint::Attempt { operator, .. } => Fact::EarlierAttempt(operator, job::attempt(answer)?),
         Endpoint::Checkpoint(_) => Fact::Checkpoint(checkpoints::one(answer)?),
         Endpoint::Subtasks { operator, .. } => Fact::Subtasks(subtasks::report(answer, operator)?),
-        Endpoint::Jobs | Endpoint::JobOptions => Fact::Unread,
+        Endpoint::JobOptions => Fact::JobOptions(job::options(answer)?),
+        Endpoint::Jobs => Fact::Unread,
     })
 }
 

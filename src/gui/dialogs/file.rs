@@ -20,16 +20,17 @@ const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
 pub enum FilePurpose {
     Open(Destination),
     Save(SessionKey),
-    Report(SessionKey),
+    /// Of the page that is shown.
+    Report,
 }
 
 impl FilePurpose {
-    /// The job to write, and the extension that its file usually has.
-    pub fn writes(&self) -> Option<(&SessionKey, &'static str)> {
+    /// The extension that the file to write usually has.
+    pub fn writes(&self) -> Option<&'static str> {
         match self {
             Self::Open(_) => None,
-            Self::Save(key) => Some((key, SNAPSHOT_EXTENSION)),
-            Self::Report(key) => Some((key, "html")),
+            Self::Save(_) => Some(SNAPSHOT_EXTENSION),
+            Self::Report => Some("html"),
         }
     }
 }
@@ -73,7 +74,7 @@ impl FileDialog {
         let chosen = match self.purpose.writes() {
             // No filter, because Flink's archives have no extension.
             None => dialog.pick_file().boxed(),
-            Some((_, extension)) => {
+            Some(extension) => {
                 dialog.add_filter(extension, &[extension]).set_file_name(&self.suggested_name).save_file().boxed()
             }
         };
@@ -103,7 +104,7 @@ impl FileDialog {
         match &self.purpose {
             FilePurpose::Open(destination) => Command::OpenFile(path, *destination),
             FilePurpose::Save(key) => Command::Save(key.clone(), path, overwrite),
-            FilePurpose::Report(key) => Command::SaveReport(key.clone(), path, overwrite),
+            FilePurpose::Report => Command::SaveReport(path, overwrite),
         }
     }
 
@@ -115,17 +116,17 @@ impl FileDialog {
 
     fn with_extension(&self, path: PathBuf) -> PathBuf {
         match self.purpose.writes() {
-            Some((_, extension)) if path.extension().is_none() => path.with_extension(extension),
+            Some(extension) if path.extension().is_none() => path.with_extension(extension),
             _ => path,
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let (title, verb, about) = match self.purpose {
-            FilePurpose::Report(_) => (
+            FilePurpose::Report => (
                 "Export report",
                 "Save",
-                "One page with the findings and the timeline. End the name in .md, .txt or .json for those formats.",
+                "One page, with the charts. End the name in .md, .txt or .json for those formats.",
             ),
             FilePurpose::Open(_) => (
                 "Open file",

@@ -19,6 +19,8 @@ pub struct TimeAxis {
     zoomed_ms: Option<(f64, f64)>,
     fitted_end_ms: f64,
     lane_points: f64,
+    /// The time under the pointer, which the other lane marks too.
+    pub pointed_at_ms: Option<f64>,
 }
 
 impl TimeAxis {

@@ -8,6 +8,7 @@ use super::axis::TimeAxis;
 use super::labels::{row_menu, spoken_name};
 use super::lines::{Cell, Line};
 use super::tooltip::BarTooltip;
+use crate::analysis::compare::SIDE_NAMES;
 use crate::gui::command::Command;
 use crate::gui::detail_loader::Shown;
 use crate::gui::theme::{self, Palette, phase_color};
@@ -116,6 +117,9 @@ impl Lane<'_> {
         let ui = &mut ui.new_child(UiBuilder::new().id_salt(("lane", self.number)).max_rect(rect));
         ui.shrink_clip_rect(rect);
         self.plot(ui, axis, rect);
+        if let Some(ms) = axis.pointed_at_ms {
+            ui.painter().vline(axis.x(self.span, ms), rect.y_range(), Stroke::new(1.0, palette.weak));
+        }
 
         // egui_plot's own hover takes the last series within 5 px, which is often the row next door.
         let response = ui.interact(rect, ui.make_persistent_id("pointer"), Sense::CLICK | Sense::DRAG);
@@ -131,7 +135,7 @@ impl Lane<'_> {
                     (axis.x(self.span, start)..axis.x(self.span, start + length)).contains(&pointer.x)
                 });
                 if !response.context_menu_opened() {
-                    tooltip.show(&response, shown, cell, under_pointer.map(|(phase, ..)| phase));
+                    tooltip.show(&response, shown, cell, under_pointer.map(|(phase, ..)| phase), self.other_side(row));
                 }
                 if response.secondary_clicked() {
                     ui.data_mut(|data| data.insert_temp(menu_id, row));
@@ -147,6 +151,24 @@ impl Lane<'_> {
         }
         axis.navigate(ui, &response);
         response.drag_delta().y
+    }
+
+    /// How the same subtask fared in the other lane, if there is one.
+    fn other_side(&self, row: usize) -> Option<String> {
+        let other = 1 - self.number;
+        let (Line::Subtask(cells), Some(lane)) = (self.scene.lines.lines[row], self.scene.lanes.get(other)) else {
+            return None;
+        };
+        let subtask = cells[other].map(|cell| cell.subtask(lane));
+        let outcome = subtask.map_or("no such subtask".to_owned(), |subtask| match subtask.acknowledgement() {
+            Some(report) => {
+                let phases =
+                    report.breakdown.phases.spans().map(|(phase, _, time)| format!(" · {} {time}", phase.name()));
+                report.timings.end_to_end.exact() + &phases.collect::<String>()
+            }
+            None => subtask.status.name().to_owned(),
+        });
+        Some(format!("{}: {outcome}", SIDE_NAMES[other]))
     }
 
     /// The visible rows that have a subtask in this lane.

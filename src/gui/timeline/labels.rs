@@ -5,6 +5,7 @@ use eframe::egui::{Rangef, Rect, Response, Sense, Ui, pos2, vec2};
 use super::axis::TimeAxis;
 use super::lines::{Cell, Group, GroupBy, Line, Tally, present};
 use super::{Scene, bars};
+use crate::analysis::compare::without_counters;
 use crate::gui::command::Command;
 use crate::gui::detail_loader::Shown;
 use crate::gui::theme::{self, Palette, phase_color};
@@ -176,7 +177,7 @@ pub fn group_header(
         .worst
         .zip(scene.lanes.get(1))
         .map(|(cell, lane)| &cell.rows(lane).operator.name)
-        .filter(|name| name.full() != full_name);
+        .filter(|name| without_counters(name.full()) != without_counters(full_name));
     let title = match (&group.operator, other) {
         (Some(before), Some(after)) => [&before.name, after]
             .map(|name| ink.fit_name(painter, name, room.width() / 2.0 - 40.0))

@@ -236,6 +236,11 @@ impl Timeline {
             );
         }
 
+        let pointer = ui.ctx().pointer_hover_pos().filter(|_| lanes.len() > 1 && self.rows.is_under_pointer);
+        let offset_points = pointer.and_then(|at| Some(at.x - spans.iter().find(|span| span.contains(at.x))?.min));
+        self.axis.pointed_at_ms =
+            offset_points.map(|points| self.axis.range_ms().0 + f64::from(points) * self.axis.ms_per_point());
+
         let mut dragged_points = 0.0;
         self.rows.show(ui, lines.lines.len(), ROW_HEIGHT, |ui, window| {
             let pinned = scene.pinned_group(window);

@@ -36,7 +36,14 @@ pub struct BarTooltip {
 }
 
 impl BarTooltip {
-    pub fn show(&mut self, lane_response: &Response, lane: &Shown, cell: Cell, pointed_at: Option<Phase>) {
+    pub fn show(
+        &mut self,
+        lane_response: &Response,
+        lane: &Shown,
+        cell: Cell,
+        pointed_at: Option<Phase>,
+        other_side: Option<String>,
+    ) {
         let medians = self.operator_medians.get((Same::new(&lane.detail), cell.operator), || {
             let acks = || cell.rows(lane).subtasks.iter().filter_map(Subtask::acknowledgement);
             ROWS.map(|metric| median(acks().filter_map(|report| metric.of_report(report))))
@@ -68,6 +75,7 @@ impl BarTooltip {
                 subtask.report()?.breakdown.phases.spans().max_by_key(|&(_, _, length)| length).map(|(phase, ..)| phase)
             };
             let notes = [
+                (other_side, palette.accent),
                 (status_note(subtask, lane, medians), palette.text),
                 (pointed_at.or_else(longest).map(|phase| phase.meaning().to_owned()), palette.text),
                 (path_note(cell, lane), palette.accent),

@@ -6,7 +6,6 @@ use eframe::egui::{CursorIcon, RichText, Sense, Ui, vec2};
 
 use super::Env;
 use super::history;
-use crate::analysis::diagnosis::Kind;
 use crate::gui::command::Action;
 use crate::gui::session::Session;
 use crate::gui::theme::{self, GAP, Palette};
@@ -103,7 +102,7 @@ fn timeline(ui: &mut Ui, session: &mut Session, env: &mut Env<'_>) {
         }
     }
     let finding = session.diagnosis.as_ref().and_then(|diagnosis| session.view.findings.shown(diagnosis));
-    let cause = finding.filter(|finding| finding.kind != Kind::Unexplained).map(|finding| &finding.place);
+    let cause = finding.filter(|finding| finding.kind.is_cause()).map(|finding| &finding.place);
     let extras = Extras { with_legend: !is_wide, cause, is_settled: session.progress.is_complete };
     session.view.timeline.show(ui, std::slice::from_ref(&shown), extras, env.commands);
 }

@@ -4,9 +4,9 @@ use eframe::egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
 
 use super::Env;
 use crate::analysis::diagnosis::{Diagnosis, Finding, Kind, Severity, Verdict};
-use crate::gui::command::{Action, Command};
+use crate::gui::command::Command;
 use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
-use crate::gui::widgets::controls::{action_button, click_area};
+use crate::gui::widgets::controls::{click_area, report_menu};
 use crate::gui::widgets::layout::{banner_background, take};
 use crate::gui::widgets::marks::dot;
 use crate::gui::widgets::text::{Ink, announce};
@@ -102,10 +102,7 @@ impl FindingsView {
 /// Returns where they begin.
 fn buttons(ui: &mut Ui, rect: Rect, finding: Option<&Finding>, env: &mut Env<'_>) -> f32 {
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)));
-    ui.menu_button("Report", |ui| {
-        action_button(ui, Action::CopyReport, env.commands);
-        action_button(ui, Action::ExportReport, env.commands);
-    });
+    report_menu(ui, env.commands);
     if let Some((finding, key)) = finding.and_then(|finding| Some((finding, finding.shown_by?)))
         && ui.button("Show evidence").on_hover_text(format!("Show it in checkpoint {}", key.id)).clicked()
     {

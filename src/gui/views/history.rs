@@ -162,7 +162,7 @@ impl HistoryView {
             metric(Metric::Duration),
             trend(),
             Column::text("Last ack", 70.0).grows().yields(1).help("The phases of the last subtask to acknowledge. It is often only waiting for another."),
-            Column::text("Critical path", 92.0).grows().help("What the checkpoint waited for, from a source on. Grey is time queued in front of a subtask."),
+            Column::text("Critical path", 92.0).grows().help("What the checkpoint waited for, from a source on. Trigger and align are time queued in front of a subtask."),
             Column::text("Held up by", 128.0).grows().yields(5).help("Where most of the critical path was spent. Queueing counts for the last queue, which causes the others."),
             metric(Metric::StateSize),
             trend().yields(3),

@@ -95,12 +95,7 @@ fn paint_path(row: &mut Row<'_>, checkpoint: &Checkpoint, job: &Job, longest: Mi
                     longest,
                 );
             }
-            phase_bar(
-                row.painter,
-                inset(path_cell),
-                path.iter().map(|charge| (charge.kind.phase(), charge.time)),
-                longest,
-            );
+            phase_bar(row.painter, inset(path_cell), path.iter().flat_map(Charge::phases), longest);
         }
         (None, None) if checkpoint.status == CheckpointStatus::InProgress => {
             let waiting = thousands(checkpoint.subtasks.saturating_sub(checkpoint.acknowledged).into());

@@ -132,6 +132,7 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
         },
         |ui, env| {
             action_button(ui, Action::Compare, env.commands);
+            action_button(ui, Action::PinBaseline, env.commands);
             action_button(ui, Action::SaveSnapshot, env.commands);
         },
     );

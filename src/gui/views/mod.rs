@@ -3,7 +3,6 @@
 pub mod checkpoints;
 pub mod cluster;
 pub mod compare;
-mod compare_tables;
 mod configuration;
 mod findings;
 mod heatmap;

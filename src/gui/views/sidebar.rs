@@ -26,7 +26,7 @@ pub struct Sidebar<'a> {
     pub connections: &'a Connections,
     pub sessions: &'a [Session],
     pub settings: &'a Settings,
-    pub compared: &'a [Option<SessionKey>; 2],
+    pub compared: [Option<&'a SessionKey>; 2],
 }
 
 struct Item<'a> {
@@ -108,7 +108,7 @@ impl Sidebar<'_> {
     fn is_shown(&self, key: &SessionKey) -> bool {
         match self.page {
             Page::Job(shown) => shown == key,
-            Page::Compare => self.compared.iter().flatten().any(|side| side == key),
+            Page::Compare => self.compared.contains(&Some(key)),
             Page::Welcome | Page::Cluster(_) => false,
         }
     }

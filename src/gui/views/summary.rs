@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{ScrollArea, Ui};
+use eframe::egui::{CursorIcon, ScrollArea, Ui};
 
 use super::Env;
 use crate::analysis::metric::Metric;
 use crate::analysis::stats::{outlier_factor, spread};
+use crate::gui::command::Command;
 use crate::gui::detail_loader::Shown;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::theme::{self, GAP, Palette, phase_color};
@@ -15,8 +16,8 @@ use crate::gui::widgets::layout::{bar, caption, card, message, split, take, take
 use crate::gui::widgets::marks::legend_of;
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Row};
 use crate::gui::widgets::text::{Ink, copy_menu, long_text};
-use crate::gui::widgets::trend_plot::{Samples, thin_out, trend_plot};
-use crate::model::{CheckpointDetail, CheckpointStatus, Job, OperatorId, Spread, counted};
+use crate::gui::widgets::trend_plot::{Samples, failures_of, thin_out, trend_plot};
+use crate::model::{CheckpointDetail, Job, OperatorId, Spread, counted};
 
 const PLOT_HEIGHT: f32 = 250.0;
 
@@ -113,16 +114,13 @@ impl SummaryView {
     }
 
     fn trends(&mut self, job: &Arc<Job>) -> &Trends {
-        self.trends.get((Same::new(job), self.operator.clone()), || {
-            let failed = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Failed);
-            Trends {
-                series: Metric::LISTED
-                    .iter()
-                    .map(|metric| thin_out(&metric.series(job, self.operator.as_deref())))
-                    .collect(),
-                failures: thin_out(&failed.filter_map(|c| Some((c.key, c.duration?.0))).collect::<Samples>()),
-                completed: job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint()).count(),
-            }
+        self.trends.get((Same::new(job), self.operator.clone()), || Trends {
+            series: Metric::LISTED
+                .iter()
+                .map(|metric| thin_out(&metric.series(job, self.operator.as_deref())))
+                .collect(),
+            failures: failures_of(job),
+            completed: job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint()).count(),
         })
     }
 
@@ -194,7 +192,13 @@ impl SummaryView {
         if trends.completed == 0 && failures.is_empty() {
             return message(ui, "No checkpoint has completed", "", |_| ());
         }
-        trend_plot(ui, &series, failures, one_size, env);
+        if let Some(plot) = trend_plot(ui, &series, failures, one_size, env.clock) {
+            env.commands.extend(
+                plot.pointed_at
+                    .filter(|_| plot.response.on_hover_cursor(CursorIcon::PointingHand).clicked())
+                    .map(Command::Pin),
+            );
+        }
     }
 
     fn operators(&mut self, ui: &mut Ui, data: &Data<'_>, env: &mut Env<'_>) {

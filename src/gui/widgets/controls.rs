@@ -28,6 +28,13 @@ pub fn action_button(ui: &mut Ui, action: Action, commands: &mut Vec<Command>) {
     }
 }
 
+pub fn report_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
+    ui.menu_button("Report", |ui| {
+        action_button(ui, Action::CopyReport, commands);
+        action_button(ui, Action::ExportReport, commands);
+    });
+}
+
 pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
     let palette = Palette::of(ui);
     ui.add(Button::new(RichText::new(label).color(palette.on_accent)).fill(palette.accent))

@@ -1,21 +1,33 @@
 //! Metrics against time.
 
-use eframe::egui::{Color32, CursorIcon, Stroke, TextStyle, Tooltip, Ui, vec2};
-use egui_plot::{GridInput, GridMark, Line, Plot, PlotBounds, PlotPoint};
+use eframe::egui::{Color32, Response, Stroke, TextStyle, Tooltip, Ui, vec2};
+use egui_plot::{GridInput, GridMark, Line, Plot, PlotBounds, PlotPoint, PlotTransform};
 
 use super::marks::cross;
 use super::ticks::{byte_step, marks, time_step_ms};
 use crate::analysis::metric::Metric;
-use crate::gui::command::Command;
+use crate::gui::clock::Clock;
 use crate::gui::theme::{self, Palette};
 
-use crate::gui::views::Env;
-use crate::model::{CheckpointKey, Millis, Timestamp};
+use crate::model::{CheckpointKey, CheckpointStatus, Job, Millis, Timestamp};
 
 /// About one per two pixels of a plot.
 const MAX_POINTS: usize = 300;
 
 pub type Samples = Vec<(CheckpointKey, u64)>;
+
+pub struct TrendPlot {
+    pub response: Response,
+    /// Its x is a timestamp in ms.
+    pub transform: PlotTransform,
+    pub pointed_at: Option<CheckpointKey>,
+}
+
+/// The failed checkpoints, each at the time that it took to fail.
+pub fn failures_of(job: &Job) -> Samples {
+    let failed = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Failed);
+    thin_out(&failed.filter_map(|checkpoint| Some((checkpoint.key, checkpoint.duration?.0))).collect::<Samples>())
+}
 
 /// Keeps the largest of each stretch, so that a spike survives however long the history is.
 pub fn thin_out(samples: &[(CheckpointKey, u64)]) -> Samples {
@@ -23,23 +35,19 @@ pub fn thin_out(samples: &[(CheckpointKey, u64)]) -> Samples {
     stretches.filter_map(|stretch| stretch.iter().max_by_key(|(_, value)| *value).copied()).collect()
 }
 
-/// Fills the space that is left. All `series` share the first one's unit. A click opens the nearest checkpoint.
+/// Fills the space that is left. All `series` share the first one's unit.
 pub fn trend_plot(
     ui: &mut Ui,
     series: &[(Metric, Color32, &Samples)],
     failures: &Samples,
     one_size: bool,
-    env: &mut Env<'_>,
-) {
-    let Some(&(unit, ..)) = series.first() else { return };
+    clock: &Clock,
+) -> Option<TrendPlot> {
+    let &(unit, ..) = series.first()?;
     let palette = Palette::of(ui);
     let all = || series.iter().flat_map(|(_, _, samples)| samples.iter()).chain(failures);
     let point = |&(key, value): &(CheckpointKey, u64)| [key.triggered_at.0 as f64, value as f64];
-    let (Some(first), Some(last)) =
-        (all().map(|(key, _)| key.triggered_at).min(), all().map(|(key, _)| key.triggered_at).max())
-    else {
-        return;
-    };
+    let (first, last) = (all().map(|(key, _)| key.triggered_at).min()?, all().map(|(key, _)| key.triggered_at).max()?);
     let margin_ms = (last.since(first).0 as f64 * 0.03).max(500.0);
     let top = all().map(|&(_, value)| value).max().unwrap_or(0).max(1) as f64 * 1.1;
     let bounds = PlotBounds::from_min_max([first.0 as f64 - margin_ms, -top * 0.03], [last.0 as f64 + margin_ms, top]);
@@ -47,7 +55,7 @@ pub fn trend_plot(
     let style = ui.style_mut();
     style.text_styles.insert(TextStyle::Body, theme::small());
     style.visuals.override_text_color = Some(palette.weak);
-    let clock = env.clock;
+    let x_ticks = f64::from(ui.available_width() / 120.0).max(2.0);
     let plot = Plot::new("trend")
         .allow_zoom(false)
         .allow_scroll(false)
@@ -63,7 +71,7 @@ pub fn trend_plot(
         .y_axis_min_width(64.0)
         .set_margin_fraction(vec2(0.0, 0.0))
         .x_grid_spacer(|input: GridInput| {
-            marks(input.bounds, time_step_ms((input.bounds.1 - input.bounds.0) / 5.0).max(1_000.0))
+            marks(input.bounds, time_step_ms((input.bounds.1 - input.bounds.0) / x_ticks).max(1_000.0))
         })
         .y_grid_spacer(move |input: GridInput| {
             marks(input.bounds, if unit.is_time() { time_step_ms(top / 4.0) } else { byte_step(top / 4.0) })
@@ -95,13 +103,13 @@ pub fn trend_plot(
     }
     failures.iter().for_each(|sample| cross(ui.painter(), on_screen(sample), 3.5, palette.failure));
 
-    let response = shown
-        .response
-        .accessible_name(format!("Trend of {}", unit.label(one_size)))
-        .on_hover_cursor(CursorIcon::PointingHand);
-    let Some(pointer) = response.hover_pos() else { return };
-    let Some(nearest) = all().min_by_key(|sample| (on_screen(sample).x - pointer.x).abs() as u32) else { return };
-    let key = nearest.0;
+    let response = shown.response.accessible_name(format!("Trend of {}", unit.label(one_size)));
+    let nearest = response
+        .hover_pos()
+        .and_then(|pointer| all().min_by_key(|sample| (on_screen(sample).x - pointer.x).abs() as u32));
+    let plot =
+        TrendPlot { response: response.clone(), transform: shown.transform, pointed_at: nearest.map(|&(key, _)| key) };
+    let Some(nearest @ &(key, _)) = nearest else { return Some(plot) };
     ui.painter().vline(on_screen(nearest).x, response.rect.y_range(), Stroke::new(1.0, palette.weak));
     Tooltip::for_widget(&response).at_pointer().gap(14.0).show(|ui| {
         ui.label(format!("Checkpoint {} · {}", key.id, clock.full(key.triggered_at)));
@@ -114,7 +122,5 @@ pub fn trend_plot(
             ui.colored_label(palette.failure, "Failed");
         }
     });
-    if response.clicked() {
-        env.commands.push(Command::Pin(key));
-    }
+    Some(plot)
 }

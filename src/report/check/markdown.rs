@@ -1,6 +1,7 @@
-use super::{job_facts, on_one_line};
 use crate::analysis::diagnosis::{Diagnosis, Verdict};
 use crate::model::Job;
+use crate::report::format::job_facts;
+use crate::report::markdown::escape;
 
 pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
     let mut blocks =
@@ -19,19 +20,4 @@ pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
         ));
     }
     blocks.join("\n\n") + "\n"
-}
-
-/// No markup, HTML, link or mention survives.
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in on_one_line(text).chars() {
-        match c {
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '$' | '!' | '@' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-    }
-    escaped.replace("://", "\\://")
 }

@@ -1,6 +1,6 @@
-use super::{job_facts, on_one_line};
 use crate::analysis::diagnosis::{Diagnosis, Verdict};
 use crate::model::Job;
+use crate::report::format::{job_facts, on_one_line};
 
 pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
     let mut lines = vec![format!("{}: {}", job.name, diagnosis.verdict.name()), job_facts(job)];

@@ -1,0 +1,118 @@
+//! What differs between the two jobs, and whether they can be compared at all.
+
+use std::collections::BTreeMap;
+
+use super::operators::{Pair, without_counters};
+use super::{Measure, Unit};
+use crate::analysis::settings::checkpoint_settings;
+use crate::model::Job;
+
+/// Throughput this many times apart is another load.
+const LOAD_RATIO: f64 = 1.25;
+/// A key with one of these words names the process or the deployment, and differs on every start.
+const VOLATILE_WORDS: [&str; 12] =
+    ["port", "address", "host", "hostname", "tmp", "tmpdir", "id", "internal", "$internal", "jars", "classpaths", "ip"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SettingChange {
+    pub setting: String,
+    pub values: [String; 2],
+    /// Worked out from the checkpoints, because Flink does not report it.
+    pub is_inferred: bool,
+}
+
+/// A setting that one side does not report is unknown, not changed.
+pub fn settings(jobs: [&Job; 2], pairs: &[Pair]) -> Vec<SettingChange> {
+    let mut changes: Vec<SettingChange> = Vec::new();
+    let mut note = |setting: &str, values: [Option<String>; 2], is_inferred: bool| {
+        if let [Some(before), Some(after)] = values
+            && before != after
+        {
+            changes.push(SettingChange { setting: setting.to_owned(), values: [before, after], is_inferred });
+        }
+    };
+
+    let [before, after] = jobs.map(checkpoint_settings);
+    // Beyond the interval, the settings of a job that takes no checkpoints mean nothing.
+    let compared = if jobs.iter().any(|job| job.checkpointing.is_disabled()) { 1 } else { before.len() };
+    for old in before.into_iter().take(compared) {
+        let new = after.iter().find(|setting| setting.name == old.name);
+        note(old.name, [old.value, new.and_then(|setting| setting.value.clone())], old.is_inferred);
+    }
+    note("Flink version", jobs.map(|job| job.flink_version.clone()), false);
+
+    for pair in pairs {
+        let operators = [0, 1].map(|side| pair[side].map(|n| &jobs[side].operators[n]));
+        let labels =
+            [0, 1].map(|side| operators[side].map(|operator| jobs[side].operator_label(&operator.id).to_owned()));
+        let name = labels.iter().flatten().next().cloned().unwrap_or_default();
+        if let [Some(before), Some(after)] = operators {
+            if without_counters(before.name.full()) != without_counters(after.name.full()) {
+                note("Operator with the same id", labels, false);
+            }
+            note(
+                &format!("Parallelism of {name}"),
+                [before, after].map(|operator| Some(operator.parallelism.to_string())),
+                false,
+            );
+        } else {
+            note(
+                &format!("Operator {name}"),
+                operators.map(|operator| Some(if operator.is_some() { "present" } else { "absent" }.to_owned())),
+                false,
+            );
+        }
+    }
+
+    for options in [jobs.map(|job| job.job_options.as_deref()), jobs.map(|job| job.cluster_options.as_deref())] {
+        let [Some(before), Some(after)] = options else { continue };
+        let mut by_key: BTreeMap<&str, [&str; 2]> = BTreeMap::new();
+        for (side, options) in [before, after].into_iter().enumerate() {
+            for (key, value) in
+                options.iter().filter(|(key, _)| !key.split(['.', '-', '_']).any(|word| VOLATILE_WORDS.contains(&word)))
+            {
+                by_key.entry(key).or_insert(["not set"; 2])[side] = value;
+            }
+        }
+        for (key, values) in
+            by_key.into_iter().filter(|(_, [before, after])| !stable_parts(before).eq(stable_parts(after)))
+        {
+            note(key, values.map(|value| Some(value.to_owned())), false);
+        }
+    }
+    changes
+}
+
+/// The parts of a value that are not a temporary folder or a generated id.
+fn stable_parts(value: &str) -> impl Iterator<Item = &str> {
+    let is_generated = |part: &str| {
+        part.split(|c: char| !c.is_ascii_hexdigit() && c != '-').any(|run| run.len() >= 32)
+            || part.starts_with("application_")
+    };
+    let parts = || value.split('/');
+    let follows_tmp = std::iter::once(false).chain(parts().map(|part| part == "tmp"));
+    parts()
+        .zip(follows_tmp)
+        .filter(move |&(part, follows_tmp)| !follows_tmp && !is_generated(part))
+        .map(|(part, _)| part)
+}
+
+pub fn warnings(jobs: [&Job; 2], pairs: &[Pair], measures: &[Measure]) -> Vec<String> {
+    let [before, after] = jobs;
+    let has_one_name = |pair: &&Pair| matches!(**pair, [Some(a), Some(b)] if without_counters(before.operators[a].name.full()) == without_counters(after.operators[b].name.full()));
+    let shared = pairs.iter().filter(has_one_name).count();
+    let throughput = measures
+        .iter()
+        .find(|measure| measure.unit == Unit::RecordsPerSecond)
+        .and_then(|m| m.medians[0].zip(m.medians[1]));
+    let uneven = throughput.filter(|&(a, b)| a.max(b) as f64 > a.min(b) as f64 * LOAD_RATIO);
+    let has_sizes = jobs.iter().all(|job| !job.checkpoints.is_empty());
+    let warnings = [
+        (shared * 2 < pairs.len()).then(|| format!("These look like different jobs: only {shared} of {} operators are on both sides.", pairs.len())),
+        (shared * 2 >= pairs.len() && before.name != after.name).then(|| format!("The jobs have different names: {} and {}.", before.name, after.name)),
+        uneven.map(|(a, b)| format!("They ran under different load: {} and {} records.", Unit::RecordsPerSecond.format(a), Unit::RecordsPerSecond.format(b))),
+        (has_sizes && before.reports_one_size() != after.reports_one_size())
+            .then(|| "They measure size differently: before Flink 1.15, the size of an incremental checkpoint is only its delta.".to_owned()),
+    ];
+    warnings.into_iter().flatten().collect()
+}

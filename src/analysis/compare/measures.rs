@@ -1,0 +1,229 @@
+//! The quantities that a comparison lists.
+
+use std::collections::BTreeSet;
+
+use super::Side;
+use crate::analysis::metric::Metric;
+use crate::analysis::stats::percentile;
+use crate::model::{Bytes, Checkpoint, CheckpointStatus, Job, Millis, Phase, thousands};
+
+/// Less than this is scheduling noise.
+const NOISE_MS: u64 = 20;
+const DOT_STEPS: f32 = 120.0;
+const HOUR_MS: u128 = 3_600_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Millis,
+    Bytes,
+    /// A share, in hundredths of a percent.
+    BasisPoints,
+    RecordsPerSecond,
+}
+
+impl Unit {
+    pub fn format(self, value: u64) -> String {
+        match self {
+            Self::Millis => Millis(value).to_string(),
+            Self::Bytes => Bytes(value).to_string(),
+            Self::BasisPoints if (1..100).contains(&value) => "<1%".to_owned(),
+            Self::BasisPoints => format!("{:.0}%", value as f64 / 100.0),
+            Self::RecordsPerSecond => format!("{}/s", thousands(value)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measure {
+    /// As in JSON.
+    pub name: &'static str,
+    pub label: &'static str,
+    pub meaning: &'static str,
+    pub unit: Unit,
+    pub phase: Option<Phase>,
+    /// One per completed checkpoint. Empty for a figure of the side as a whole.
+    pub samples: [Vec<u64>; 2],
+    pub medians: [Option<u64>; 2],
+    pub p95s: [Option<u64>; 2],
+}
+
+impl Measure {
+    fn of_samples(name: &'static str, metric: Metric, one_size: bool, samples: [Vec<u64>; 2]) -> Self {
+        let at = |percent: u8| samples.each_ref().map(|values| percentile(&mut values.clone(), percent));
+        Self {
+            name,
+            label: metric.label(one_size),
+            meaning: metric.meaning(),
+            unit: if metric.is_time() { Unit::Millis } else { Unit::Bytes },
+            phase: if let Metric::Phase(phase) = metric { Some(phase) } else { None },
+            medians: at(50),
+            p95s: at(95),
+            samples,
+        }
+    }
+
+    fn of_figures([name, label, meaning]: [&'static str; 3], unit: Unit, medians: [Option<u64>; 2]) -> Self {
+        Self { name, label, meaning, unit, phase: None, samples: Default::default(), medians, p95s: [None; 2] }
+    }
+
+    /// Whether the medians differ by a tenth of the larger, and by more than noise.
+    pub fn is_notable(&self) -> bool {
+        let [Some(before), Some(after)] = self.medians else { return false };
+        before.abs_diff(after) >= (before.max(after) / 10).max(if self.unit == Unit::Millis { NOISE_MS } else { 1 })
+    }
+
+    /// `None` unless the change is notable.
+    pub fn has_improved(&self) -> Option<bool> {
+        self.is_notable().then(|| (self.medians[1] < self.medians[0]) != (self.unit == Unit::RecordsPerSecond))
+    }
+
+    /// Duration, its phases and failures are what the verdict is about, and processed data is not paid for.
+    pub fn is_cost(&self) -> bool {
+        let is_outcome =
+            self.phase.is_some() || ["duration_ms", "failure_rate", "processed_bytes"].contains(&self.name);
+        !is_outcome && self.has_improved() == Some(false)
+    }
+
+    /// Where each side's samples lie, from 0 to 1 of the largest of both. Samples that would overlap share a dot.
+    pub fn dots(&self) -> [Vec<f32>; 2] {
+        let top = self.samples.iter().flatten().max().map_or(1.0, |&top| top.max(1) as f32);
+        self.samples.each_ref().map(|samples| {
+            let steps: BTreeSet<u32> =
+                samples.iter().map(|&value| (value as f32 / top * DOT_STEPS).round() as u32).collect();
+            steps.into_iter().map(|step| step as f32 / DOT_STEPS).collect()
+        })
+    }
+
+    /// "−3.94 s", "same"
+    pub fn change(&self) -> Option<String> {
+        let [before, after] = [self.medians[0]?, self.medians[1]?];
+        let sign = if after < before { '−' } else { '+' };
+        Some(if before == after {
+            "same".to_owned()
+        } else {
+            format!("{sign}{}", self.unit.format(before.abs_diff(after)))
+        })
+    }
+}
+
+const SAMPLED: [(&str, Metric); 11] = [
+    ("duration_ms", Metric::Duration),
+    ("trigger_ms", Metric::Phase(Phase::Trigger)),
+    ("align_ms", Metric::Phase(Phase::Align)),
+    ("sync_ms", Metric::Phase(Phase::Sync)),
+    ("async_ms", Metric::Phase(Phase::Async)),
+    ("ack_ms", Metric::Phase(Phase::Ack)),
+    ("blocking_ms", Metric::Blocking),
+    ("state_bytes", Metric::StateSize),
+    ("checkpointed_bytes", Metric::CheckpointedSize),
+    ("persisted_bytes", Metric::PersistedData),
+    ("processed_bytes", Metric::ProcessedData),
+];
+
+fn sampled(jobs: [&Job; 2], value: impl Fn(usize, Metric, &Checkpoint) -> Option<u64>) -> Vec<Measure> {
+    let one_size = jobs.iter().any(|job| job.reports_one_size());
+    let samples = |metric: Metric| {
+        [0, 1].map(|side| {
+            let completed =
+                jobs[side].checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Completed);
+            completed.filter_map(|checkpoint| value(side, metric, checkpoint)).collect()
+        })
+    };
+    SAMPLED.iter().map(|&(name, metric)| Measure::of_samples(name, metric, one_size, samples(metric))).collect()
+}
+
+/// Phases are those of the critical path, and blocking is that of the subtask that was blocked longest.
+pub fn of_jobs(sides: [&Side; 2]) -> Vec<Measure> {
+    let jobs = sides.map(|side| &side.job);
+    let mut measures = sampled(jobs, |_, metric, checkpoint| match metric {
+        Metric::Phase(phase) => {
+            let parts = Some(checkpoint.critical_path())
+                .filter(|path| !path.is_empty())?
+                .iter()
+                .flat_map(|charge| charge.phases());
+            Some(parts.filter(|&(part, _)| part == phase).fold(0, |ms: u64, (_, time)| ms.saturating_add(time.0)))
+        }
+        Metric::Blocking => {
+            Some(checkpoint.digest.as_ref()?.operators.iter().filter_map(|operator| operator.longest_blocking).max()?.0)
+        }
+        _ => metric.of_checkpoint(checkpoint),
+    });
+    let full_size = measures
+        .iter()
+        .find(|measure| measure.name == "state_bytes")
+        .map(|measure| measure.medians)
+        .unwrap_or_default();
+    let figures = [
+        Measure::of_figures(
+            ["failure_rate", "Failed", "The share of checkpoints that expired or could not be written."],
+            Unit::BasisPoints,
+            sides.map(failure_rate),
+        ),
+        Measure::of_figures(
+            ["bytes_per_hour", "Written per hour", "What checkpoints upload, at the pace at which they were taken."],
+            Unit::Bytes,
+            sides.map(bytes_per_hour),
+        ),
+        Measure::of_figures(
+            [
+                "restore_bytes",
+                "To restore",
+                "What a recovery reads, in-flight data included. Unknown before Flink 1.15.",
+            ],
+            Unit::Bytes,
+            [0, 1].map(|side| full_size[side].filter(|_| !jobs[side].reports_one_size())),
+        ),
+        Measure::of_figures(
+            [
+                "initializing_ms",
+                "Initializing",
+                "The longest that a subtask took to initialize after the latest restore.",
+            ],
+            Unit::Millis,
+            jobs.map(initializing_ms),
+        ),
+        Measure::of_figures(
+            ["records_per_second", "Throughput", "Records read from the sources, since the tasks started."],
+            Unit::RecordsPerSecond,
+            jobs.map(throughput),
+        ),
+    ];
+    let [failures, others @ ..] = figures;
+    measures.insert(1 + Phase::ALL.len(), failures);
+    measures.extend(others);
+    measures
+}
+
+/// Times are those of the operator's last subtask to acknowledge.
+pub fn of_operators(jobs: [&Job; 2], ids: [Option<&str>; 2]) -> Vec<Measure> {
+    sampled(jobs, |side, metric, checkpoint| match metric {
+        Metric::Blocking => Some(checkpoint.operator_digest(ids[side]?)?.longest_blocking?.0),
+        _ => metric.of_operator(checkpoint, ids[side]?),
+    })
+}
+
+fn failure_rate(side: &Side) -> Option<u64> {
+    let outcomes = side.outcomes();
+    (outcomes.total() > 0).then(|| (outcomes.failed * 10_000).div_ceil(outcomes.total()) as u64)
+}
+
+/// From the mean and the period, so that checkpoints that were not recorded do not count as none taken.
+fn bytes_per_hour(side: &Side) -> Option<u64> {
+    let uploads =
+        side.job.checkpoints.iter().filter_map(|checkpoint| checkpoint.sizes.checkpointed.or(checkpoint.sizes.state));
+    let (bytes, count) =
+        uploads.fold((0_u128, 0_u128), |(bytes, count), upload| (bytes + u128::from(upload.0), count + 1));
+    (bytes * HOUR_MS).checked_div(count * u128::from(side.period()?.0))?.try_into().ok()
+}
+
+fn initializing_ms(job: &Job) -> Option<u64> {
+    job.latest_restore.as_ref()?;
+    Some(job.load.values().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.initializing).max()?.0)
+}
+
+fn throughput(job: &Job) -> Option<u64> {
+    let rates = job.first_readers().map(|operator| {
+        job.load.get(&operator.id)?.subtasks.iter().map(|subtask| subtask.records_per_second).sum::<Option<f64>>()
+    });
+    rates.reduce(|a, b| Some(a? + b?))?.map(|rate| rate.round() as u64)
+}

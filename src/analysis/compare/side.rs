@@ -1,0 +1,117 @@
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::Outcomes;
+use super::verdict::MIN_CHECKPOINTS;
+use crate::analysis::diagnosis::{Diagnosis, Kind, diagnose};
+use crate::analysis::stats::median;
+use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, Timestamp};
+
+/// After a start or a restore, this many checkpoints find cold code and empty buffers.
+const WARM_UP_CHECKPOINTS: i64 = 2;
+
+/// Of trigger times.
+pub type TimeRange = RangeInclusive<Timestamp>;
+
+/// One side of a comparison: a stretch of one run of a job.
+#[derive(Clone, Debug)]
+pub struct Side {
+    /// With that run's settings, and only the checkpoints that are compared.
+    pub job: Job,
+    pub diagnosis: Diagnosis,
+    /// Why each number of checkpoints was left out.
+    pub left_out: [(usize, &'static str); 4],
+    /// A checkpoint was overdue, or the latest had failed.
+    ends_failing: bool,
+}
+
+impl Side {
+    /// With no range, the job's latest run.
+    pub fn new(whole: &Job, range: Option<&TimeRange>) -> Self {
+        let mut checkpoints = whole.checkpoints.clone();
+        checkpoints.retain(|checkpoint| range.is_none_or(|range| range.contains(&checkpoint.key.triggered_at)));
+        let end = checkpoints.last().map(|checkpoint| checkpoint.key.triggered_at).or(range.map(|range| *range.end()));
+        let began_by_then = |run: &&Job| end.is_none_or(|end| run.started_at <= Some(end));
+        let run = whole.earlier_runs.iter().chain([whole]).rfind(began_by_then).unwrap_or(whole);
+        let mut job = Job { checkpoints, earlier_runs: Vec::new(), ..run.clone() };
+        let is_first_run = whole.earlier_runs.first().is_none_or(|first| first.started_at == run.started_at);
+        let other_runs =
+            leave_out(&mut job, |checkpoint| !is_first_run && Some(checkpoint.key.triggered_at) < run.started_at);
+
+        // The metrics, the exceptions and the clock describe the end of the recording, not a stretch before it.
+        if let Some(last) =
+            job.checkpoints.last().filter(|last| whole.checkpoints.last().is_some_and(|newest| newest.key != last.key))
+        {
+            let ended_at =
+                Timestamp(last.key.triggered_at.0.saturating_add_unsigned(last.duration.unwrap_or_default().0));
+            job.exceptions = job.exceptions.iter().filter(|exception| exception.at <= ended_at).cloned().collect();
+            job.latest_restore.take_if(|restore| restore.restored_at > ended_at);
+            (job.as_of, job.load) = (ended_at, Default::default());
+        }
+        let diagnosis = diagnose(&job);
+
+        let savepoints = leave_out(&mut job, |checkpoint| checkpoint.kind.is_savepoint());
+        let interrupted = leave_out(&mut job, |checkpoint| checkpoint.failure_kind == Some(FailureKind::Interrupted));
+        leave_out(&mut job, |checkpoint| !checkpoint.status.is_finished());
+        let restored_id = job.latest_restore.as_ref().map_or(0, |restore| restore.checkpoint_id);
+        let is_warm_up = |checkpoint: &Checkpoint| {
+            let follows = |id: i64| (1..=WARM_UP_CHECKPOINTS).contains(&checkpoint.key.id.saturating_sub(id));
+            checkpoint.status == CheckpointStatus::Completed && (follows(0) || follows(restored_id))
+        };
+        let can_spare = job.checkpoints.iter().filter(|checkpoint| !is_warm_up(checkpoint)).count() >= MIN_CHECKPOINTS;
+        let warm_up = leave_out(&mut job, |checkpoint| can_spare && is_warm_up(checkpoint));
+
+        let ends_failing = diagnosis.findings.iter().any(|finding| finding.kind == Kind::StuckCheckpoint)
+            || job.checkpoints.last().is_some_and(|latest| latest.status == CheckpointStatus::Failed);
+        let left_out = [
+            (warm_up, "warm-up checkpoint"),
+            (savepoints, "savepoint"),
+            (interrupted, "interrupted checkpoint"),
+            (other_runs, "earlier run's checkpoint"),
+        ];
+        Self { job, diagnosis, left_out, ends_failing }
+    }
+
+    pub fn outcomes(&self) -> Outcomes {
+        let completed =
+            self.job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Completed);
+        let durations_ms: Vec<u64> = completed.filter_map(|checkpoint| Some(checkpoint.duration?.0)).collect();
+        Outcomes {
+            failed: self.job.checkpoints.len() - durations_ms.len(),
+            durations_ms,
+            ends_failing: self.ends_failing,
+        }
+    }
+
+    /// The usual time from one trigger to the next.
+    pub fn period(&self) -> Option<Millis> {
+        let gaps =
+            self.job.checkpoints.windows(2).map(|pair| pair[1].key.triggered_at.since(pair[0].key.triggered_at).0);
+        median(gaps).map(Millis).or(self.job.checkpointing.config().and_then(|config| config.interval))
+    }
+
+    /// The completed checkpoint of median duration among those with subtask rows; if none, the worst.
+    pub fn typical(&self) -> Option<&Arc<Checkpoint>> {
+        let mut completed: Vec<&Arc<Checkpoint>> =
+            self.recorded().filter(|checkpoint| checkpoint.status == CheckpointStatus::Completed).collect();
+        completed.sort_by_key(|checkpoint| checkpoint.duration);
+        completed.get(completed.len() / 2).copied().or_else(|| self.worst())
+    }
+
+    /// The longest failure, or else the slowest.
+    pub fn worst(&self) -> Option<&Arc<Checkpoint>> {
+        self.recorded().max_by_key(|checkpoint| (checkpoint.status == CheckpointStatus::Failed, checkpoint.duration))
+    }
+
+    /// Those with subtask rows, oldest first.
+    pub fn recorded(&self) -> impl DoubleEndedIterator<Item = &Arc<Checkpoint>> {
+        self.job.checkpoints.iter().filter(|checkpoint| checkpoint.digest.is_some())
+    }
+}
+
+/// Returns how many there were.
+fn leave_out(job: &mut Job, unwanted: impl Fn(&Checkpoint) -> bool) -> usize {
+    let before = job.checkpoints.len();
+    job.checkpoints.retain(|checkpoint| !unwanted(checkpoint));
+    before - job.checkpoints.len()
+}

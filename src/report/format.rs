@@ -1,0 +1,41 @@
+use std::path::Path;
+
+use crate::analysis::settings::one_line;
+use crate::model::Job;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
+impl ReportFormat {
+    /// HTML unless the extension says otherwise.
+    pub fn of_file(path: &Path) -> Self {
+        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+            Some("txt") => Self::Text,
+            Some("json") => Self::Json,
+            Some("md" | "markdown") => Self::Markdown,
+            _ => Self::Html,
+        }
+    }
+}
+
+/// "RUNNING · 88ce… · aligned, exactly-once, every 3 s · Flink 2.3.0 · as of 2027-01-02 12:54:18 UTC"
+pub fn job_facts(job: &Job) -> String {
+    let facts = [
+        Some(job.state.0.clone()),
+        Some(job.id.clone()),
+        job.checkpointing.config().map(one_line),
+        job.flink_version.as_ref().map(|version| format!("Flink {version}")),
+        job.as_of.to_calendar().map(|time| format!("as of {}", time.strftime("%Y-%m-%d %H:%M:%S UTC"))),
+    ];
+    facts.into_iter().flatten().collect::<Vec<String>>().join(" · ")
+}
+
+/// So that a job's text cannot start a line of its own.
+pub fn on_one_line(text: &str) -> String {
+    text.replace(['\n', '\r'], " ")
+}
