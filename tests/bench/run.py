@@ -6,18 +6,26 @@ Needs a display: run it as `xvfb-run -a -s '-screen 0 1600x1000x24' tests/bench/
 
 import argparse
 import contextlib
+import json
 import os
+import random
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests" / "lab"))
+import replay  # noqa: E402
+
 PROGRAM = ROOT / "target" / "release" / "barrierscope"
 CAPTURE_SUBTASKS = 2052
+LONG_CHECKPOINTS = 10_000
 RUNS = 5
 IDLE_SECONDS = 20
 
@@ -40,7 +48,7 @@ def measure(*arguments: object) -> str:
             [PROGRAM, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(process.pid, 0)
-        if status:
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
             sys.exit(f"barrierscope {arguments} failed")
         seconds.append(time.perf_counter() - start)
         mebibytes.append(usage.ru_maxrss / 1024)
@@ -70,9 +78,37 @@ def measure_all(url: str, folder: Path) -> dict[str, str]:
         "Snapshot to the window": measure(snapshot, "--screenshot", picture),
         "Two snapshots to their comparison": measure(snapshot, snapshot, "--screenshot", picture),
         "`check` of the snapshot": measure("check", snapshot),
+        "`compare` of two snapshots": measure("compare", snapshot, snapshot),
         "`export` of the snapshot as CSV": measure("export", snapshot),
         "CPU of an idle window on the URL": idle_cpu(url),
     }
+
+
+def write_long_archive(file: Path) -> None:
+    """The `healthy` capture's checkpoints, drawn at random and renumbered."""
+    answers = replay.load(ROOT / "tests/captures/healthy-2.3.0.json.gz")
+    details = [path for path in answers if re.search(r"/details/\d+$", path)]
+    entries = {path: text for path, text in answers.items() if "/details/" not in path}
+    first_ms, draw = min(json.loads(answers[path])["trigger_timestamp"] for path in details), random.Random(1)
+    for number in range(100, 100 + LONG_CHECKPOINTS):
+        model = draw.choice(details)
+        shift_ms = first_ms + number * 3000 - json.loads(answers[model])["trigger_timestamp"]
+        for path in (path for path in answers if path == model or path.startswith(f"{model}/")):
+            text = re.sub(r'(?<=timestamp":)\d+', lambda found, by=shift_ms: str(int(found[0]) + by), answers[path])
+            entries[re.sub(r"details/\d+", f"details/{number}", path)] = re.sub(r'"id":\d+', f'"id":{number}', text)
+    file.write_text(json.dumps({"archive": [{"path": path, "json": text} for path, text in entries.items()]}))
+
+
+def measure_long(folder: Path) -> None:
+    archive, snapshot = folder / "long.json", folder / "long.barrierscope"
+    # In a process of its own, because a child's peak memory counts that of its parent.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_long_archive, archive).result()
+    print(f"| {LONG_CHECKPOINTS:,} checkpoints of 24 subtasks | |\n|---|---|")
+    print("| `snapshot` of an archive |", measure("snapshot", archive, "-o", snapshot, "--force"), "|")
+    print("| Snapshot to the window |", measure(snapshot, "--screenshot", folder / "window.png"), "|")
+    print("| `check` |", measure("check", snapshot), "|")
+    print("| `compare` |", measure("compare", snapshot, snapshot), "|\n", flush=True)
 
 
 def main() -> None:
@@ -85,13 +121,14 @@ def main() -> None:
         columns = []
         for factor in factors:
             capture = ROOT / "tests/captures/wide-2.3.0.json.gz"
-            with running(sys.executable, ROOT / "tests/lab/replay.py", capture, "--widen", factor) as replay:
-                columns.append(measure_all(replay.stdout.readline().strip(), Path(folder)))
+            with running(sys.executable, ROOT / "tests/lab/replay.py", capture, "--widen", factor) as server:
+                columns.append(measure_all(server.stdout.readline().strip(), Path(folder)))
         print("| Subtasks |", " | ".join(f"{CAPTURE_SUBTASKS * factor:,}" for factor in factors), "|")
         print("|---" * (len(factors) + 1) + "|")
         for name in columns[0]:
             print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
         print(flush=True)
+        measure_long(Path(folder))
         snapshot = Path(folder) / "wide.barrierscope"
         subprocess.run(["cargo", "bench", "-q", "--bench", "frames", "--", snapshot], cwd=ROOT, check=True)
 

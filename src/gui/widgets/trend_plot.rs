@@ -49,7 +49,7 @@ pub fn trend_plot(
     let point = |&(key, value): &(CheckpointKey, u64)| [key.triggered_at.0 as f64, value as f64];
     let (first, last) = (all().map(|(key, _)| key.triggered_at).min()?, all().map(|(key, _)| key.triggered_at).max()?);
     let margin_ms = (last.since(first).0 as f64 * 0.03).max(500.0);
-    let top = all().map(|&(_, value)| value).max().unwrap_or(0).max(1) as f64 * 1.1;
+    let top = all().map(|&(_, value)| value).max().unwrap_or(0).max(1) as f64 * 1.15;
     let bounds = PlotBounds::from_min_max([first.0 as f64 - margin_ms, -top * 0.03], [last.0 as f64 + margin_ms, top]);
 
     let style = ui.style_mut();

@@ -56,6 +56,9 @@ impl Details {
             }
         };
         bar(ui, &mut self.part, tabs, |_, _| ());
+        if self.part != Part::Operators && operator.take().is_some() {
+            ui.ctx().request_repaint();
+        }
         match self.part {
             Part::Changes => changes(ui, comparison),
             Part::Operators => self.operators(ui, comparison, operator),
@@ -115,6 +118,7 @@ impl Details {
                 }
             ),
         );
+        ui.add_space(4.0);
         let (durations, failures) = self.trends[number]
             .get(Same::new(job), || (thin_out(&Metric::Duration.series(job, None)), failures_of(job)));
         let Some(plot) = trend_plot(ui, &[(Metric::Duration, palette.accent, durations)], failures, false, env.clock)

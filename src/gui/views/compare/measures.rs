@@ -14,6 +14,8 @@ use crate::gui::widgets::text::{Ink, or_unknown};
 use crate::model::OperatorId;
 
 const ROW_HEIGHT: f32 = 22.0;
+/// The card beside this one needs the room.
+const MIN_ROWS: usize = 11;
 
 type Dots = Vec<[Vec<f32>; 2]>;
 
@@ -28,9 +30,11 @@ fn known(measures: &[Measure]) -> impl Iterator<Item = &Measure> {
     measures.iter().filter(|measure| measure.medians != [None; 2])
 }
 
-/// Of a card that shows every row.
-pub fn height(comparison: &Comparison) -> f32 {
-    2.0 * CARD_PADDING + HEADER_HEIGHT + known(&comparison.measures).count().max(11) as f32 * ROW_HEIGHT
+/// Of a card that shows whole rows, and all of them if it can.
+pub fn height(comparison: &Comparison, at_most: f32) -> f32 {
+    let chrome = 2.0 * CARD_PADDING + HEADER_HEIGHT;
+    let rows = known(&comparison.measures).count().max(MIN_ROWS) as f32;
+    chrome + rows.min(((at_most - chrome) / ROW_HEIGHT).round()) * ROW_HEIGHT
 }
 
 impl MeasuresView {

@@ -185,7 +185,7 @@ impl CompareView {
         };
         let rect = take(ui, VERDICT_HEIGHT);
         verdict(ui, rect, &comparison);
-        let height = measures::height(&comparison).min(ui.available_height() * TABLES_SHARE).round();
+        let height = measures::height(&comparison, ui.available_height() * TABLES_SHARE);
         let [left, right] = split(take(ui, height), [1.5, 1.0]);
         card(ui, "measures", left, |ui| self.measures.show(ui, &comparison));
         card(ui, "details", right, |ui| {
@@ -205,9 +205,10 @@ fn verdict(ui: &Ui, rect: Rect, comparison: &Comparison) {
     };
     ui.painter().add(banner_background(palette, rect, color));
     let (upper, lower) = rect.shrink2((16.0, 7.0).into()).split_top_bottom_at_fraction(0.52);
-    let explanation = [&comparison.explanation]
-        .into_iter()
-        .chain(&comparison.warnings)
+    let explanation = comparison
+        .warnings
+        .iter()
+        .chain([&comparison.explanation])
         .map(String::as_str)
         .collect::<Vec<&str>>()
         .join(" ");
