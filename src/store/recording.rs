@@ -40,7 +40,7 @@ pub struct Recording {
     ledger: Ledger,
     /// Subtask answers added since the last commit, so that it need not decode them again.
     fresh_reports: HashMap<AnswerId, OperatorReport>,
-    /// By path, the latest answer if only its clock and counters had moved. The next such answer replaces it.
+    /// By path, the latest answer of a kind that has counters. The next replaces it if nothing else has changed.
     replaceable: HashMap<String, AnswerId>,
 }
 
@@ -143,9 +143,9 @@ impl Recording {
                 }
             }
             self.ledger.mark_stale(key);
-        } else if !is_unchanged {
-            self.replaceable.remove(&packed.path);
-        } else if let Some(earlier) = self.replaceable.insert(packed.path, answer_id) {
+        } else if has_counters
+            && let Some(earlier) = self.replaceable.insert(packed.path, answer_id).filter(|_| is_unchanged)
+        {
             self.database.delete_answer(earlier)?;
         }
         match fact {

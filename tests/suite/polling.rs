@@ -63,6 +63,25 @@ fn the_history_grows_past_ten_and_each_checkpoint_is_fetched_once_newest_first()
 }
 
 #[test]
+fn a_recording_does_not_grow_while_nothing_happens() {
+    let mut watched = Watched::new(Answers::of("healthy-2.3.0"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let [first, later] = [1, 25].map(|polls| {
+        for _ in 0..polls {
+            let now = watched.poll().as_of.0;
+            watched.flink.state().answers.at("")["now"] = (now + 3_000).into();
+        }
+        watched.recording.get_mut().save(file.path(), Overwrite::Replace).unwrap();
+        let database = rusqlite::Connection::open(file.path()).unwrap();
+        (
+            database.query_row("SELECT count(*) FROM answers", [], |row| row.get::<_, i64>(0)).unwrap(),
+            open(file.path()).job().as_of,
+        )
+    });
+    assert_eq!((later.0, later.1.since(first.1).0), (first.0, 75_000));
+}
+
+#[test]
 fn a_failed_checkpoint_takes_late_reports_and_is_asked_for_ever_less_often() {
     let mut answers = Answers::of("stuck-subtask-2.3.0");
     answers.rewind(7);
