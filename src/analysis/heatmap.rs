@@ -5,23 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::metric::Metric;
-use crate::model::{CheckpointDetail, Operator, OperatorId, Phase, Subtask, SubtaskStatus};
+use crate::model::{CheckpointDetail, Operator, OperatorId, Subtask, SubtaskStatus};
 
 /// Beyond this many subtasks, neighbours share a row.
 const MAX_SUBTASK_ROWS: u32 = 240;
-
-pub const METRICS: [Metric; 10] = [
-    Metric::Duration,
-    Metric::Phase(Phase::Trigger),
-    Metric::Phase(Phase::Align),
-    Metric::Phase(Phase::Sync),
-    Metric::Phase(Phase::Async),
-    Metric::Phase(Phase::Ack),
-    Metric::Blocking,
-    Metric::StateSize,
-    Metric::CheckpointedSize,
-    Metric::PersistedData,
-];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum RowKey {
@@ -60,8 +47,8 @@ pub struct Worst {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cell {
-    /// In the order of [`METRICS`].
-    pub worst: [Option<Worst>; METRICS.len()],
+    /// In the order of [`Metric::ALL`].
+    pub worst: [Option<Worst>; Metric::ALL.len()],
     /// A subtask that has not reported.
     pub missing: Option<(OperatorId, u32)>,
 }
@@ -72,7 +59,7 @@ impl Cell {
             self.missing.get_or_insert_with(|| (operator.clone(), subtask.index));
         }
         let Some(report) = subtask.report() else { return };
-        for (worst, metric) in self.worst.iter_mut().zip(METRICS) {
+        for (worst, metric) in self.worst.iter_mut().zip(Metric::ALL) {
             if let Some(value) =
                 metric.of_report(report).filter(|&value| worst.as_ref().is_none_or(|worst| value > worst.value))
             {

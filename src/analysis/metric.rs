@@ -14,14 +14,14 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// Those that summaries and comparisons list.
-    pub const LISTED: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Duration,
         Self::Phase(Phase::Trigger),
         Self::Phase(Phase::Align),
         Self::Phase(Phase::Sync),
         Self::Phase(Phase::Async),
         Self::Phase(Phase::Ack),
+        Self::Blocking,
         Self::StateSize,
         Self::CheckpointedSize,
         Self::ProcessedData,

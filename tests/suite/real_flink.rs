@@ -24,6 +24,7 @@ fn examine(window: &mut Window, name: &str, is_unaligned: bool) {
     let id = row.split(' ').next().unwrap();
     window.click(&format!("{id} | Completed"));
     window.wait_until("its timeline", |window| window.texts("Checkpoint ").contains(&format!("Checkpoint {id}")));
+    window.type_into("Filter subtasks", "write-db");
     window.hover("Bar of write-db 3");
 
     let job = lab.get("");
@@ -69,7 +70,10 @@ fn connect_hover_save_go_unaligned_and_compare() {
     assert!(window.shows("Better: checkpoints finish") && window.shows("write-db is still the bottleneck"));
     assert!(window.wait_for("Duration | ").contains(" | −"));
     assert!(window.wait_for("Persisted | 0 B | ").contains(" | +"));
-    for (lane, bar) in window.bar_rects("write-db 3").into_iter().enumerate() {
+    window.type_into("Filter subtasks", "write-db");
+    let bars = window.bar_rects("write-db 3");
+    assert_eq!(bars.len(), 2);
+    for (lane, bar) in bars.into_iter().enumerate() {
         window.harness.hover_at(bar.center());
         window.settle();
         assert!(window.shows("write-db subtask 3 on tm-"));

@@ -11,20 +11,6 @@ use crate::gui::widgets::table::{Column, Grid, Sort};
 use crate::gui::widgets::virtual_rows::Window;
 use crate::model::{CheckpointStatus, Phase, SubtaskStatus};
 
-const METRICS: [Metric; 11] = [
-    Metric::Duration,
-    Metric::Phase(Phase::Trigger),
-    Metric::Phase(Phase::Align),
-    Metric::Phase(Phase::Sync),
-    Metric::Phase(Phase::Async),
-    Metric::Phase(Phase::Ack),
-    Metric::Blocking,
-    Metric::StateSize,
-    Metric::CheckpointedSize,
-    Metric::ProcessedData,
-    Metric::PersistedData,
-];
-
 /// Left out in this order when the window is narrow.
 const YIELDING: [Metric; 4] =
     [Metric::ProcessedData, Metric::Blocking, Metric::CheckpointedSize, Metric::PersistedData];
@@ -36,7 +22,7 @@ pub fn header(ui: &mut Ui, scene: &Scene<'_>, sort: &mut Sort<SortKey>) -> Grid 
         Column::text("Subtask", name_points).grows().sorts_by(SortKey::Index),
         Column::text("TaskManager", 86.0).grows().sorts_by(SortKey::TaskManager),
     ];
-    let metrics = METRICS.map(|metric| {
+    let metrics = Metric::ALL.map(|metric| {
         let column = Column::metric(metric, one_size).sorts_by(SortKey::Metric(metric));
         YIELDING
             .iter()
@@ -63,7 +49,7 @@ pub fn paint(ui: &Ui, scene: &Scene<'_>, window: &Window, grid: &Grid, commands:
 
         let has_failed = lane.detail.checkpoint.status == CheckpointStatus::Failed;
         let is_skewed = subtask.report().is_some_and(|report| report.breakdown.clock_ahead.is_some());
-        for metric in METRICS {
+        for metric in Metric::ALL {
             let value = subtask.report().and_then(|report| metric.of_report(report));
             match (metric, &subtask.status, value) {
                 (Metric::Duration, SubtaskStatus::Missing | SubtaskStatus::Aborted(_), _) if has_failed => {

@@ -6,7 +6,7 @@ use eframe::egui::{Button, ColorImage, TextureHandle, TextureOptions, Ui};
 
 use super::heatmap_grid::HeatmapGrid;
 use super::{Env, heatmap_cells};
-use crate::analysis::heatmap::{Binning, METRICS};
+use crate::analysis::heatmap::Binning;
 use crate::analysis::metric::Metric;
 use crate::gui::background::Background;
 use crate::gui::heatmap_loader::{Column, HeatmapLoader};
@@ -82,7 +82,7 @@ impl HeatmapView {
         choice(ui, "Rows", &mut self.by_taskmanager, [false, true], |&by| {
             if by { "TaskManagers" } else { "Subtasks" }.to_owned()
         });
-        choice(ui, "Metric", &mut self.metric, METRICS, |metric| metric.label(job.reports_one_size()).to_owned());
+        choice(ui, "Metric", &mut self.metric, Metric::ALL, |metric| metric.label(job.reports_one_size()).to_owned());
         operator_choice(ui, job, &mut self.operator);
         caption(ui, "A cell that stands for several subtasks shows the worst. Click one to open it.");
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use eframe::egui::{Color32, ColorImage};
 
-use crate::analysis::heatmap::{Cell, METRICS, RowKey, Worst};
+use crate::analysis::heatmap::{Cell, RowKey, Worst};
 use crate::analysis::metric::Metric;
 use crate::gui::heatmap_loader::Column;
 use crate::gui::theme::{Palette, phase_color};
@@ -47,7 +47,7 @@ impl HeatmapGrid {
     }
 
     pub fn worst<'a>(&self, cell: &'a Cell) -> Option<&'a Worst> {
-        cell.worst[METRICS.iter().position(|&metric| metric == self.metric)?].as_ref()
+        cell.worst[Metric::ALL.iter().position(|&metric| metric == self.metric)?].as_ref()
     }
 
     /// `share` is of [`Self::top`]. Zero is still a colour, which unknown is not.

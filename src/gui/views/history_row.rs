@@ -175,7 +175,7 @@ fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
     if path_ms > 0.0 {
         ui.weak(format!("Critical path:{}", main_charges.map(line).collect::<String>()));
     }
-    let sizes = Metric::LISTED.into_iter().filter(|metric| !metric.is_time());
+    let sizes = Metric::ALL.into_iter().filter(|metric| !metric.is_time());
     let size = |metric: Metric| {
         Some(format!("{} {}", metric.label(job.reports_one_size()), metric.format(metric.of_checkpoint(checkpoint)?)))
     };

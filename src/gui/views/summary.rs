@@ -45,7 +45,7 @@ pub struct SummaryView {
 }
 
 struct Trends {
-    /// In the order of [`Metric::LISTED`].
+    /// In the order of [`Metric::ALL`].
     series: Vec<Samples>,
     failures: Samples,
     completed: usize,
@@ -101,7 +101,7 @@ impl SummaryView {
         let data = Data { job, detail: shown.map(|shown| &shown.detail), population: self.population };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = GAP;
-            let rect = take_table(ui, Metric::LISTED.len());
+            let rect = take_table(ui, Metric::ALL.len());
             card(ui, "metrics", rect, |ui| self.metrics(ui, &data));
             let [durations, sizes] = split(take(ui, PLOT_HEIGHT), [1.0, 1.0]);
             card(ui, "durations", durations, |ui| self.plot(ui, job, true, env));
@@ -115,10 +115,7 @@ impl SummaryView {
 
     fn trends(&mut self, job: &Arc<Job>) -> &Trends {
         self.trends.get((Same::new(job), self.operator.clone()), || Trends {
-            series: Metric::LISTED
-                .iter()
-                .map(|metric| thin_out(&metric.series(job, self.operator.as_deref())))
-                .collect(),
+            series: Metric::ALL.iter().map(|metric| thin_out(&metric.series(job, self.operator.as_deref()))).collect(),
             failures: failures_of(job),
             completed: job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint()).count(),
         })
@@ -153,7 +150,7 @@ impl SummaryView {
 
         let operator_id = self.operator.as_deref();
         let spreads = self.by_metric.get((data.inputs(), self.operator.clone()), || {
-            Metric::LISTED.iter().map(|&metric| data.spread(metric, operator_id)).collect()
+            Metric::ALL.iter().map(|&metric| data.spread(metric, operator_id)).collect()
         });
         if spreads.iter().all(Option::is_none) {
             let advice =
@@ -161,7 +158,7 @@ impl SummaryView {
             return message(ui, "Nothing to sum up", advice, |_| ());
         }
         let grid = spread_header(ui, "Metric");
-        for (metric, spread) in Metric::LISTED.into_iter().zip(spreads) {
+        for (metric, spread) in Metric::ALL.into_iter().zip(spreads) {
             let rect = take(ui, ROW_HEIGHT);
             let mut row = grid.clickable_row(ui, rect, ui.make_persistent_id(metric), metric == self.metric);
             row.metric_name(metric, job.reports_one_size());
@@ -182,7 +179,7 @@ impl SummaryView {
             Metric::PersistedData => Some(palette.warning),
             Metric::ProcessedData | Metric::Blocking => None,
         };
-        let listed = Metric::LISTED.into_iter().zip(&trends.series).filter(|(metric, _)| metric.is_time() == of_time);
+        let listed = Metric::ALL.into_iter().zip(&trends.series).filter(|(metric, _)| metric.is_time() == of_time);
         let series: Vec<_> = listed.filter_map(|(metric, samples)| Some((metric, color(metric)?, samples))).collect();
         let entries =
             series.iter().filter(|(.., samples)| !samples.is_empty()).map(|&(metric, color, _)| (metric, color));
@@ -205,7 +202,7 @@ impl SummaryView {
         let job = data.job;
         let controls = |ui: &mut Ui, metric: &mut Metric| {
             title(ui, "Per operator");
-            choice(ui, "Metric", metric, Metric::LISTED, |metric| metric.label(job.reports_one_size()).to_owned());
+            choice(ui, "Metric", metric, Metric::ALL, |metric| metric.label(job.reports_one_size()).to_owned());
             caption(ui, "Click an operator for all its metrics and trends.");
         };
         bar(ui, &mut self.metric, controls, |_, _| ());
