@@ -95,6 +95,11 @@ impl Checkpoint {
         self.digest.as_ref().map_or(&[], |digest| &digest.critical_path)
     }
 
+    /// Late reports can make it longer than the checkpoint.
+    pub fn critical_path_ms(&self) -> f64 {
+        self.critical_path().iter().map(|charge| charge.time.0 as f64).sum()
+    }
+
     pub fn operator_digest(&self, id: &str) -> Option<&OperatorDigest> {
         self.digest.as_ref()?.operators.iter().find(|operator| &*operator.id == id)
     }

@@ -3,8 +3,6 @@ use std::sync::Arc;
 
 use super::{Checkpoint, CheckpointKey, Checkpointing, JobException, Operator, OperatorId, OperatorLoad, Timestamp};
 
-const OPERATOR_LABEL_CHARS: usize = 52;
-
 /// Flink's word for it, such as `RUNNING`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JobState(pub String);
@@ -127,7 +125,7 @@ impl Job {
 
     /// A short name that is distinct within the job.
     pub fn operator_label<'a>(&'a self, id: &'a str) -> &'a str {
-        self.operator(id).map_or(id, |operator| operator.name.within(OPERATOR_LABEL_CHARS))
+        self.operator(id).map_or(id, |operator| operator.name.label())
     }
 
     /// The operators that `id` sends to.

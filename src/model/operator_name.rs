@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 /// The lengths, in characters, to which names are shortened. A view picks the longest that fits.
 const LENGTHS: [usize; 8] = [200, 140, 100, 72, 52, 38, 26, 16];
+const LABEL_CHARS: usize = 52;
 
 /// An operator's name, with shortened forms that stay distinct within its job.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +35,11 @@ impl OperatorName {
     /// One-line forms, longest first.
     pub fn forms(&self) -> &[String] {
         &self.shortened
+    }
+
+    /// The form for a sentence.
+    pub fn label(&self) -> &str {
+        self.within(LABEL_CHARS)
     }
 
     /// The longest form of at most `length` characters, or the shortest there is.

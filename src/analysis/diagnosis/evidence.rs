@@ -91,11 +91,15 @@ impl<'a> Evidence<'a> {
             !checkpoint.stalls().is_empty() && !checkpoint.stalls().iter().any(is_accounted_for)
         };
         let stalled: Vec<&Checkpoint> = self.slow.iter().copied().filter(is_new).collect();
-        let explained = self.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty());
-        let longest_explained = explained.map(|checkpoint| self.elapsed(checkpoint)).max().unwrap_or_default();
+        let longest_explained = self.explained().map(|checkpoint| self.elapsed(checkpoint)).max().unwrap_or_default();
         let may_yet_report =
             stalled.len() <= AWAITING_REPORTS && stalled.iter().all(|c| self.elapsed(c).0 / 2 <= longest_explained.0);
         if may_yet_report { Vec::new() } else { stalled }
+    }
+
+    /// The slow checkpoints that have a critical path.
+    fn explained(&self) -> impl Iterator<Item = &&'a Checkpoint> {
+        self.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty())
     }
 
     fn lasting_slowness(&self) -> Vec<&'a Checkpoint> {
@@ -147,8 +151,7 @@ impl<'a> Evidence<'a> {
     pub fn charges(&self) -> Charges<'a> {
         let mut charges: Vec<Weighed<'a>> = Vec::new();
         for &checkpoint in &self.slow {
-            let path_ms: f64 = checkpoint.critical_path().iter().map(|charge| charge.time.0 as f64).sum();
-            let scale = (self.elapsed(checkpoint).0 as f64 / path_ms).min(1.0);
+            let scale = (self.elapsed(checkpoint).0 as f64 / checkpoint.critical_path_ms()).min(1.0);
             let weigh = |charge: &'a Charge| Weighed { checkpoint, charge, cost_ms: charge.time.0 as f64 * scale };
             charges.extend(checkpoint.critical_path().iter().map(weigh));
         }
@@ -156,8 +159,8 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn is_worth_naming(&self, cost: Millis) -> bool {
-        let explained = self.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty());
-        let total_ms: f64 = explained.chain(&self.stalled).map(|checkpoint| self.elapsed(checkpoint).0 as f64).sum();
+        let total_ms: f64 =
+            self.explained().chain(&self.stalled).map(|checkpoint| self.elapsed(checkpoint).0 as f64).sum();
         cost > Millis::ZERO && cost.0 as f64 >= total_ms * CAUSE_SHARE
     }
 
@@ -166,8 +169,7 @@ impl<'a> Evidence<'a> {
         match (checkpoints, self.recent.len()) {
             (_, 1) => "holds up the only checkpoint so far".to_owned(),
             (some, all) => {
-                let uncounted = self.slow.iter().filter(|checkpoint| checkpoint.critical_path().is_empty()).count()
-                    > self.stalled.len();
+                let uncounted = self.slow.len() - self.explained().count() > self.stalled.len();
                 format!(
                     "holds up {}{some} of {all} checkpoints",
                     if uncounted && some < all { "at least " } else { "" }
@@ -226,8 +228,7 @@ impl<'a> Charges<'a> {
     fn by_checkpoint(&self) -> impl Iterator<Item = (CheckpointKey, u64)> {
         self.0.chunk_by(|a, b| a.checkpoint.key == b.checkpoint.key).filter_map(|same| {
             let ms: u64 = same.iter().fold(0, |ms, weighed| ms.saturating_add(weighed.charge.time.0));
-            let path_ms: f64 = same[0].checkpoint.critical_path().iter().map(|charge| charge.time.0 as f64).sum();
-            (ms as f64 >= path_ms * CAUSE_SHARE).then_some((same[0].checkpoint.key, ms))
+            (ms as f64 >= same[0].checkpoint.critical_path_ms() * CAUSE_SHARE).then_some((same[0].checkpoint.key, ms))
         })
     }
 

@@ -19,7 +19,6 @@ const INDENT: f32 = 24.0;
 const SUBTASK_POINTS: f32 = 96.0;
 const SIZE_POINTS: f32 = 64.0;
 const GUTTER_MARGIN: f32 = 16.0;
-const SPOKEN_NAME_LENGTH: usize = 52;
 
 /// The space left of the first lane.
 pub fn gutter_width(total_points: f32, lanes: usize) -> f32 {
@@ -28,7 +27,7 @@ pub fn gutter_width(total_points: f32, lanes: usize) -> f32 {
 
 /// "aggregate 5"
 pub fn spoken_name(cell: Cell, lane: &Shown) -> String {
-    format!("{} {}", cell.rows(lane).operator.name.within(SPOKEN_NAME_LENGTH), cell.subtask(lane).index)
+    format!("{} {}", cell.rows(lane).operator.name.label(), cell.subtask(lane).index)
 }
 
 pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Vec<Command>) {

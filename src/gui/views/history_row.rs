@@ -166,7 +166,7 @@ fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
             phases.join(" · ")
         ));
     }
-    let path_ms: f64 = checkpoint.critical_path().iter().map(|charge| charge.time.0 as f64).sum();
+    let path_ms = checkpoint.critical_path_ms();
     let main_charges =
         checkpoint.critical_path().iter().filter(|charge| charge.time.0 as f64 >= path_ms * LISTED_CHARGE_SHARE);
     let line = |Charge { kind, subtask, time, .. }: &Charge| {

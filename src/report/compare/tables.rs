@@ -3,7 +3,6 @@
 use crate::analysis::compare::{Comparison, Measure, OperatorChange};
 
 const MAX_OPERATORS: usize = 20;
-const NAME_LENGTH: usize = 52;
 
 pub struct Table<'a> {
     pub header: Vec<&'static str>,
@@ -63,7 +62,7 @@ fn measures(all: &[Measure]) -> Table<'_> {
 fn operators(all: &[OperatorChange]) -> Table<'_> {
     let row = |operator: &OperatorChange| {
         let named = |name: &str| operator.measures.iter().find(|measure| measure.name == name);
-        let (name, duration) = (operator.operator()?.name.within(NAME_LENGTH).to_owned(), named("duration_ms")?);
+        let (name, duration) = (operator.operator()?.name.label().to_owned(), named("duration_ms")?);
         let changes = [duration, named("blocking_ms")?, named("state_bytes")?, named("persisted_bytes")?].map(change);
         Some([name].into_iter().chain(values(duration, duration.medians)).chain(changes).collect())
     };

@@ -85,7 +85,7 @@ impl Details {
                 let Some(operator) = change.operator() else { continue };
                 let is_chosen = chosen.as_ref() == Some(&operator.id);
                 let mut row = grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(number), is_chosen);
-                let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(operator.name.within(52)));
+                let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(operator.name.label()));
                 ink.left(row.painter, cell, ink.fit_name(row.painter, &operator.name, cell.width()));
                 match change.operators.iter().position(Option::is_none) {
                     Some(side) => drop(row.weak(["new", "removed"][side])),
