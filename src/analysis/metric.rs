@@ -96,7 +96,7 @@ impl Metric {
 
     /// One value for each completed checkpoint that has it, of the job or of one operator. Oldest first.
     pub fn series(self, job: &Job, operator_id: Option<&str>) -> Vec<(CheckpointKey, u64)> {
-        let completed = job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
+        let completed = job.untrimmed().iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
         let value = |checkpoint: &Checkpoint| match operator_id {
             Some(id) => self.of_operator(checkpoint, id),
             None => self.of_checkpoint(checkpoint),

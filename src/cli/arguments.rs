@@ -1,8 +1,11 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::access::Access;
 use crate::gui::{MIN_WINDOW_POINTS, Tab};
+use crate::model::Timestamp;
 use crate::report::{ExportFormat, ReportFormat};
 
 const SOURCE_HELP: &str = "A Flink URL, a saved connection's name, a snapshot or a Flink job archive";
@@ -23,8 +26,6 @@ pub struct WindowArguments {
     pub source: Option<String>,
     /// A second source, to compare the first with
     pub after: Option<String>,
-    #[command(flatten)]
-    pub access: Access,
     /// Open built-in real recordings: a hot key, and a job before and after going unaligned
     #[arg(long, conflicts_with_all = ["source", "job"])]
     pub demo: bool,
@@ -37,17 +38,8 @@ pub struct WindowArguments {
     /// The window's size in points
     #[arg(long, value_name = "WxH", default_value = "1600x1000", value_parser = parse_size)]
     pub size: [f32; 2],
-}
-
-#[derive(Args)]
-pub struct Access {
-    /// Which job, where there are several
-    #[arg(long, value_name = "ID-OR-NAME")]
-    pub job: Option<String>,
-    /// Add a header to every request; may be repeated
-    // Parsed later, because clap would repeat a malformed secret in its error.
-    #[arg(long = "header", value_name = "'Name: value'")]
-    pub headers: Vec<String>,
+    #[command(flatten)]
+    pub access: Access,
 }
 
 #[derive(Subcommand)]
@@ -62,6 +54,28 @@ pub enum Command {
         /// Replace FILE if it exists
         #[arg(long)]
         force: bool,
+        /// Only checkpoints triggered from this time on, such as 2027-01-02T12:00Z
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        from: Option<Timestamp>,
+        /// Only checkpoints triggered up to this time
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        until: Option<Timestamp>,
+        /// A note to keep with it
+        #[arg(long, value_name = "TEXT")]
+        note: Option<String>,
+        #[command(flatten)]
+        access: Access,
+    },
+    /// Keep recording a job, with no window, until Ctrl-C
+    Record {
+        /// A Flink URL, or a saved connection's name
+        source: String,
+        /// The recording to write. If it exists and is of this job, it is continued
+        #[arg(short, long, value_name = "FILE", value_parser = parse_output)]
+        output: PathBuf,
+        /// End after this long, such as 90s, 30m, 2h or 7d
+        #[arg(long, value_parser = parse_duration)]
+        duration: Option<Duration>,
         #[command(flatten)]
         access: Access,
     },
@@ -103,6 +117,20 @@ fn parse_picture(text: &str) -> Result<PathBuf, &'static str> {
 
 fn parse_output(text: &str) -> Result<PathBuf, &'static str> {
     (text != "-").then(|| text.into()).ok_or("a snapshot is a database, and cannot go to standard output")
+}
+
+fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
+    let duration = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+    let positive = duration.filter(|duration| duration.is_positive()).map(|duration| duration.unsigned_abs());
+    positive.ok_or("write it with a unit, as 90s, 30m, 2h or 7d")
+}
+
+/// A time with no zone could be local or the cluster's.
+fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+    let time = text.trim().parse::<jiff::Timestamp>();
+    time.map(|time| Timestamp(time.as_millisecond()))
+        .map_err(|_| "write it with its zone, as 2027-01-02T12:00Z or 2027-01-02T20:00+08:00")
 }
 
 fn parse_size(text: &str) -> Result<[f32; 2], &'static str> {

@@ -1,22 +1,27 @@
 //! The command line.
 
+mod access;
 mod arguments;
+mod narrator;
+mod record;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::{Parser, Subcommand};
 
-use self::arguments::{Access, Arguments, Command, WindowArguments};
+use self::access::Access;
+use self::arguments::{Arguments, Command, WindowArguments};
 use crate::analysis::compare::{self, Side, compare};
 use crate::analysis::diagnosis::Verdict;
-use crate::flink::Header;
+use crate::analysis::events::gaps;
+use crate::flink::Client;
 use crate::gui::{self, Launch, Opening};
-use crate::model::counted;
+use crate::model::{Timestamp, counted};
 use crate::report::{ComparisonReport, ExportError, ReportFormat, check, export, printable};
-use crate::store::{Overwrite, Recording, Settings, SettingsFile};
-use crate::watch::{self, Metrics, Source};
+use crate::store::{self, Overwrite, Progress, Recording, Selection, SettingsFile};
+use crate::watch::{Depth, Source, open_recording, read_live};
 
 const BAD_NEWS: u8 = 1;
 const FAILURE: u8 = 2;
@@ -35,10 +40,14 @@ pub fn run() -> ExitCode {
 
 fn run_command(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Snapshot { source, output, force, access } => {
-            let recording = read(&source, &access, Metrics::Fresh)?;
-            recording.save(&output, if force { Overwrite::Replace } else { Overwrite::Refuse })?;
-            let job = recording.job();
+        Command::Snapshot { source, output, force, from, until, note, access } => {
+            let recording = read(&source, &access, Depth::Everything)?;
+            let range = from.or(until).map(|_| from.unwrap_or_default()..=until.unwrap_or(Timestamp(i64::MAX)));
+            let (selection, overwrite) =
+                (Selection { range, note }, if force { Overwrite::Replace } else { Overwrite::Refuse });
+            store::save(|| &recording, &output, overwrite, &selection, &Progress::default())?;
+            let mut job = recording.job();
+            job.checkpoints.retain(|checkpoint| selection.includes(checkpoint.key));
             tell(&format!(
                 "Saved {} of {} to {}",
                 counted(job.checkpoints.len(), "checkpoint"),
@@ -46,8 +55,14 @@ fn run_command(command: Command) -> Result<ExitCode> {
                 output.display()
             ));
         }
+        Command::Record { source, output, duration, access } => {
+            let Source::Cluster { target, .. } = access.source(&source)? else {
+                bail!("Only a cluster can be recorded, and {source} names a file. To copy a file, use snapshot.");
+            };
+            on_runtime(record::record(Client::new(*target), access.job.as_deref(), &output, duration))?;
+        }
         Command::Check { source, format, access } => {
-            let (diagnosis, report) = check(&read(&source, &access, Metrics::Fresh)?, format)?;
+            let (diagnosis, report) = check(&read(&source, &access, Depth::Diagnosis)?, format)?;
             print(&report)?;
             return Ok(ExitCode::from(match diagnosis.verdict {
                 Verdict::Healthy => 0,
@@ -56,7 +71,7 @@ fn run_command(command: Command) -> Result<ExitCode> {
             }));
         }
         Command::Compare { before, after, format, access } => {
-            let recordings = [read(&before, &access, Metrics::Fresh)?, read(&after, &access, Metrics::Fresh)?];
+            let recordings = [read(&before, &access, Depth::Diagnosis)?, read(&after, &access, Depth::Diagnosis)?];
             let sides = recordings.each_ref().map(|recording| Side::new(&recording.job(), None));
             let comparison = compare(sides.each_ref());
             let [before, after] = [0, 1].map(|n| {
@@ -77,7 +92,9 @@ fn run_command(command: Command) -> Result<ExitCode> {
             }
         }
         Command::Export { source, format, access } => {
-            match export(&read(&source, &access, Metrics::AsFound)?, format, &mut io::stdout().lock()) {
+            let recording = read(&source, &access, Depth::Checkpoints)?;
+            gaps(&recording.job()).iter().for_each(|gap| tell(&format!("{}.", gap.describe())));
+            match export(&recording, format, &mut io::stdout().lock()) {
                 // The reader has all that it wants, as with `| head`.
                 Err(ExportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => {}
                 Err(error) => return Err(error.into()),
@@ -92,13 +109,21 @@ fn run_command(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read(source: &str, access: &Access, metrics: Metrics) -> Result<Recording> {
-    let (source, headers) = (parse_source(source)?, parse_headers(access)?);
+fn read(source: &str, access: &Access, depth: Depth) -> Result<Recording> {
+    match access.source(source)? {
+        Source::File(path) => Ok(open_recording(&path, access.job.as_deref(), &Progress::default())?),
+        Source::Cluster { target, .. } => {
+            on_runtime(async { Ok(read_live(Client::new(*target), access.job.as_deref(), depth).await?) })
+        }
+    }
+}
+
+fn on_runtime<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let recording = runtime.block_on(source.read(access.job.as_deref(), &headers, metrics));
+    let outcome = runtime.block_on(work);
     // A name lookup that timed out may still be running.
     runtime.shutdown_background();
-    Ok(recording?)
+    outcome
 }
 
 fn open_window(arguments: WindowArguments) -> Result<()> {
@@ -107,6 +132,7 @@ fn open_window(arguments: WindowArguments) -> Result<()> {
     {
         bail!("Put the command first, and its options after it: barrierscope {name} SOURCE …");
     }
+    let parse_source = |text: &str| arguments.access.source(text);
     let opening = match (&arguments.source, &arguments.after) {
         (Some(before), Some(after)) => Opening::Comparison([parse_source(before)?, parse_source(after)?]),
         (Some(source), None) => Opening::Source(parse_source(source)?),
@@ -115,28 +141,12 @@ fn open_window(arguments: WindowArguments) -> Result<()> {
     };
     let launch = Launch {
         opening,
-        headers: parse_headers(&arguments.access)?,
         wanted_job: arguments.access.job,
         tab: arguments.view.unwrap_or_default(),
         settings_file: SettingsFile::of_user(),
         screenshot: arguments.screenshot,
     };
     gui::run(launch, arguments.size)
-}
-
-/// Unreadable settings matter only when the source could be a saved connection.
-fn parse_source(text: &str) -> Result<Source> {
-    match SettingsFile::of_user().load() {
-        Ok(settings) => Ok(Source::parse(text, &settings)?),
-        Err(settings_error) => Source::parse(text, &Settings::default()).map_err(|error| match error {
-            watch::Error::UnknownSource(_) => settings_error.into(),
-            other => other.into(),
-        }),
-    }
-}
-
-fn parse_headers(access: &Access) -> Result<Vec<Header>> {
-    access.headers.iter().map(|text| text.parse().map_err(|expected: &str| anyhow!("{expected}"))).collect()
 }
 
 /// A reader that has left, as with `| head`, has all that it wants.

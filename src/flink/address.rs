@@ -1,13 +1,19 @@
 use std::fmt;
+use std::net::Ipv6Addr;
 use std::str::FromStr;
 
 use url::Url;
 
+/// The query with which YARN's proxy lets one past its warning page.
+pub(super) const YARN_APPROVAL: &str = "proxyapproved=true";
+
 /// Where a cluster's REST API is. Shown and saved without credentials.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address {
-    /// With any `user:password@`, and no query, fragment or REST path.
+    /// With no credentials, query, fragment or REST path.
     base: Url,
+    /// The URL as it was given, if it has `user:password@` or a query, which may be a signature.
+    link: Option<Url>,
     /// The job that a pasted URL pointed at.
     pub job_id: Option<String>,
 }
@@ -28,17 +34,18 @@ pub enum AddressError {
 }
 
 impl Address {
-    pub fn has_credentials(&self) -> bool {
-        !self.base.username().is_empty() || self.base.password().is_some()
+    /// Takes out the part that must not be saved or shown.
+    pub(super) fn take_link(&mut self) -> Option<Url> {
+        self.link.take()
+    }
+
+    pub(super) fn owns(&self, url: &Url) -> bool {
+        self.base.origin() == url.origin()
     }
 
     /// "localhost:8081"
     pub fn host(&self) -> &str {
         &self.base[url::Position::BeforeHost..url::Position::AfterPort]
-    }
-
-    pub(super) fn is_https(&self) -> bool {
-        self.base.scheme() == "https"
     }
 
     /// Each segment of `path` is escaped, so no id can reach outside the API.
@@ -61,7 +68,7 @@ impl FromStr for Address {
         if text.is_empty() {
             return Err(AddressError::Empty);
         }
-        let mut base = if text.contains("://") { Url::parse(text)? } else { Url::parse(&format!("http://{text}"))? };
+        let mut base = Url::parse(&with_scheme(text))?;
         if !matches!(base.scheme(), "http" | "https") {
             return Err(AddressError::Scheme(base.scheme().to_owned()));
         }
@@ -82,13 +89,41 @@ impl FromStr for Address {
         };
         let pages: [&[&str]; 5] = [&[""], &["index.html"], &["jobs", "overview"], &["overview"], &["config"]];
         let prefix = pages.iter().find_map(|page| prefix.strip_suffix(*page)).unwrap_or(prefix).join("/");
+        // YARN's own page of an application stands for its proxy.
+        let prefix = ["/cluster/app/application_", "/proxy/redirect/application_"]
+            .iter()
+            .fold(prefix, |prefix, page| prefix.replace(page, "/proxy/application_"));
         let job_id = job_id.map(|id| id.to_ascii_lowercase());
 
+        // The query of a REST path is that request's own, and some of those paths act even on a GET.
+        if rest_job.is_some() || matches!(base.query(), Some("" | YARN_APPROVAL)) {
+            base.set_query(None);
+        }
+        base.set_fragment(None);
+        let (link, mut base) = (base.clone(), without_credentials(base));
+        let link = (link != base || link.query().is_some()).then_some(link);
         base.set_path(prefix.trim_end_matches('/'));
         base.set_query(None);
-        base.set_fragment(None);
-        Ok(Self { base, job_id })
+        Ok(Self { base, link, job_id })
     }
+}
+
+/// Also drops the spaces that typing or a wrapped line leaves around the host and the port.
+fn with_scheme(text: &str) -> String {
+    let (scheme, rest) =
+        text.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '?'])).unwrap_or(("http", text));
+    let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    let (user, host) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+    let host = host.split([':', '：']).map(str::trim).collect::<Vec<&str>>().join(":");
+    let host = if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host };
+    let path = path.split('/').map(str::trim).collect::<Vec<&str>>().join("/");
+    format!("{}://{}{host}{path}", scheme.trim(), user.trim_start())
+}
+
+pub(super) fn without_credentials(mut url: Url) -> Url {
+    // Only a URL with no host refuses, and that has no credentials.
+    let _ = (url.set_username(""), url.set_password(None));
+    url
 }
 
 fn is_job_id(text: &str) -> bool {
@@ -119,6 +154,16 @@ mod tests {
             (" localhost:8081/ \n".to_owned(), "http://localhost:8081", None),
             ("\"HTTP://Flink.example:8081/index.html#/overview\"".to_owned(), "http://flink.example:8081", None),
             ("[::1]:8081/jobs/overview".to_owned(), "http://[::1]:8081", None),
+            ("::1".to_owned(), "http://[::1]", None),
+            ("https:// flink.example : 8443/ a /".to_owned(), "https://flink.example:8443/a", None),
+            ("flink：8081".to_owned(), "http://flink:8081", None),
+            ("rm:8088/cluster/app/application_17_0001".to_owned(), "http://rm:8088/proxy/application_17_0001", None),
+            ("gw/in?next=https://gw/x".to_owned(), "http://gw/in", None),
+            (
+                "localhost:8001/api/v1/namespaces/a/services/flink-rest:8081/proxy/#/overview".to_owned(),
+                "http://localhost:8001/api/v1/namespaces/a/services/flink-rest:8081/proxy",
+                None,
+            ),
             ("https://me:hunter2@gw/proxy/app_1/?token=x".to_owned(), "https://gw/proxy/app_1", None),
             (format!("http://a/flink/#/job/running/{JOB}/checkpoints"), "http://a/flink", Some(JOB)),
             (format!("http://a/#/job/{JOB}/overview/{}/detail", "f".repeat(32)), "http://a", Some(JOB)),

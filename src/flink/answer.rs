@@ -1,9 +1,13 @@
 use serde::Deserialize;
 
-use crate::model::Timestamp;
+use super::Error;
+use crate::model::{Timestamp, thousands};
 
-/// About 400,000 subtasks of one operator; Flink allows 32,768.
+/// Of an answer in a file.
 pub const MAX_ANSWER_BYTES: usize = 256 << 20;
+/// The largest real answer, on the 32,768 subtasks that Flink allows an operator, is about 30 MiB and a million values.
+pub(super) const MAX_RECEIVED_BYTES: usize = 128 << 20;
+const MAX_VALUES: usize = 3_000_000;
 const MAX_MESSAGE_CHARS: usize = 300;
 
 /// What Flink said to one request, already redacted.
@@ -36,6 +40,17 @@ impl Answer {
             })
         })
     }
+}
+
+/// A parsed value takes far more memory than its two bytes of text. Nesting is limited by the parser itself.
+pub fn check_value_count(path: &str, body: &[u8]) -> Result<(), Error> {
+    if body.len() > MAX_VALUES && memchr::memchr3_iter(b',', b'[', b'{', body).nth(MAX_VALUES).is_some() {
+        return Err(Error::TooLarge {
+            path: path.to_owned(),
+            limit: format!("{} values", thousands(MAX_VALUES as u64)),
+        });
+    }
+    Ok(())
 }
 
 /// The one telling line of Flink's error text, which is often a whole stack trace.

@@ -1,160 +1,190 @@
-use std::str::FromStr;
+//! The REST client of one cluster.
+
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION};
-use reqwest::redirect::Policy;
-use tokio::sync::Semaphore;
+use reqwest::Response;
+use tokio::sync::{Mutex, Semaphore, watch};
 
-use super::answer::root_cause;
-use super::{Address, Answer, Error, MAX_ANSWER_BYTES, Redactor};
+use super::address::YARN_APPROVAL;
+use super::answer::{MAX_RECEIVED_BYTES, check_value_count};
+use super::refusal::Head;
+use super::registry::Registry;
+use super::session::{Cookies, Session};
+use super::tunnel::Tunnel;
+use super::{Address, Answer, Error, Redactor, Target};
 use crate::model::Timestamp;
 
 /// The JobManager serves all REST requests from four threads by default.
 pub const MAX_REQUESTS_IN_FLIGHT: usize = 3;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(300);
-const MAX_REDIRECTS: usize = 5;
+const TUNNEL_KNOCK_INTERVAL: Duration = Duration::from_millis(200);
 
-/// A request header, written `Name: value`.
-#[derive(Clone, Debug)]
-pub struct Header(HeaderName, HeaderValue);
+/// By address, so that two connections to one cluster share its limit.
+static SLOTS: Registry<Semaphore> = Registry::new();
 
-impl FromStr for Header {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const EXPECTED: &str = "A header is written 'Name: value', on one line.";
-        let (name, value) = text.split_once(':').ok_or(EXPECTED)?;
-        let mut value = HeaderValue::from_str(value.trim()).map_err(|_| EXPECTED)?;
-        value.set_sensitive(true);
-        Ok(Self(name.trim().parse().map_err(|_| EXPECTED)?, value))
-    }
+/// Clones share everything, and all follow [`Client::reconfigure`].
+#[derive(Clone)]
+pub struct Client {
+    route: Arc<watch::Sender<Arc<Route>>>,
+    redactor: Arc<Redactor>,
 }
 
-/// Reads from one cluster, and never writes to it. Clones share the limit on requests in flight.
-#[derive(Clone)]
-pub struct Client(Arc<Shared>);
-
-struct Shared {
-    address: Address,
-    headers: HeaderMap,
+/// The way to the cluster under one set of options.
+struct Route {
+    target: Target,
     silence_timeout: Duration,
-    /// Built on first use, because loading certificates reads the disk.
-    http: OnceLock<Result<reqwest::Client, Error>>,
-    slots: Semaphore,
-    redactor: Redactor,
+    slots: Arc<Semaphore>,
+    /// Started on first use.
+    tunnel: OnceLock<Arc<Tunnel>>,
+    /// These outlast a session, because a presigned link may work only once.
+    cookies: Arc<Cookies>,
+    session: Mutex<Option<Arc<Session>>>,
 }
 
 impl Client {
-    pub fn new(address: Address, headers: &[Header]) -> Self {
-        Self::with_timeout(address, headers, DEFAULT_SILENCE_TIMEOUT)
+    pub fn new(target: Target) -> Self {
+        Self::with_timeout(target, DEFAULT_SILENCE_TIMEOUT)
     }
 
     /// `silence_timeout` is how long the server may go without sending anything.
-    pub fn with_timeout(address: Address, headers: &[Header], silence_timeout: Duration) -> Self {
-        Self(Arc::new(Shared {
-            address,
-            headers: headers.iter().map(|Header(name, value)| (name.clone(), value.clone())).collect(),
-            silence_timeout,
-            http: OnceLock::new(),
-            slots: Semaphore::new(MAX_REQUESTS_IN_FLIGHT),
-            redactor: Redactor::default(),
-        }))
+    pub fn with_timeout(target: Target, silence_timeout: Duration) -> Self {
+        let route = Route::new(target, silence_timeout, Arc::default());
+        Self { route: Arc::new(watch::Sender::new(route)), redactor: Arc::default() }
     }
 
-    pub fn address(&self) -> &Address {
-        &self.0.address
+    /// Other options or secrets for the same cluster.
+    pub fn reconfigure(&self, target: Target) {
+        let old = self.route();
+        self.route.send_replace(Route::new(target, old.silence_timeout, old.cookies.clone()));
     }
 
-    /// The redacted answer. That checkpointing is not enabled is an answer, not an error.
+    /// Waits before the next request, unless the connection is mended meanwhile.
+    pub async fn pause(&self, duration: Duration) {
+        drop(tokio::time::timeout(duration, self.route.subscribe().changed()).await);
+    }
+
+    pub fn target(&self) -> Target {
+        self.route().target.clone()
+    }
+
+    pub fn address(&self) -> Address {
+        self.route().target.address.clone()
+    }
+
+    fn route(&self) -> Arc<Route> {
+        self.route.borrow().clone()
+    }
+
+    /// The redacted answer.
     pub async fn get(&self, path: &str) -> Result<Answer, Error> {
-        let (http_status, body) = self.download(path).await?;
-        let body = self.0.redactor.redact(String::from_utf8_lossy(&body).into_owned());
-        let answer = Answer { path: path.to_owned(), fetched_at: Timestamp::now(), http_status, body };
-        if answer.says_checkpointing_is_not_enabled() {
-            return Ok(answer);
-        }
-        let (url, path, status) = (self.address().to_string(), path.to_owned(), http_status);
-        match (status, answer.error_text()) {
-            (401 | 403 | 407, _) => Err(Error::Denied { url, status }),
-            (200 | 404, Some(text)) => Err(Error::NotFound { path, message: root_cause(&text) }),
-            (_, Some(text)) => Err(Error::Flink { path, status, message: root_cause(&text) }),
-            (200, None) if answer.body.trim_start().starts_with(['{', '[']) => Ok(answer),
-            (200, None) => Err(Error::NotFlink { url, found: format!("{path} gave a web page or text, not JSON") }),
-            (404, None) => Err(Error::NotFound { path, message: "Not found.".to_owned() }),
-            (500.., None) => Err(Error::Gateway { url, status }),
-            (_, None) => Err(Error::NotFlink { url, found: format!("{path} gave HTTP {status}") }),
-        }
-    }
-
-    async fn download(&self, path: &str) -> Result<(u16, Vec<u8>), Error> {
-        let http = self.0.http.get_or_init(|| self.build_http()).as_ref().map_err(Error::clone)?;
-        let _slot = self.0.slots.acquire().await;
-        let request = http.get(self.address().request_url(path));
-        let mut response = request.send().await.map_err(|error| self.explain(&error))?;
-        let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
-        if let Some(target) = location.and_then(|target| response.url().join(target.to_str().ok()?).ok()) {
-            let target = target.origin().ascii_serialization();
-            return Err(Error::Redirected { url: self.address().to_string(), target });
-        }
-        let mut body: Vec<u8> = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.explain(&error))? {
-            if body.len() + chunk.len() > MAX_ANSWER_BYTES {
-                return Err(Error::TooLarge { path: path.to_owned() });
+        let route = self.route();
+        let route = &*route;
+        let read = |session: Arc<Session>| async move {
+            let mut reply = route.read(&session, path).await?;
+            if is_yarn_warning(&reply.1) {
+                session.approve_yarn();
+                reply = route.read(&session, path).await?;
             }
-            body.extend_from_slice(&chunk);
-        }
-        Ok((response.status().as_u16(), body))
-    }
-
-    fn build_http(&self) -> Result<reqwest::Client, Error> {
-        let builder = || {
-            let has_headers = !self.0.headers.is_empty();
-            // reqwest drops credentials on a redirect to another origin, but keeps custom headers.
-            let redirects = Policy::custom(move |attempt| {
-                let leaves_origin =
-                    attempt.previous().first().is_some_and(|first| first.origin() != attempt.url().origin());
-                match attempt.previous().len() {
-                    _ if has_headers && leaves_origin => attempt.stop(),
-                    ..=MAX_REDIRECTS => attempt.follow(),
-                    _ => attempt.error("it redirects in a loop"),
-                }
-            });
-            reqwest::Client::builder()
-                .user_agent(concat!("barrierscope/", env!("CARGO_PKG_VERSION")))
-                .default_headers(self.0.headers.clone())
-                .redirect(redirects)
-                .referer(false)
-                .connect_timeout(CONNECT_TIMEOUT)
-                .read_timeout(self.0.silence_timeout)
-                .timeout(REQUEST_TIMEOUT)
+            self.answer(path, reply)
         };
-        // Plain HTTP must work on a machine that has no CA certificates.
-        let built = builder().build().or_else(|error| match self.address().is_https() {
-            true => Err(error),
-            false => builder().tls_certs_only([]).build(),
-        });
-        built.map_err(|error| Error::Tls { url: self.address().to_string(), cause: innermost(&error) })
+        route.in_session(&self.redactor, read).await
     }
 
-    fn explain(&self, error: &reqwest::Error) -> Error {
-        let (url, cause) = (self.address().to_string(), innermost(error));
-        if error.is_timeout() {
-            let waited = if error.is_connect() { CONNECT_TIMEOUT } else { self.0.silence_timeout };
-            Error::Timeout { url, seconds: waited.as_secs() }
-        } else if ["certificate", "corrupt message", "handshake", "alert"].iter().any(|word| cause.contains(word)) {
-            Error::Tls { url, cause }
-        } else if cause.contains("invalid HTTP") {
-            Error::NotFlink { url, found: "it does not speak HTTP".to_owned() }
-        } else {
-            Error::Unreachable { url, cause }
-        }
+    fn answer(&self, path: &str, (head, body): (Head, String)) -> Result<Answer, Error> {
+        let body = self.redactor.redact(body);
+        let answer = Answer { path: path.to_owned(), fetched_at: Timestamp::now(), http_status: head.status, body };
+        head.judge(answer, &self.address())
     }
 }
 
-/// The outer layers only repeat the URL.
-fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), innermost)
+impl Route {
+    fn new(target: Target, silence_timeout: Duration, cookies: Arc<Cookies>) -> Arc<Self> {
+        let slots = SLOTS.share(&target.address.to_string(), || Semaphore::new(MAX_REQUESTS_IN_FLIGHT));
+        Arc::new(Self { target, silence_timeout, slots, tunnel: OnceLock::new(), cookies, session: Mutex::default() })
+    }
+
+    /// Reads, and reads once more with fresh credentials if the first may have expired.
+    async fn in_session<T, F>(&self, redactor: &Redactor, read: impl Fn(Arc<Session>) -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let mut session = self.session(redactor, None).await?;
+        let mut outcome = read(session.clone()).await;
+        if outcome.as_ref().is_err_and(|error| session.may_have_expired(error)) {
+            session = self.session(redactor, Some(&session)).await?;
+            outcome = read(session.clone()).await;
+        }
+        outcome.inspect(|_| session.note_success())
+    }
+
+    async fn session(&self, redactor: &Redactor, expired: Option<&Arc<Session>>) -> Result<Arc<Session>, Error> {
+        let mut current = self.session.lock().await;
+        current.take_if(|session| expired.is_some_and(|expired| Arc::ptr_eq(session, expired)));
+        if let Some(session) = &*current {
+            return Ok(session.clone());
+        }
+        let mut session = Session::new(&self.target, self.cookies.clone(), redactor, self.silence_timeout).await?;
+        while let Err(error) = session.visit_entry_link().await {
+            self.wait_for_tunnel(error).await?;
+        }
+        Ok(current.insert(Arc::new(session)).clone())
+    }
+
+    fn tunnel(&self) -> Option<&Arc<Tunnel>> {
+        let command_line = &self.target.options.tunnel_command;
+        (!command_line.is_empty()).then(|| self.tunnel.get_or_init(|| Tunnel::share(command_line)))
+    }
+
+    /// Succeeds when the request is worth another try, because the tunnel has not opened its port yet.
+    async fn wait_for_tunnel(&self, error: Error) -> Result<(), Error> {
+        let is_closed = matches!(error, Error::Unreachable { .. } | Error::Proxy { .. });
+        let Some(tunnel) = self.tunnel().filter(|_| is_closed) else { return Err(error) };
+        tokio::time::sleep(TUNNEL_KNOCK_INTERVAL).await;
+        tunnel.check()?;
+        if !tunnel.is_opening() {
+            tunnel.restart();
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    /// The caller holds a slot.
+    async fn open(&self, session: &Session, path: &str) -> Result<Response, Error> {
+        loop {
+            self.tunnel().map_or(Ok(()), |tunnel| tunnel.check())?;
+            match session.get(path).await {
+                Ok(response) => return Ok(response),
+                Err(error) => self.wait_for_tunnel(error).await?,
+            }
+        }
+    }
+
+    async fn read(&self, session: &Session, path: &str) -> Result<(Head, String), Error> {
+        let _slot = self.slots.acquire().await;
+        let read = async { self.read_body(session, self.open(session, path).await?, path).await };
+        let too_slow = || Error::Timeout { url: self.target.address.to_string(), seconds: REQUEST_TIMEOUT.as_secs() };
+        tokio::time::timeout(REQUEST_TIMEOUT, read).await.map_err(|_| too_slow())?
+    }
+
+    async fn read_body(&self, session: &Session, mut response: Response, path: &str) -> Result<(Head, String), Error> {
+        let within_limit = |bytes: u64| match usize::try_from(bytes) {
+            Ok(bytes @ ..=MAX_RECEIVED_BYTES) => Ok(bytes),
+            _ => Err(Error::TooLarge { path: path.to_owned(), limit: format!("{} MiB", MAX_RECEIVED_BYTES >> 20) }),
+        };
+        let mut body: Vec<u8> = Vec::with_capacity(within_limit(response.content_length().unwrap_or(0))?);
+        while let Some(chunk) = response.chunk().await.map_err(|error| session.explain(&error))? {
+            within_limit((body.len() + chunk.len()) as u64)?;
+            body.extend_from_slice(&chunk);
+        }
+        check_value_count(path, &body)?;
+        let text =
+            String::from_utf8(body).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        Ok((Head::of(&response, &self.target.address), text))
+    }
+}
+
+fn is_yarn_warning(body: &str) -> bool {
+    body.trim_start().starts_with('<') && body.contains(YARN_APPROVAL)
 }

@@ -1,13 +1,36 @@
-use crate::model::OperatorId;
+use crate::model::{OperatorId, Process};
 
 pub(super) const INPUT_RATE: &str = "numRecordsInPerSecond";
+pub(super) const OUTPUT_RATE: &str = "numRecordsOutPerSecond";
 
-/// A REST resource that we read. All but the first three belong to a job.
+/// Flink drops the names that it lacks, so one request of fixed length serves every JVM.
+const PROCESS_METRICS: &str = "Status.JVM.CPU.Load,Status.JVM.Memory.Heap.Used,Status.JVM.Memory.Heap.Max,\
+    Status.JVM.Memory.Direct.MemoryUsed,Status.JVM.Memory.Metaspace.Used,Status.JVM.Threads.Count,\
+    Status.Flink.Memory.Managed.Used,Status.JVM.GarbageCollector.All.Time";
+/// The collectors whose time is pauses. Flink sums them, with those that run concurrently, only since 1.19.
+pub(super) const COLLECTORS: [&str; 12] = [
+    "G1_Young_Generation",
+    "G1_Old_Generation",
+    "PS_Scavenge",
+    "PS_MarkSweep",
+    "ParNew",
+    "ConcurrentMarkSweep",
+    "Copy",
+    "MarkSweepCompact",
+    "ZGC_Pauses",
+    "ZGC_Minor_Pauses",
+    "ZGC_Major_Pauses",
+    "Shenandoah_Pauses",
+];
+
+/// A REST resource that a recording reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Endpoint {
     Server,
     Jobs,
     ClusterOptions,
+    TaskManagers,
+    ProcessMetrics(Process),
     /// The same as `ClusterOptions`, as an archive holds it.
     ArchivedClusterOptions,
     Job,
@@ -21,8 +44,10 @@ pub enum Endpoint {
         subtask: u32,
         attempt: u32,
     },
+    SubtaskTimes(OperatorId),
     Backpressure(OperatorId),
-    InputRates(OperatorId),
+    Rates(OperatorId),
+    Watermarks(OperatorId),
     Checkpoint(i64),
     Subtasks {
         checkpoint: i64,
@@ -30,12 +55,22 @@ pub enum Endpoint {
     },
 }
 
+pub(super) fn process_path(process: &Process) -> String {
+    match process {
+        Process::JobManager => "/jobmanager".to_owned(),
+        Process::TaskManager(id) => format!("/taskmanagers/{id}"),
+    }
+}
+
 impl Endpoint {
+    /// The path under which its answer is kept.
     pub fn path(&self, job: &str) -> String {
         match self {
             Self::Server => "/config".to_owned(),
             Self::Jobs => "/jobs/overview".to_owned(),
             Self::ClusterOptions => "/jobmanager/config".to_owned(),
+            Self::TaskManagers => "/taskmanagers".to_owned(),
+            Self::ProcessMetrics(process) => format!("{}/metrics?get=", process_path(process)),
             Self::ArchivedClusterOptions => format!("/jobs/{job}/jobmanager/config"),
             Self::Job => format!("/jobs/{job}"),
             Self::JobOptions => format!("/jobs/{job}/config"),
@@ -46,8 +81,12 @@ impl Endpoint {
             Self::Attempt { operator, subtask, attempt } => {
                 format!("/jobs/{job}/vertices/{operator}/subtasks/{subtask}/attempts/{attempt}")
             }
+            Self::SubtaskTimes(operator) => format!("/jobs/{job}/vertices/{operator}/subtasktimes"),
             Self::Backpressure(operator) => format!("/jobs/{job}/vertices/{operator}/backpressure"),
-            Self::InputRates(operator) => format!("/jobs/{job}/vertices/{operator}/subtasks/metrics?get={INPUT_RATE}"),
+            Self::Rates(operator) => {
+                format!("/jobs/{job}/vertices/{operator}/subtasks/metrics?get={INPUT_RATE},{OUTPUT_RATE}")
+            }
+            Self::Watermarks(operator) => format!("/jobs/{job}/vertices/{operator}/watermarks"),
             Self::Checkpoint(id) => format!("/jobs/{job}/checkpoints/details/{id}"),
             Self::Subtasks { checkpoint, operator } => {
                 format!("/jobs/{job}/checkpoints/details/{checkpoint}/subtasks/{operator}")
@@ -55,13 +94,27 @@ impl Endpoint {
         }
     }
 
+    /// The path to ask for. The list of a JVM's metrics is longer than its answer, which names them again.
+    pub fn request_path(&self, job: &str) -> String {
+        let mut path = self.path(job);
+        if let Self::ProcessMetrics(_) = self {
+            path.push_str(PROCESS_METRICS);
+            path.extend(COLLECTORS.map(|name| format!(",Status.JVM.GarbageCollector.{name}.Time")));
+        }
+        path
+    }
+
     /// `None` for a path that we keep but do not read.
     pub fn parse(path: &str) -> Option<Self> {
         let segments: Vec<&str> = path.strip_prefix('/')?.split('/').collect();
+        let asks_metrics = |query: &str| query.starts_with("metrics?get=");
         Some(match segments[..] {
             ["config"] => Self::Server,
             ["jobs", "overview"] => Self::Jobs,
             ["jobmanager", "config"] => Self::ClusterOptions,
+            ["taskmanagers"] => Self::TaskManagers,
+            ["jobmanager", query] if asks_metrics(query) => Self::ProcessMetrics(Process::JobManager),
+            ["taskmanagers", id, query] if asks_metrics(query) => Self::ProcessMetrics(Process::TaskManager(id.into())),
             ["jobs", _, "jobmanager", "config"] => Self::ArchivedClusterOptions,
             ["jobs", _] => Self::Job,
             ["jobs", _, "config"] => Self::JobOptions,
@@ -74,11 +127,13 @@ impl Endpoint {
                 subtask: subtask.parse().ok()?,
                 attempt: attempt.parse().ok()?,
             },
+            ["jobs", _, "vertices", operator, "subtasktimes"] => Self::SubtaskTimes(operator.into()),
             ["jobs", _, "vertices", operator, "backpressure"] => Self::Backpressure(operator.into()),
+            ["jobs", _, "vertices", operator, "watermarks"] => Self::Watermarks(operator.into()),
             ["jobs", _, "vertices", operator, "subtasks", query]
-                if query.starts_with("metrics?") && query.contains(INPUT_RATE) =>
+                if asks_metrics(query) && query.contains(INPUT_RATE) =>
             {
-                Self::InputRates(operator.into())
+                Self::Rates(operator.into())
             }
             ["jobs", _, "checkpoints", "details", id] => Self::Checkpoint(id.parse().ok()?),
             ["jobs", _, "checkpoints", "details", id, "subtasks", operator] => {
@@ -95,7 +150,16 @@ impl Endpoint {
 
     /// Asked for again and again, and each answer makes the one before it history.
     pub fn is_sampled(&self) -> bool {
-        matches!(self, Self::Checkpoints | Self::Exceptions | Self::Backpressure(_) | Self::InputRates(_))
+        matches!(
+            self,
+            Self::Checkpoints
+                | Self::TaskManagers
+                | Self::ProcessMetrics(_)
+                | Self::SubtaskTimes(_)
+                | Self::Backpressure(_)
+                | Self::Rates(_)
+                | Self::Watermarks(_)
+        )
     }
 
     pub fn checkpoint_id(&self) -> Option<i64> {

@@ -1,28 +1,71 @@
-use super::MAX_ANSWER_BYTES;
-
-/// Each message gives the cause and the next step.
+/// Each message gives the cause and the next step, and none holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    #[error("Cannot reach {url}: {cause}. Check the host and port, and any VPN or port-forward.")]
-    Unreachable { url: String, cause: String },
+    #[error(
+        "The tunnel command stopped ({0}). Try it in a terminal: it must stay in the foreground, and ask for nothing."
+    )]
+    Tunnel(String),
 
     #[error(
-        "The secure connection to {url} failed: {cause}. Check that it serves HTTPS and that this machine trusts its certificate."
+        "The system's keyring cannot be used: {0}. Unlock it, or take the secret from an environment variable or a command."
     )]
-    Tls { url: String, cause: String },
+    Keyring(String),
+
+    #[error(
+        "The password or token is missing: {0}. Edit the connection, or use --password-env, --token-env or --token-command."
+    )]
+    Secret(String),
+
+    #[error(
+        "Cannot look up {host}: {cause}. Check its spelling and your VPN; a name inside Kubernetes needs a tunnel."
+    )]
+    NameLookup { host: String, cause: String },
+
+    #[error(
+        "The proxy {proxy} did not connect us: {cause}. Check its address, and write any credentials as user:password@ in it."
+    )]
+    Proxy { proxy: String, cause: String },
+
+    #[error("Cannot reach {url}: {cause}. Check the host and port, and any VPN or port-forward.")]
+    Unreachable { url: String, cause: String },
 
     #[error(
         "{url} timed out after {seconds} s. The JobManager may be overloaded, or a firewall may be dropping the request."
     )]
     Timeout { url: String, seconds: u64 },
 
+    #[error("Cannot use {path}: {cause}. Check the path; openssl converts other formats to PEM.")]
+    Pem { path: String, cause: String },
+
     #[error(
-        "{url} refused access (HTTP {status}). Put user:password@ before the host in the URL, or start Barrierscope with --header. Neither is saved."
+        "The secure connection to {url} failed: {cause}. Check the scheme and the host name; for a private CA, give its certificate (--cacert)."
+    )]
+    Tls { url: String, cause: String },
+
+    #[error(
+        "{url} wants a client certificate that it trusts. Give one with its key (--cert, --key), and check that it has not expired."
+    )]
+    ClientCertificate { url: String },
+
+    #[error(
+        "{url} refused access (HTTP {status}). Give a password, a token or a header (--user, --token-env, --header), or a fresh link if it was presigned."
     )]
     Denied { url: String, status: u16 },
 
-    #[error("{url} redirects to {target}, which is not followed with your headers. If you trust it, use that address.")]
+    #[error(
+        "{url} requires Kerberos, which Barrierscope does not speak. Go through Knox with a password, or tunnel to the JobManager's own port; or sign in with `curl --negotiate -u : -c -` and give the hadoop.auth cookie as a Cookie header."
+    )]
+    Kerberos { url: String },
+
+    #[error(
+        "{url} redirects to {target}, which is not sent your credentials and did not answer as Flink. If that is a sign-in page, give a token or your browser's Cookie header; if it is Flink, use that address."
+    )]
     Redirected { url: String, target: String },
+
+    #[error(
+        "{url} does not look like Flink: {path} gave a web page where JSON was due. If it is a sign-in page, give a token or your browser's Cookie header; otherwise check the port and the path prefix."
+    )]
+    WebPage { url: String, path: String },
 
     #[error(
         "{url} does not look like Flink: {found}. Use the address of Flink's Web UI, with its port (usually 8081) and any path prefix."
@@ -33,6 +76,11 @@ pub enum Error {
         "{url} answered HTTP {status} with no word from Flink. A proxy in front of it may have lost the JobManager; check that it is running."
     )]
     Gateway { url: String, status: u16 },
+
+    #[error(
+        "{url} is in a leader election. That usually takes seconds; if it lasts, see the JobManager's log, and check ZooKeeper or the Kubernetes API."
+    )]
+    LeaderElection { url: String },
 
     #[error("Flink does not have {path}: {message}")]
     NotFound { path: String, message: String },
@@ -50,6 +98,43 @@ pub enum Error {
     )]
     Unreadable { path: String, cause: String },
 
-    #[error("The answer to {path} is larger than the limit of {} MiB. Check that the address is Flink's.", MAX_ANSWER_BYTES >> 20)]
-    TooLarge { path: String },
+    #[error("The answer to {path} is larger than the limit of {limit}. Check that it comes from Flink.")]
+    TooLarge { path: String, limit: String },
+}
+
+impl Error {
+    /// The step of connecting that failed.
+    pub fn step(&self) -> &'static str {
+        match self {
+            Self::Tunnel(_) => "Tunnel",
+            Self::Keyring(_) | Self::Secret(_) => "Reading the secret",
+            Self::NameLookup { .. } => "Name lookup",
+            Self::Proxy { .. } | Self::Gateway { .. } => "Proxy",
+            Self::Unreachable { .. } | Self::Timeout { .. } => "Connection",
+            Self::Pem { .. } | Self::Tls { .. } | Self::ClientCertificate { .. } => "TLS",
+            Self::Denied { .. } | Self::Kerberos { .. } | Self::Redirected { .. } => "Authentication",
+            Self::LeaderElection { .. } => "Leader election",
+            Self::WebPage { .. }
+            | Self::NotFlink { .. }
+            | Self::NotFound { .. }
+            | Self::UnknownJob { .. }
+            | Self::Flink { .. }
+            | Self::Unreadable { .. }
+            | Self::TooLarge { .. } => "Reading Flink's answer",
+        }
+    }
+
+    /// Other credentials might mend it.
+    pub fn is_about_access(&self) -> bool {
+        matches!(
+            self,
+            Self::Keyring(_)
+                | Self::Secret(_)
+                | Self::ClientCertificate { .. }
+                | Self::Denied { .. }
+                | Self::Kerberos { .. }
+                | Self::Redirected { .. }
+                | Self::WebPage { .. }
+        )
+    }
 }

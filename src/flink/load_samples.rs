@@ -1,46 +1,51 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::model::{InputRates, OperatorId, OperatorLoad, SubtaskLoad, Utilisation};
+use crate::model::{OperatorId, OperatorLoad, Rates, Schedule, SubtaskLoad, Timestamp, Utilisation};
 
-/// Three kinds of answer describe an operator's load. This keeps the latest of each, and what they add up to.
+/// Several kinds of answer describe an operator's load. This keeps the latest of each, and what they add up to.
 #[derive(Debug, Default)]
 pub struct LoadSamples(BTreeMap<OperatorId, Samples>);
 
 #[derive(Debug, Default)]
-struct Samples {
-    totals: Vec<SubtaskLoad>,
-    recent: BTreeMap<u32, Utilisation>,
-    rates: Option<InputRates>,
-    merged: Option<Arc<OperatorLoad>>,
+pub struct Samples {
+    pub totals: Vec<SubtaskLoad>,
+    pub recent: BTreeMap<u32, Utilisation>,
+    pub rates: Rates,
+    pub watermarks: BTreeMap<u32, Timestamp>,
+    pub schedules: BTreeMap<u32, Schedule>,
+    merged: OnceLock<Arc<OperatorLoad>>,
 }
 
 impl LoadSamples {
-    pub fn set_totals(&mut self, operator: OperatorId, totals: Vec<SubtaskLoad>) {
-        self.update(operator, |samples| samples.totals = totals);
-    }
-
-    pub fn set_recent(&mut self, operator: OperatorId, recent: BTreeMap<u32, Utilisation>) {
-        self.update(operator, |samples| samples.recent = recent);
-    }
-
-    pub fn set_rates(&mut self, operator: OperatorId, rates: Option<InputRates>) {
-        self.update(operator, |samples| samples.rates = rates);
+    pub fn change(&mut self, operator: OperatorId) -> &mut Samples {
+        let samples = self.0.entry(operator).or_default();
+        samples.merged.take();
+        samples
     }
 
     pub fn merged(&self) -> BTreeMap<OperatorId, Arc<OperatorLoad>> {
-        self.0.iter().filter_map(|(id, samples)| Some((id.clone(), samples.merged.clone()?))).collect()
+        self.0
+            .iter()
+            .map(|(id, samples)| (id.clone(), samples.merged.get_or_init(|| samples.merge()).clone()))
+            .collect()
     }
+}
 
+impl Samples {
     /// Recent figures win; the totals since the attempt began are all that an archive has.
-    fn update(&mut self, operator: OperatorId, change: impl FnOnce(&mut Samples)) {
-        let samples = self.0.entry(operator).or_default();
-        change(samples);
+    fn merge(&self) -> Arc<OperatorLoad> {
         let merge = |total: &SubtaskLoad| SubtaskLoad {
-            utilisation: samples.recent.get(&total.index).copied().or(total.utilisation),
+            utilisation: self.recent.get(&total.index).copied().or(total.utilisation),
+            watermark: self.watermarks.get(&total.index).copied(),
+            schedule: self.schedules.get(&total.index).copied(),
             ..total.clone()
         };
-        samples.merged =
-            Some(Arc::new(OperatorLoad { subtasks: samples.totals.iter().map(merge).collect(), rates: samples.rates }));
+        Arc::new(OperatorLoad {
+            subtasks: self.totals.iter().map(merge).collect(),
+            rates: self.rates.input,
+            records_out_per_second: self.rates.output,
+            is_recent: !self.recent.is_empty(),
+        })
     }
 }

@@ -87,6 +87,15 @@ impl Redactor {
             Err(_) => redact_text("errors", &body, &mut remembered).into_owned(),
         }
     }
+
+    /// For free text, such as a log.
+    pub fn redact_text(&self, text: &str) -> String {
+        redact_text("errors", text, &mut self.remembered.lock().unwrap_or_else(PoisonError::into_inner)).into_owned()
+    }
+
+    pub(super) fn remember(&self, secret: &str) {
+        remember(secret, &mut self.remembered.lock().unwrap_or_else(PoisonError::into_inner));
+    }
 }
 
 /// Says whether anything changed.

@@ -1,12 +1,10 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::decode::{CheckpointList, JobDetails, OperatorReport, RawSubtask};
+use super::decode::{CheckpointList, Fact, JobDetails, Server};
 use super::load_samples::LoadSamples;
 use crate::model::{
-    AlignmentMode, Breakdown, Checkpoint, CheckpointDetail, CheckpointKey, CheckpointKind, CheckpointStatus,
-    Checkpointing, Job, JobException, Millis, Operator, OperatorRows, Placement, Report, Subtask, SubtaskStatus,
-    Timestamp,
+    Checkpoint, CheckpointKey, Checkpointing, Job, JobException, Machines, Operator, Placement, Timestamp,
 };
 
 /// What is known of one run of a job: the context in which its checkpoints are read.
@@ -14,131 +12,177 @@ use crate::model::{
 #[derive(Debug, Default)]
 pub struct Run {
     pub details: JobDetails,
-    pub flink_version: Option<String>,
+    pub server: Option<Server>,
     pub checkpointing: Checkpointing,
     pub cluster_options: Option<Arc<BTreeMap<String, String>>>,
     pub job_options: Option<Arc<BTreeMap<String, String>>>,
     pub list: Option<CheckpointList>,
-    pub placement: Placement,
+    pub placement: Arc<Placement>,
     pub exceptions: Arc<[JobException]>,
-    pub load: LoadSamples,
+    /// How far the JobManager's clock is ahead of the one that stamps the answers.
+    pub clock_offset_ms: i64,
+    load: LoadSamples,
+    machines: Machines,
+    /// As they were when the job was last seen running. Between two deployments their parallelism is only a wish.
+    running_operators: Vec<Arc<Operator>>,
+    revisions: Vec<Revision>,
+}
+
+/// The settings and the parallelism that a run had until they changed.
+#[derive(Debug)]
+struct Revision {
+    until: Option<Timestamp>,
+    operators: Vec<Arc<Operator>>,
+    checkpointing: Checkpointing,
 }
 
 impl Run {
+    /// Whether it says nothing new, apart from the clock and counters.
+    pub fn knows(&self, fact: &Fact) -> bool {
+        match fact {
+            Fact::Job(details) => self.details.is_same_deployment(details),
+            Fact::Checkpoints(list) => self.list.as_ref() == Some(&**list),
+            Fact::Checkpointing(checkpointing) => self.checkpointing == *checkpointing,
+            Fact::Deployed(operator, attempts, _) => self.placement.knows(operator, attempts),
+            Fact::Server(server) => self.server.as_ref() == Some(server),
+            Fact::ClusterOptions(options) => self.cluster_options.as_deref() == Some(options),
+            Fact::JobOptions(options) => self.job_options.as_deref() == Some(options),
+            Fact::TaskManagers(all) => self.machines.taskmanagers.as_deref() == Some(all),
+            _ => false,
+        }
+    }
+
+    /// Takes in what is not about one checkpoint.
+    pub fn absorb(&mut self, fact: Fact, fetched_at: Timestamp) {
+        match fact {
+            Fact::Server(server) => self.server = Some(server),
+            Fact::ClusterOptions(options) => self.cluster_options = Some(Arc::new(options)),
+            Fact::JobOptions(options) => self.job_options = Some(Arc::new(options)),
+            Fact::Job(details) => self.absorb_details(details, fetched_at),
+            Fact::Checkpointing(checkpointing) => self.absorb_settings(checkpointing),
+            Fact::Checkpoints(list) => self.list = Some(*list),
+            Fact::Deployed(operator, attempts, totals) => {
+                Arc::make_mut(&mut self.placement).insert(operator.clone(), attempts);
+                self.load.change(operator).totals = totals;
+            }
+            Fact::EarlierAttempt(operator, attempt) => {
+                Arc::make_mut(&mut self.placement).insert(operator, vec![attempt])
+            }
+            Fact::Backpressure(operator, recent) => self.load.change(operator).recent = recent,
+            Fact::Rates(operator, rates) => self.load.change(operator).rates = rates,
+            Fact::Watermarks(operator, watermarks) => self.load.change(operator).watermarks = watermarks,
+            Fact::Schedules(operator, schedules) => self.load.change(operator).schedules = schedules,
+            Fact::TaskManagers(all) => self.machines.taskmanagers = Some(all.into()),
+            Fact::ProcessSample(process, Some(sample)) => drop(self.machines.latest.insert(process, sample)),
+            Fact::ProcessSample(process, None) => drop(self.machines.latest.remove(&process)),
+            Fact::Exceptions(latest) => self.absorb_exceptions(latest),
+            Fact::Checkpoint(_) | Fact::Subtasks(_) | Fact::Unread => {}
+        }
+    }
+
+    fn absorb_details(&mut self, mut details: JobDetails, fetched_at: Timestamp) {
+        // A job that waits for resources lists no operators, but its checkpoints still have them.
+        if details.operators.is_empty() {
+            details.operators = std::mem::take(&mut self.details.operators);
+        } else if details.operators == self.details.operators {
+            details.operators.clone_from(&self.details.operators);
+        }
+        if details.state.is_running() {
+            let before = std::mem::replace(&mut self.running_operators, details.operators.clone());
+            // In batch mode, Flink decides each operator's parallelism as it gets to it.
+            let differs = |(old, new): (&Arc<Operator>, &Arc<Operator>)| {
+                old.parallelism > 0 && old.parallelism != new.parallelism
+            };
+            if before.iter().zip(&details.operators).any(differs) {
+                let checkpointing = self.checkpointing.clone();
+                self.revisions.push(Revision {
+                    until: details.state_since().or(details.now),
+                    operators: before,
+                    checkpointing,
+                });
+            }
+        }
+        self.clock_offset_ms = details.now.map_or(0, |now| now.0.saturating_sub(fetched_at.0));
+        self.details = details;
+    }
+
+    fn absorb_settings(&mut self, new: Checkpointing) {
+        // While no execution graph is running, Flink gives the settings only in part, or not at all.
+        let is_whole =
+            |settings: &Checkpointing| settings.config().is_some_and(|config| config.state_backend.is_some());
+        if is_whole(&self.checkpointing) && !is_whole(&new) {
+            return;
+        }
+        let before = std::mem::replace(&mut self.checkpointing, new);
+        if is_whole(&before) && before != self.checkpointing {
+            let operators = self.details.operators.clone();
+            self.revisions.push(Revision { until: self.details.now, operators, checkpointing: before });
+        }
+    }
+
+    /// Flink keeps only the last 16.
+    fn absorb_exceptions(&mut self, mut all: Vec<JobException>) {
+        let latest: HashSet<Timestamp> = all.iter().map(|exception| exception.at).collect();
+        for exception in &mut all {
+            // A job in a loop throws the same trace thousands of times.
+            if let Some(twin) = self.exceptions.iter().take(latest.len()).find(|known| known.trace == exception.trace) {
+                exception.trace = twin.trace.clone();
+            }
+        }
+        all.extend(self.exceptions.iter().filter(|known| !latest.contains(&known.at)).cloned());
+        all.sort_by_key(|exception| std::cmp::Reverse(exception.at));
+        self.exceptions = all.into();
+    }
+
+    /// The job as it was before each change of its settings, oldest first.
+    pub fn earlier_jobs(&self) -> impl Iterator<Item = Job> {
+        let starts = [self.details.started_at].into_iter().chain(self.revisions.iter().map(|revision| revision.until));
+        self.revisions.iter().zip(starts).map(|(revision, since)| Job {
+            unchanged_since: since,
+            as_of: revision.until.unwrap_or_default(),
+            operators: revision.operators.clone(),
+            checkpointing: revision.checkpointing.clone(),
+            load: BTreeMap::new(),
+            ..self.job(Vec::new())
+        })
+    }
+
     pub fn job(&self, checkpoints: Vec<Arc<Checkpoint>>) -> Job {
         let list = self.list.as_ref();
         // The answers are cached separately, so the checkpoints can be newer than the job's `now`.
         let last_trigger = checkpoints.last().map(|checkpoint| checkpoint.key.triggered_at);
         let as_of =
             [self.details.now, last_trigger, list.and_then(|list| list.latest_ack_at)].into_iter().flatten().max();
+        // A HistoryServer's version and time zone are not those of the jobs that it serves.
+        let server = self.server.as_ref().filter(|server| !server.is_history_server);
         Job {
             id: self.details.id.clone(),
             name: self.details.name.clone(),
             state: self.details.state.clone(),
             started_at: self.details.started_at,
+            ended_at: self.details.ended_at,
+            unchanged_since: self.revisions.last().map_or(self.details.started_at, |revision| revision.until),
             as_of: as_of.unwrap_or_default(),
-            flink_version: self.flink_version.clone(),
+            flink_version: server.map(|server| server.flink_version.clone()),
+            utc_offset_ms: server.and_then(|server| server.utc_offset_ms),
             operators: self.details.operators.clone(),
             checkpointing: self.checkpointing.clone(),
             cluster_options: self.cluster_options.clone(),
             job_options: self.job_options.clone(),
-            earlier_runs: Vec::new(),
             counts: list.map(|list| list.counts),
             lifetime: list.map(|list| list.lifetime).unwrap_or_default(),
             latest_restore: list.and_then(|list| list.latest_restore.clone()),
             exceptions: self.exceptions.clone(),
             load: self.load.merged(),
+            machines: self.machines.clone(),
+            placement: self.placement.clone(),
             checkpoints,
+            ..Job::default()
         }
     }
 
     /// The checkpoints that Flink still holds, newest first.
     pub fn listed_keys(&self) -> impl Iterator<Item = CheckpointKey> {
         self.list.iter().flat_map(|list| &list.checkpoints).map(|checkpoint| checkpoint.key)
-    }
-
-    pub fn detail<'a>(
-        &self,
-        checkpoint: Arc<Checkpoint>,
-        reports: impl Iterator<Item = &'a OperatorReport>,
-    ) -> CheckpointDetail {
-        let reports: HashMap<&str, &OperatorReport> = reports.map(|report| (&*report.operator, report)).collect();
-        let rows =
-            |operator: &Arc<Operator>| Some(self.operator_rows(&checkpoint, operator, reports.get(&*operator.id)?));
-        let operators = self.details.operators.iter().filter_map(rows).collect();
-        let is_set =
-            self.checkpointing.config().map_or(checkpoint.kind == CheckpointKind::Unaligned, |config| config.unaligned);
-        CheckpointDetail { may_be_unaligned: is_set && !checkpoint.kind.is_savepoint(), checkpoint, operators }
-    }
-
-    fn operator_rows(
-        &self,
-        checkpoint: &Checkpoint,
-        operator: &Arc<Operator>,
-        report: &OperatorReport,
-    ) -> OperatorRows {
-        let triggered_at = checkpoint.key.triggered_at;
-        let mode = self.alignment_mode(checkpoint, operator, report);
-        // Silence in an answer from before the end says nothing about how a subtask fared.
-        let is_outdated =
-            report.status == CheckpointStatus::InProgress && checkpoint.status != CheckpointStatus::InProgress;
-        let subtask = |&(index, raw): &(u32, Option<RawSubtask>)| {
-            let attempt = self.placement.attempt_at(&operator.id, index, triggered_at);
-            let finished_at = attempt.filter(|attempt| attempt.finished).and_then(|attempt| attempt.ended_at);
-            let status = match raw {
-                None if is_outdated => return None,
-                None => SubtaskStatus::Missing,
-                Some(raw) if self.flag_gives_mode() && !raw.unaligned && !raw.aborted => {
-                    subtask_status(raw, AlignmentMode::Aligned, triggered_at, finished_at)
-                }
-                Some(raw) => subtask_status(raw, mode, triggered_at, finished_at),
-            };
-            Some(Subtask { index, taskmanager: attempt.and_then(|attempt| attempt.taskmanager.clone()), status })
-        };
-        OperatorRows {
-            operator: operator.clone(),
-            parallelism: report.subtasks.len() as u32,
-            subtasks: report.subtasks.iter().filter_map(subtask).collect(),
-        }
-    }
-
-    fn alignment_mode(&self, checkpoint: &Checkpoint, operator: &Operator, report: &OperatorReport) -> AlignmentMode {
-        if checkpoint.kind.is_savepoint() || operator.always_aligns() {
-            return AlignmentMode::Aligned;
-        }
-        let flagged = || report.subtasks.iter().any(|(_, raw)| raw.is_some_and(|raw| raw.unaligned));
-        match self.checkpointing.config().map(|config| (config.unaligned, config.aligned_timeout)) {
-            Some((false, _)) => AlignmentMode::Aligned,
-            Some((true, Some(Millis::ZERO))) => AlignmentMode::Unaligned,
-            Some((true, Some(timeout))) => AlignmentMode::TimesOutAfter(timeout),
-            Some((true, None)) => AlignmentMode::UnreportedTimeout,
-            None if checkpoint.kind == CheckpointKind::Unaligned || flagged() => AlignmentMode::UnreportedTimeout,
-            None => AlignmentMode::Aligned,
-        }
-    }
-
-    /// Up to 1.15 a subtask's `unaligned_checkpoint` is the mode that it used; later, only that it persisted data.
-    /// The changelog setting appeared in the same release as that change, and archives carry no version.
-    fn flag_gives_mode(&self) -> bool {
-        self.checkpointing.config().is_some_and(|config| config.changelog.is_none())
-    }
-}
-
-fn subtask_status(
-    raw: RawSubtask,
-    mode: AlignmentMode,
-    triggered_at: Timestamp,
-    finished_at: Option<Timestamp>,
-) -> SubtaskStatus {
-    let RawSubtask { timings, sizes, .. } = raw;
-    // Flink acknowledges for a finished task, with zeros and no marker.
-    let all_zero =
-        [timings.start_delay, timings.alignment, timings.sync, timings.asynchronous] == [Some(Millis::ZERO); 4];
-    if all_zero && finished_at.is_some_and(|end| end.since(triggered_at) <= timings.end_to_end) {
-        SubtaskStatus::Finished
-    } else if raw.aborted {
-        SubtaskStatus::Aborted(Report { timings, breakdown: Breakdown::of_aborted(timings, mode), sizes })
-    } else {
-        SubtaskStatus::Acknowledged(Report { timings, breakdown: Breakdown::of_acknowledged(timings, mode), sizes })
     }
 }

@@ -8,19 +8,21 @@ use eframe::egui::{CentralPanel, Context, Event, Frame, Panel, RawInput, ThemePr
 use super::background::Background;
 use super::clock::Clock;
 use super::command::{Action, Command, Destination, Tab};
-use super::connections::{ConnectionId, Connections};
+use super::connections::{Connection, ConnectionId, Connections};
 use super::dialogs::Dialog;
 use super::launch::{Launch, Opening};
+use super::notification;
 use super::screenshot::{Outcome, Readiness, Screenshot};
 use super::session::{Session, SessionKey};
 use super::settings_writer::SettingsWriter;
+use super::shelf::Shelf;
 use super::theme::{self, Palette};
 use super::views::cluster::ClusterView;
 use super::views::compare::CompareView;
 use super::views::notice::Notice;
 use super::views::{self, Env};
-use crate::flink::Header;
-use crate::store::{Settings, ThemeChoice};
+use crate::flink::Target;
+use crate::store::{Library, Settings, ThemeChoice};
 use crate::watch::{self, Source, choose_job};
 
 const SIDEBAR_WIDTH: f32 = 240.0;
@@ -47,6 +49,8 @@ pub struct App {
     pub(super) clock: Clock,
     pub(super) connections: Connections,
     pub(super) sessions: Vec<Session>,
+    /// `None` for a screenshot, which records nothing.
+    pub(super) shelf: Option<Shelf>,
     pub(super) awaited: Vec<AwaitedJob>,
     pub(super) cluster_view: ClusterView,
     pub(super) compare_view: CompareView,
@@ -65,8 +69,12 @@ impl App {
         let background = Background::new()?;
         let loaded = launch.settings_file.load();
         let notice = loaded.as_ref().err().map(|error| Notice::problem(error.to_string()));
+        // With the user's cap unreadable, ours must not trim their recordings.
+        let cap_bytes = loaded.as_ref().map_or(u64::MAX, Settings::recordings_cap_bytes);
         let settings = loaded.unwrap_or_default();
+        let library = Library::new(launch.settings_file.recordings_folder.clone(), cap_bytes);
         let mut app = Self {
+            shelf: launch.screenshot.is_none().then(|| Shelf::watch(&background, library)),
             page: Page::Welcome,
             tab: launch.tab,
             clock: Clock::new(settings.utc),
@@ -86,7 +94,7 @@ impl App {
             screenshot: launch.screenshot.map(Screenshot::new),
             launch_problem: None,
         };
-        app.open_at_launch(launch.opening, launch.wanted_job, &launch.headers);
+        app.open_at_launch(launch.opening, launch.wanted_job);
         Ok(app)
     }
 
@@ -104,41 +112,75 @@ impl App {
         self.screenshot.as_ref().map(|screenshot| screenshot.outcome.clone())
     }
 
-    fn open_at_launch(&mut self, opening: Opening, wanted_job: Option<String>, headers: &[Header]) {
+    fn open_at_launch(&mut self, opening: Opening, wanted_job: Option<String>) {
         let sources: Vec<(&Source, Destination)> = match &opening {
             Opening::Nothing | Opening::Demo => Vec::new(),
             Opening::Source(source) => vec![(source, Destination::OwnPage)],
             Opening::Comparison(sources) => sources.iter().zip([0, 1].map(Destination::CompareSide)).collect(),
         };
         for saved in self.settings.connections.clone() {
-            let is_source =
-                |source: &Source| matches!(source, Source::Cluster { saved_as: Some(name), .. } if *name == saved.name);
-            let headers = if sources.iter().any(|(source, _)| is_source(source)) { headers } else { &[] };
-            match saved.url.parse() {
-                Ok(address) => self.connections.add(&self.background, saved.name, address, headers).is_saved = true,
-                Err(error) => {
+            let as_given = sources.iter().find_map(|(source, _)| match source {
+                Source::Cluster { saved_as: Some(name), target } if *name == saved.name => {
+                    Some(Ok(Target::clone(target)))
+                }
+                _ => None,
+            });
+            // A picture of one source is no reason to start every other connection's tunnel.
+            let is_wanted = self.screenshot.is_none() || matches!(opening, Opening::Nothing);
+            match as_given.or_else(|| is_wanted.then(|| saved.target())) {
+                None => {}
+                Some(Ok(target)) => {
+                    let connection = self.connections.add(&self.background, saved.name.clone(), target);
+                    connection.is_saved = true;
+                    let id = connection.id;
+                    self.resume_watching(id, &saved);
+                }
+                Some(Err(error)) => {
                     self.notice =
-                        Some(Notice::problem(format!("The saved connection {} is unusable. {error}", saved.name)))
+                        Some(Notice::problem(format!("The saved connection {} is unusable. {error}", saved.name)));
                 }
             }
         }
         for (source, destination) in sources {
             match source {
                 Source::File(path) => self.open_file(path, wanted_job.clone(), destination),
-                Source::Cluster { saved_as, address } => {
-                    let saved = self.connections.iter().find(|c| c.is_saved && Some(&c.name) == saved_as.as_ref());
-                    let connection = saved.map(|connection| connection.id).unwrap_or_else(|| {
-                        self.connections.add(&self.background, address.host().to_owned(), address.clone(), headers).id
+                Source::Cluster { saved_as, target } => {
+                    let is_it = |c: &&Connection| {
+                        saved_as
+                            .as_ref()
+                            .map_or_else(|| c.client.target() == **target, |name| c.is_saved && c.name == *name)
+                    };
+                    let known = self.connections.iter().find(is_it).map(|connection| connection.id);
+                    let connection = known.unwrap_or_else(|| {
+                        self.connections
+                            .add(&self.background, target.address.host().to_owned(), Target::clone(target))
+                            .id
                     });
-                    self.await_job(connection, wanted_job.clone().or(address.job_id.clone()), destination);
+                    self.await_job(connection, wanted_job.clone().or(target.address.job_id.clone()), destination);
                 }
             }
         }
         let first_connection = self.connections.iter().next().map(|connection| connection.id);
-        match (opening, first_connection) {
-            (Opening::Demo, _) => self.open_demo(),
-            (Opening::Nothing, Some(connection)) => self.await_job(connection, wanted_job, Destination::OwnPage),
+        match (opening, self.sessions.first().filter(|_| wanted_job.is_none()), first_connection) {
+            (Opening::Demo, ..) => self.open_demo(),
+            (Opening::Nothing, Some(resumed), _) => self.page = Page::Job(resumed.key.clone()),
+            (Opening::Nothing, None, Some(connection)) => self.await_job(connection, wanted_job, Destination::OwnPage),
             _ => {}
+        }
+    }
+
+    fn raise_alarms(&mut self) {
+        for session in self.sessions.iter_mut().filter(|session| session.key.is_live()) {
+            if let (Some(diagnosis), Some(job)) = (session.diagnosis.clone(), session.job().cloned())
+                && session.alarm.is_raised_by(&diagnosis)
+                && self.settings.notifies
+            {
+                let send = self.background.messenger();
+                self.background.handle.spawn_blocking(move || {
+                    notification::show(&job.name, &diagnosis.summary)
+                        .unwrap_or_else(|problem| send(Command::Notify(Notice::problem(problem))));
+                });
+            }
         }
     }
 
@@ -221,6 +263,7 @@ impl App {
             connections: &self.connections,
             sessions: &self.sessions,
             settings: &self.settings,
+            recordings: self.shelf.as_ref().map(|shelf| &shelf.contents),
             compared: self.compare_view.keys(),
         };
         Panel::left("sidebar")
@@ -279,6 +322,9 @@ impl eframe::App for App {
         self.connections.refresh();
         self.open_awaited_jobs();
         self.sessions.iter_mut().for_each(Session::refresh);
+        self.shelf.iter_mut().for_each(Shelf::refresh);
+        self.track_watched_jobs();
+        self.raise_alarms();
         self.remember_opened_files();
         self.load_visible_rows();
     }

@@ -21,6 +21,11 @@ impl Clock {
         if self.same_day(at, now) { self.time(at) } else { self.format(at, "%b %-d %H:%M:%S") }
     }
 
+    /// "12:54" on the same day as `now`, and otherwise "Jan 2".
+    pub fn brief(&self, at: Timestamp, now: Timestamp) -> String {
+        self.format(at, if self.same_day(at, now) { "%H:%M" } else { "%b %-d" })
+    }
+
     /// "2027-01-02 12:54:15 UTC"
     pub fn full(&self, at: Timestamp) -> String {
         self.format(at, "%Y-%m-%d %H:%M:%S %Z")

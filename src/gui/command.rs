@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers};
 
 use super::connections::ConnectionId;
-use super::dialogs::FilePurpose;
+use super::dialogs::{ConnectionEdit, FilePurpose};
 use super::session::SessionKey;
 use super::views::notice::Notice;
 use crate::analysis::diagnosis::Place;
-use crate::flink::Address;
-use crate::model::CheckpointKey;
-use crate::store::{self, Overwrite, ThemeChoice};
+use crate::flink::{self, Secrets, Target};
+use crate::model::{CheckpointKey, TimeRange};
+use crate::store::{self, Overwrite, Progress, Selection, Shelved, ThemeChoice};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Tab {
@@ -43,17 +43,18 @@ pub enum Command {
     Reveal(CheckpointKey, Place),
     OpenDemo,
     ShowComparison([SessionKey; 2]),
+    /// Two stretches of the job that is shown.
+    CompareStretches([TimeRange; 2]),
     SwapSides,
 
     ShowConnection(ConnectionId),
     EditConnection(ConnectionId),
-    TestConnection(Address),
-    ConnectionTested(Address, Result<String, String>),
-    SaveConnection {
-        replaces: Option<ConnectionId>,
-        name: String,
-        address: Address,
-    },
+    SecretsLoaded(ConnectionId, Result<Secrets, flink::Error>),
+    TestConnection(Box<Target>),
+    ConnectionTested(Box<Target>, Result<String, flink::Error>),
+    SaveConnection(Box<ConnectionEdit>),
+    /// With the keyring's entry, which is empty when there was nothing to store.
+    SecretsStored(ConnectionId, Result<String, flink::Error>),
     AskToRemoveConnection(ConnectionId),
     RemoveConnection(ConnectionId),
 
@@ -62,10 +63,18 @@ pub enum Command {
     /// `None` when the system has no file dialog, or the user cancelled it.
     Browsed(Option<PathBuf>),
     OpenFile(PathBuf, Destination),
-    Save(SessionKey, PathBuf, Overwrite),
+    Save(SessionKey, PathBuf, Overwrite, Selection, Progress),
     Saved(SessionKey, Result<PathBuf, store::Error>),
     SaveReport(PathBuf, Overwrite),
     ReportSaved(Result<PathBuf, store::Error>),
+
+    AskToDeleteRecording(Shelved),
+    DeleteRecording(Shelved),
+    RecordingsChanged(Result<(), store::Error>),
+    SetRecordingOptions {
+        cap_mib: u64,
+        notifies: bool,
+    },
 
     Copy(String),
     SetUtc(bool),
@@ -91,11 +100,12 @@ pub enum Action {
     FollowLatest,
     Fit,
     Filter,
+    RecordingOptions,
     ListKeys,
 }
 
 impl Action {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::AddConnection,
         Self::OpenFile,
         Self::SaveSnapshot,
@@ -112,6 +122,7 @@ impl Action {
         Self::FollowLatest,
         Self::Fit,
         Self::Filter,
+        Self::RecordingOptions,
         Self::ListKeys,
     ];
 
@@ -148,6 +159,9 @@ impl Action {
             }
             Self::Fit => ("Fit", "Fit the timeline to the window", plain, &[Key::F]),
             Self::Filter => ("Filter", "Filter the timeline, or search the jobs", plain, &[Key::Slash]),
+            Self::RecordingOptions => {
+                ("Recording options…", "Set the size cap of recordings, and notifications", control, &[Key::R])
+            }
             Self::ListKeys => ("Keys", "List the keys", plain, &[Key::Questionmark]),
         }
     }

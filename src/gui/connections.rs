@@ -1,5 +1,5 @@
 use super::background::Background;
-use crate::flink::{Address, Client, Header};
+use crate::flink::{Client, Target};
 use crate::watch::{ClusterState, Feed, watch_cluster};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,6 +10,8 @@ pub struct Connection {
     pub name: String,
     /// A URL from the command line is not saved until the user saves it.
     pub is_saved: bool,
+    /// Where its secrets are in the keyring, if they are.
+    pub keyring_entry: String,
     pub client: Client,
     pub state: ClusterState,
     feed: Feed<ClusterState>,
@@ -46,18 +48,20 @@ impl Connections {
         self.iter().find(|connection| connection.id == id)
     }
 
-    pub fn add(
-        &mut self,
-        background: &Background,
-        name: String,
-        address: Address,
-        headers: &[Header],
-    ) -> &mut Connection {
+    pub fn add(&mut self, background: &Background, name: String, target: Target) -> &mut Connection {
         self.next_id += 1;
-        let client = Client::new(address, headers);
+        let (keyring_entry, client) = (target.options.keyring_entry.clone(), Client::new(target));
         let feed = watch_cluster(&background.handle, background.waker(), client.clone());
         let id = ConnectionId(self.next_id);
-        self.list.push_mut(Connection { id, name, is_saved: false, client, state: ClusterState::default(), feed })
+        self.list.push_mut(Connection {
+            id,
+            name,
+            is_saved: false,
+            keyring_entry,
+            client,
+            state: ClusterState::default(),
+            feed,
+        })
     }
 
     pub fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Connection> {

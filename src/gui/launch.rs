@@ -4,7 +4,6 @@ use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
 
 use super::{App, Tab};
-use crate::flink::Header;
 use crate::store::SettingsFile;
 use crate::watch::Source;
 
@@ -21,11 +20,15 @@ pub enum Opening {
 pub struct Launch {
     pub opening: Opening,
     pub wanted_job: Option<String>,
-    /// Sent only to the sources in `opening`.
-    pub headers: Vec<Header>,
     pub tab: Tab,
     pub settings_file: SettingsFile,
     pub screenshot: Option<PathBuf>,
+}
+
+impl Launch {
+    pub fn new(opening: Opening, settings_file: SettingsFile) -> Self {
+        Self { opening, wanted_job: None, tab: Tab::default(), settings_file, screenshot: None }
+    }
 }
 
 /// Returns when the window closes.
@@ -46,7 +49,7 @@ pub fn run(launch: Launch, size_points: [f32; 2]) -> Result<()> {
             // winit starts its messages with the place in its own source.
             let error = error.to_string();
             let cause = error.rsplit(": ").next().unwrap_or_default().trim_end_matches('.');
-            anyhow!("Cannot open a window: {cause}. The commands check, compare, snapshot and export work without one.")
+            anyhow!("Cannot open a window: {cause}. The commands check, compare, snapshot, record and export work without one.")
         })?;
     screenshot_outcome.map_or(Ok(()), |outcome| outcome.result())
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use eframe::egui::{ColorImage, Context, ViewportCommand};
 
-use crate::store::{Overwrite, write_whole};
+use crate::store::{self, Overwrite, write_whole};
 
 /// egui sizes some widgets from the frame before.
 const SETTLING_FRAMES: u32 = 2;
@@ -64,7 +64,9 @@ impl Screenshot {
                 } else if self.ready_frames == SETTLING_FRAMES {
                     let (path, outcome, closing) = (self.path.clone(), self.outcome.clone(), ctx.clone());
                     ctx.request_screenshot(move |image| {
-                        let write = |temporary: &Path| write_png(temporary, &image).map_err(|error| error.to_string());
+                        let write = |temporary: &Path| {
+                            write_png(temporary, &image).map_err(|error| store::Error::Storage(error.to_string()))
+                        };
                         outcome
                             .finish(&closing, write_whole(&path, Overwrite::Replace, write).map_err(|e| e.to_string()));
                     });

@@ -8,12 +8,15 @@ use super::connections::ConnectionId;
 use super::demo::DEMOS;
 use super::detail_loader::DetailLoader;
 use super::memo::{Memo, Same};
+use super::notification::Alarm;
 use super::screenshot::Readiness;
 use super::views::job::JobView;
 use crate::analysis::diagnosis::{Diagnosis, Verdict, diagnose};
+use crate::analysis::events::{Event, events};
 use crate::analysis::focus;
 use crate::model::{CheckpointKey, Job};
-use crate::watch::{Feed, JobOrigin, JobProgress, watch_job};
+use crate::store::{Progress, WatchedJob};
+use crate::watch::{Feed, Interest, JobOrigin, JobProgress, watch_job};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum SessionKey {
@@ -50,6 +53,15 @@ pub struct Session {
     pub view: JobView,
     /// `None` until all that the source held at first has been read.
     pub diagnosis: Option<Arc<Diagnosis>>,
+    /// The latest restart or change that has checkpoints on both sides.
+    pub turning_point: Option<Event>,
+    /// Of opening a file.
+    pub opening: Progress,
+    pub interest: Interest,
+    pub alarm: Alarm,
+    /// `None` unless it is live.
+    watched: Option<WatchedJob>,
+    turning_points: Memo<Same<Job>, Option<Event>>,
     diagnosed: Memo<Same<Job>, Arc<Diagnosis>>,
     feed: Feed<JobProgress>,
     followed: Memo<Same<Job>, Option<CheckpointKey>>,
@@ -60,8 +72,19 @@ pub struct Session {
 
 impl Session {
     pub fn open(background: &Background, key: SessionKey, origin: JobOrigin) -> Self {
+        let (watched, interest, opening) = match &origin {
+            JobOrigin::Live(live) => (Some(live.job.clone()), live.interest.clone(), Progress::default()),
+            JobOrigin::File { progress, .. } => (None, Interest::default(), progress.clone()),
+            JobOrigin::Embedded(_) => Default::default(),
+        };
         Self {
             key,
+            watched,
+            interest,
+            opening,
+            alarm: Alarm::default(),
+            turning_point: None,
+            turning_points: Memo::default(),
             progress: JobProgress::default(),
             pinned: None,
             loader: DetailLoader::default(),
@@ -88,6 +111,31 @@ impl Session {
         self.progress = self.feed.latest();
         let job = self.progress.loaded.as_ref().map(|(job, _)| job).filter(|_| self.progress.is_complete);
         self.diagnosis = job.map(|job| self.diagnosed.get(Same::new(job), || Arc::new(diagnose(job))).clone());
+        let latest = |job: &Job| events(job).into_iter().rfind(|event| event.divides(job));
+        self.turning_point = job.and_then(|job| self.turning_points.get(Same::new(job), || latest(job)).clone());
+    }
+
+    /// The live job under its present id, which changes when it returns as a new one.
+    pub fn watched(&self) -> Option<WatchedJob> {
+        let (watched, job) = (
+            self.watched.clone()?,
+            self.job().filter(|_| self.progress.is_complete && self.progress.problem.is_none()),
+        );
+        Some(job.map_or(watched.clone(), |job| WatchedJob { id: job.id.clone(), name: job.name.clone(), ..watched }))
+    }
+
+    /// Returns the key that it had, if its job has taken a new id.
+    pub fn follow_job_id(&mut self) -> Option<SessionKey> {
+        let (watched, old) = (self.watched()?, self.key.clone());
+        let SessionKey::Live { job_id, .. } = &mut self.key else { return None };
+        let has_changed = std::mem::replace(job_id, watched.id.clone()) != watched.id;
+        self.watched = Some(watched);
+        has_changed.then_some(old)
+    }
+
+    /// New checkpoints arrive by themselves.
+    pub fn is_growing(&self) -> bool {
+        self.key.is_live() || self.progress.growing_file.is_some()
     }
 
     /// The path, once, when this is a file that has opened.
@@ -158,5 +206,11 @@ impl Session {
             None if self.progress.is_complete => Readiness::Ready,
             None => Readiness::Loading,
         }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.opening.cancel();
     }
 }

@@ -58,7 +58,7 @@ impl CheckpointKind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub key: CheckpointKey,
     pub status: CheckpointStatus,
@@ -84,6 +84,11 @@ impl Checkpoint {
             CheckpointStatus::InProgress => Some(now.since(self.key.triggered_at)),
             _ => self.duration,
         }
+    }
+
+    /// When it finished, or else when it began.
+    pub fn ended_at(&self) -> Timestamp {
+        Timestamp(self.key.triggered_at.0.saturating_add_unsigned(self.duration.unwrap_or_default().0))
     }
 
     /// Savepoints are full and aligned whatever the settings, so statistics leave them out.

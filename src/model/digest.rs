@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bytes, Millis, OperatorId, Phase, Phases, Sizes};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest {
     pub has_every_subtask: bool,
     /// Only operators with every subtask's row recorded.
@@ -18,7 +18,7 @@ pub struct Digest {
     pub skewed_clocks: Vec<ClockSkew>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OperatorDigest {
     pub id: OperatorId,
     /// Subtasks that have sent no report yet.
@@ -78,7 +78,7 @@ impl ChargeKind {
 }
 
 /// A stretch of the critical path, charged to the subtask that caused it, with how its peers fared.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Charge {
     pub kind: ChargeKind,
     pub subtask: SubtaskRef,
@@ -107,7 +107,7 @@ impl Charge {
 }
 
 /// Subtasks of one operator that did not report, although all their barriers were sent.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stall {
     pub operator: OperatorId,
     /// Empty when there are too many to be called a few.
@@ -116,7 +116,7 @@ pub struct Stall {
     pub passed_barrier_on: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClockSkew {
     pub taskmanager: Arc<str>,
     pub is_ahead: bool,

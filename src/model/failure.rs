@@ -22,9 +22,12 @@ pub struct JobException {
     pub at: Timestamp,
     /// The innermost cause, on one line.
     pub root_cause: String,
+    pub trace: Arc<str>,
     /// The operator's name and the subtask's index.
     pub task: Option<(String, u32)>,
     pub taskmanager: Option<Arc<str>>,
     /// Flink threw it because too many checkpoints had failed.
     pub is_from_checkpoints: bool,
+    /// Other tasks' failures during the same restart.
+    pub concurrent: Vec<JobException>,
 }

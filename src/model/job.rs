@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Checkpoint, CheckpointKey, Checkpointing, JobException, Operator, OperatorId, OperatorLoad, Timestamp};
+use super::{
+    Checkpoint, CheckpointKey, Checkpointing, JobException, Machines, Operator, OperatorId, OperatorLoad, Placement,
+    Timestamp,
+};
 
 /// Flink's word for it, such as `RUNNING`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +35,9 @@ pub struct JobListing {
     pub name: String,
     pub state: JobState,
     pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// Subtasks that have no slot yet.
+    pub tasks_waiting: u64,
     pub tasks_running: u64,
     pub tasks_total: u64,
 }
@@ -83,9 +89,14 @@ pub struct Job {
     pub name: String,
     pub state: JobState,
     pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// Since when it has run with these settings and this parallelism.
+    pub unchanged_since: Option<Timestamp>,
     /// The JobManager's clock when it last answered.
     pub as_of: Timestamp,
     pub flink_version: Option<String>,
+    /// Of the JobManager's time zone, without any summer time. Logs are written in it.
+    pub utc_offset_ms: Option<i64>,
     /// Upstream first.
     pub operators: Vec<Arc<Operator>>,
     pub checkpointing: Checkpointing,
@@ -96,13 +107,19 @@ pub struct Job {
     pub counts: Option<Counts>,
     pub lifetime: LifetimeStats,
     pub latest_restore: Option<Restore>,
-    /// The latest that Flink holds, newest first.
+    /// All that were seen in this run, newest first.
     pub exceptions: Arc<[JobException]>,
     /// The latest sample for each operator that has one.
     pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
+    pub machines: Machines,
+    pub placement: Arc<Placement>,
+    /// What the user wrote when saving it.
+    pub note: String,
+    /// Up to this trigger time only failed and slow checkpoints were kept, to stay within the size cap.
+    pub trimmed_until: Option<Timestamp>,
     /// Oldest first.
     pub checkpoints: Vec<Arc<Checkpoint>>,
-    /// The job as it was before each time that it started anew, oldest first and without checkpoints.
+    /// The job as it was before each time that it started anew or its settings changed, oldest first and without checkpoints.
     pub earlier_runs: Vec<Job>,
 }
 
@@ -113,6 +130,32 @@ impl Job {
 
     pub fn checkpoint(&self, key: CheckpointKey) -> Option<&Arc<Checkpoint>> {
         self.checkpoints.get(self.position(key)?)
+    }
+
+    /// Those that statistics may count, because they were not picked for being bad.
+    pub fn untrimmed(&self) -> &[Arc<Checkpoint>] {
+        &self.checkpoints[self.checkpoints.partition_point(|c| Some(c.key.triggered_at) <= self.trimmed_until)..]
+    }
+
+    /// Those that were taken under the present settings.
+    pub fn current_checkpoints(&self) -> &[Arc<Checkpoint>] {
+        let (all, since) = (self.untrimmed(), self.unchanged_since.filter(|_| !self.earlier_runs.is_empty()));
+        &all[all.partition_point(|checkpoint| Some(checkpoint.key.triggered_at) < since)..]
+    }
+
+    /// Of every run, newest first.
+    pub fn all_exceptions(&self) -> Vec<&JobException> {
+        let mut runs: Vec<&Job> = self.earlier_runs.iter().chain([self]).rev().collect();
+        runs.dedup_by_key(|run| (&run.id, run.started_at));
+        runs.into_iter().flat_map(|run| run.exceptions.iter()).collect()
+    }
+
+    /// Forgets what happened after its last checkpoint, for a stretch cut out of a longer recording.
+    pub fn end_at_last_checkpoint(&mut self) {
+        let Some(end) = self.checkpoints.last().map(|last| last.ended_at()) else { return };
+        self.exceptions = self.exceptions.iter().filter(|exception| exception.at <= end).cloned().collect();
+        self.latest_restore.take_if(|restore| restore.restored_at > end);
+        self.as_of = end;
     }
 
     pub fn latest(&self, wanted: impl Fn(&Checkpoint) -> bool) -> Option<&Arc<Checkpoint>> {

@@ -10,6 +10,8 @@ pub type OperatorId = Arc<str>;
 pub struct Operator {
     pub id: OperatorId,
     pub name: OperatorName,
+    /// The chained operators, as Flink draws them in text.
+    pub description: String,
     pub parallelism: u32,
     pub inputs: Vec<Input>,
 }

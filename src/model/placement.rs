@@ -24,12 +24,18 @@ pub fn natural_order(id: &str) -> (bool, &str, usize, &str) {
 }
 
 /// Where each subtask ran, over time.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Placement(HashMap<OperatorId, BTreeMap<(u32, u32), Attempt>>);
 
 impl Placement {
     pub fn insert(&mut self, operator: OperatorId, attempts: Vec<Attempt>) {
         self.0.entry(operator).or_default().extend(attempts.into_iter().map(|a| ((a.subtask, a.number), a)));
+    }
+
+    /// Those that were seen, oldest first.
+    pub fn attempts(&self, operator: &str, subtask: u32) -> impl DoubleEndedIterator<Item = &Attempt> {
+        let seen = self.0.get(operator).into_iter();
+        seen.flat_map(move |attempts| attempts.range((subtask, 0)..=(subtask, u32::MAX))).map(|(_, attempt)| attempt)
     }
 
     /// Whether these say nothing new of where subtasks run.
@@ -43,7 +49,7 @@ impl Placement {
     /// The attempt that was current at `time`, or `None` if it may have been one that we never saw.
     pub fn attempt_at(&self, operator: &str, subtask: u32, time: Timestamp) -> Option<&Attempt> {
         let mut successor: Option<&Attempt> = None;
-        for (_, attempt) in self.0.get(operator)?.range((subtask, 0)..=(subtask, u32::MAX)).rev() {
+        for attempt in self.attempts(operator, subtask).rev() {
             if attempt.started_at.is_some_and(|start| start <= time) {
                 let none_unseen = successor.is_none_or(|next| next.number - 1 == attempt.number);
                 let was_current = match attempt.ended_at {

@@ -86,6 +86,8 @@ impl Timestamp {
     }
 }
 
+pub type TimeRange = std::ops::RangeInclusive<Timestamp>;
+
 /// "10,260"
 pub fn thousands(number: u64) -> String {
     match number {

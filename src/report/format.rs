@@ -1,7 +1,8 @@
 use std::path::Path;
 
+use crate::analysis::events::gaps;
 use crate::analysis::settings::one_line;
-use crate::model::Job;
+use crate::model::{Job, counted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum ReportFormat {
@@ -31,6 +32,8 @@ pub fn job_facts(job: &Job) -> String {
         job.checkpointing.config().map(one_line),
         job.flink_version.as_ref().map(|version| format!("Flink {version}")),
         job.as_of.to_calendar().map(|time| format!("as of {}", time.strftime("%Y-%m-%d %H:%M:%S UTC"))),
+        Some(gaps(job).len()).filter(|&gaps| gaps > 0).map(|gaps| format!("{} in the history", counted(gaps, "gap"))),
+        (!job.note.is_empty()).then(|| format!("note: {}", job.note)),
     ];
     facts.into_iter().flatten().collect::<Vec<String>>().join(" · ")
 }

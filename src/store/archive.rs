@@ -1,57 +1,35 @@
-//! Flink's job archives: `{"archive": [{"path": …, "json": …}]}`, plain or gzipped.
+//! Flink's job archives, as recordings.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
-use flate2::bufread::MultiGzDecoder;
-use serde::Deserialize;
-use serde_json::error::Category;
-
-use super::{Entry, Error, Recording};
+use super::archive_reader::read_entries;
+use super::{Entry, Error, PackedAnswer, Progress, Recording};
 use crate::flink::decode::{Fact, decode};
 use crate::flink::{Answer, Endpoint, Redactor};
-use crate::model::{JobListing, Timestamp};
+use crate::model::JobListing;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-const MAX_ARCHIVE_MIB: u64 = 2_048;
-
-#[derive(Deserialize)]
-struct Wire {
-    archive: Vec<WireEntry>,
-}
-
-#[derive(Deserialize)]
-struct WireEntry {
-    path: String,
-    json: String,
-}
-
-/// An archive's answers, redacted, in the order in which a recording needs them.
+/// An archive's answers, in the order in which a recording needs them. They are not redacted yet, and stay in memory.
 pub struct Archive {
     path: PathBuf,
-    answers: Vec<Answer>,
+    answers: Vec<PackedAnswer>,
 }
 
 impl Archive {
-    /// `path` only names the archive in errors.
-    pub fn read(path: &Path, reader: impl BufRead) -> Result<Self, Error> {
-        let mut entries = parse(path, &unzip(path, reader)?)?;
-        entries.sort_by_cached_key(|entry| import_order(&entry.path));
-        let (redactor, fetched_at) = (Redactor::default(), Timestamp::now());
-        let answer = |entry: WireEntry| Answer {
-            path: entry.path,
-            fetched_at,
-            http_status: 200,
-            body: redactor.redact(entry.json),
-        };
-        Ok(Self { path: path.to_owned(), answers: entries.into_iter().map(answer).collect() })
+    /// `path` only names the archive in errors, and `bytes` is its size.
+    pub fn read(path: &Path, reader: impl BufRead, bytes: u64, progress: &Progress) -> Result<Self, Error> {
+        // Reading is the first half of the work.
+        let mut answers = read_entries(path, reader, |read| progress.report(read, 2 * bytes))?;
+        answers.sort_by_cached_key(|answer| import_order(&answer.path));
+        Ok(Self { path: path.to_owned(), answers })
     }
 
     /// Never empty.
     pub fn jobs(&self) -> Result<Vec<JobListing>, Error> {
         let mut jobs: Vec<JobListing> = Vec::new();
-        for answer in self.answers.iter().filter(|answer| Endpoint::parse(&answer.path) == Some(Endpoint::Job)) {
-            if let Fact::Job(details) = decode(answer).map_err(|error| Error::from(error).in_file(&self.path))? {
+        for packed in self.answers.iter().filter(|answer| Endpoint::parse(&answer.path) == Some(Endpoint::Job)) {
+            let fact = redacted(packed.clone(), &Redactor::default()).and_then(|answer| Ok(decode(&answer)?));
+            if let Fact::Job(details) = fact.map_err(|error| error.in_file(&self.path))? {
                 jobs.push(details.listing());
             }
         }
@@ -61,56 +39,28 @@ impl Archive {
         Ok(jobs)
     }
 
-    pub fn import(self, job_id: &str) -> Result<Recording, Error> {
-        let mut recording = Recording::new()?;
+    pub fn import(self, job_id: &str, progress: &Progress) -> Result<Recording, Error> {
+        let (mut recording, redactor, total) = (Recording::new()?, Redactor::default(), self.answers.len() as u64);
         let mut checkpoint_id: Option<i64> = None;
-        for answer in self.answers.into_iter().filter(|a| Endpoint::job_of(&a.path).is_none_or(|id| id == job_id)) {
+        let answers = self.answers.into_iter().filter(|a| Endpoint::job_of(&a.path).is_none_or(|id| id == job_id));
+        for (done, packed) in (0..).zip(answers) {
+            progress.report(total + done, 2 * total)?;
             // Committing after each checkpoint keeps only one checkpoint's rows in memory.
-            let belongs_to = Endpoint::parse(&answer.path).and_then(|endpoint| endpoint.checkpoint_id());
+            let belongs_to = Endpoint::parse(&packed.path).and_then(|endpoint| endpoint.checkpoint_id());
             if std::mem::replace(&mut checkpoint_id, belongs_to) != belongs_to {
                 recording.commit()?;
             }
-            recording.add(Entry::new(&answer).map_err(|error| error.in_file(&self.path))?)?;
+            let entry = redacted(packed, &redactor).and_then(|answer| Entry::new(&answer));
+            recording.add(entry.map_err(|error| error.in_file(&self.path))?)?;
         }
         recording.commit()?;
         Ok(recording)
     }
 }
 
-fn unzip(path: &Path, mut reader: impl BufRead) -> Result<Vec<u8>, Error> {
-    let damaged = |cause: std::io::Error| Error::Damaged { path: path.to_owned(), cause: cause.to_string() };
-    let is_gzip = reader.fill_buf().map_err(damaged)?.starts_with(&GZIP_MAGIC);
-    let plain: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(reader)) } else { Box::new(reader) };
-    let mut plain = plain.take((MAX_ARCHIVE_MIB << 20) + 1);
-
-    // A large file of another kind is refused by its start.
-    let mut bytes: Vec<u8> = Vec::new();
-    plain.by_ref().take(4_096).read_to_end(&mut bytes).map_err(damaged)?;
-    match encoding_rs::UTF_8.decode(&bytes).0.trim_start().chars().next() {
-        Some('{') => {}
-        Some(_) => return Err(Error::Foreign { path: path.to_owned(), found: "it is not a JSON object" }),
-        None => return Err(Error::Foreign { path: path.to_owned(), found: "it is empty" }),
-    }
-    plain.read_to_end(&mut bytes).map_err(damaged)?;
-    if plain.limit() == 0 {
-        return Err(Error::TooLarge { path: path.to_owned(), limit_mib: MAX_ARCHIVE_MIB });
-    }
-    Ok(bytes)
-}
-
-fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<WireEntry>, Error> {
-    let path = path.to_owned();
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed {
-        return Err(Error::Damaged { path, cause: "it is not UTF-8 text".to_owned() });
-    }
-    match serde_json::from_str::<Wire>(&text) {
-        Ok(wire) => Ok(wire.archive),
-        Err(error) if error.classify() == Category::Data => {
-            Err(Error::Foreign { path, found: "its JSON has no \"archive\" list of paths and answers" })
-        }
-        Err(error) => Err(Error::Damaged { path, cause: error.to_string() }),
-    }
+fn redacted(packed: PackedAnswer, redactor: &Redactor) -> Result<Answer, Error> {
+    let answer = packed.unpack()?;
+    Ok(Answer { body: redactor.redact(answer.body), ..answer })
 }
 
 /// The job first; settings before the exceptions that may repeat their secrets; then checkpoint by checkpoint.

@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use crate::flink;
 
@@ -23,14 +24,26 @@ pub enum Error {
     #[error("{} was written by a newer Barrierscope (format {found}; this one reads up to {supported}). Upgrade to open it.", path.display())]
     Newer { path: PathBuf, found: u32, supported: u32 },
 
-    #[error("{} holds more than the limit of {limit_mib} MiB. Save a snapshot from the HistoryServer instead.", path.display())]
-    TooLarge { path: PathBuf, limit_mib: u64 },
+    #[error("{} holds more than the limit of {limit}. Save a snapshot from the HistoryServer instead.", path.display())]
+    TooLarge { path: PathBuf, limit: String },
 
     #[error("The settings in {} are damaged: {cause}. Mend or remove the file; until then it is left as it is.", path.display())]
     DamagedSettings { path: PathBuf, cause: String },
 
     #[error("The stored answers cannot be used: {0}. The file may be damaged, or the disk for temporary files full.")]
     Storage(String),
+
+    #[error("{} is being recorded by another Barrierscope. Stop that one first, or choose another name.", .0.display())]
+    BeingRecorded(PathBuf),
+
+    #[error("{} exists and is not a recording, so it was left as it is. Choose another name.", .0.display())]
+    NotARecording(PathBuf),
+
+    #[error("{0}. Memory holds no more, so new checkpoints are being missed. Free some space.")]
+    Overflowing(String),
+
+    #[error("Cancelled. No file was changed.")]
+    Cancelled,
 
     #[error(transparent)]
     Flink(#[from] flink::Error),
@@ -42,13 +55,37 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
+pub(super) fn storage(cause: impl ToString) -> Error {
+    Error::Storage(cause.to_string())
+}
+
 impl Error {
+    pub fn writing(path: &Path, cause: &std::io::Error) -> Self {
+        let cause = match cause.kind() {
+            ErrorKind::AlreadyExists => return Self::Exists(path.to_owned()),
+            ErrorKind::NotFound => "its folder does not exist".to_owned(),
+            kind => kind.to_string(),
+        };
+        Self::Write { path: path.to_owned(), cause }
+    }
+
+    /// Without the advice.
+    pub(super) fn cause(self) -> String {
+        match self {
+            Self::Storage(cause) | Self::Write { cause, .. } => cause,
+            other => other.to_string(),
+        }
+    }
+
     /// Blames the file for a failure to read what is in it.
-    pub(super) fn in_file(self, path: &std::path::Path) -> Self {
+    pub(super) fn in_file(self, path: &Path) -> Self {
         let cause = match self {
             Self::Storage(cause) => cause,
             Self::Flink(flink::Error::Unreadable { path, cause }) => {
                 format!("its answer to {path} is unreadable ({cause})")
+            }
+            Self::Flink(flink::Error::TooLarge { path, limit }) => {
+                format!("its answer to {path} is larger than the limit of {limit}")
             }
             other => return other,
         };

@@ -1,15 +1,15 @@
 //! Naming, recognising and safely writing files.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use super::{Archive, Error, Recording};
-use crate::model::Job;
+use super::{Archive, Error, Progress, Recording};
+use crate::model::{Job, Timestamp};
 
 pub const SNAPSHOT_EXTENSION: &str = "barrierscope";
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
-const MAX_NAME_CHARS: usize = 60;
+const MAX_NAME_CHARS: usize = 48;
 
 pub enum OpenedFile {
     Snapshot(Box<Recording>),
@@ -17,14 +17,29 @@ pub enum OpenedFile {
 }
 
 /// Goes by the content, because Flink's archives have no extension.
-pub fn open_file(path: &Path) -> Result<OpenedFile, Error> {
-    let unreadable = |cause: std::io::Error| Error::Read { path: path.to_owned(), cause };
-    let mut reader = BufReader::new(File::open(path).map_err(unreadable)?);
-    if reader.fill_buf().map_err(unreadable)?.starts_with(SQLITE_MAGIC) {
-        Ok(OpenedFile::Snapshot(Box::new(Recording::open(path).map_err(|error| error.in_file(path))?)))
+pub fn open_file(path: &Path, progress: &Progress) -> Result<OpenedFile, Error> {
+    let (mut reader, bytes) = reader(path)?;
+    if starts_as_database(path, &mut reader)? {
+        // Closing any handle on a file drops SQLite's locks on it, so this one goes first.
+        drop(reader);
+        Ok(OpenedFile::Snapshot(Box::new(Recording::open(path, progress).map_err(|error| error.in_file(path))?)))
     } else {
-        Archive::read(path, reader).map(OpenedFile::Archive)
+        Archive::read(path, reader, bytes, progress).map(OpenedFile::Archive)
     }
+}
+
+pub(super) fn is_database(path: &Path) -> Result<bool, Error> {
+    starts_as_database(path, &mut reader(path)?.0)
+}
+
+fn reader(path: &Path) -> Result<(BufReader<File>, u64), Error> {
+    let file = File::open(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+    let bytes = file.metadata().map_or(0, |metadata| metadata.len());
+    Ok((BufReader::new(file), bytes))
+}
+
+fn starts_as_database(path: &Path, reader: &mut impl BufRead) -> Result<bool, Error> {
+    Ok(reader.fill_buf().map_err(|cause| Error::Read { path: path.to_owned(), cause })?.starts_with(SQLITE_MAGIC))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,14 +52,10 @@ pub enum Overwrite {
 pub fn write_whole(
     path: &Path,
     overwrite: Overwrite,
-    write: impl FnOnce(&Path) -> Result<(), String>,
+    write: impl FnOnce(&Path) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let failed = |cause: String| Error::Write { path: path.to_owned(), cause };
-    let io_failed = |cause: std::io::Error| match cause.kind() {
-        ErrorKind::AlreadyExists => Error::Exists(path.to_owned()),
-        ErrorKind::NotFound => failed("its folder does not exist".to_owned()),
-        kind => failed(kind.to_string()),
-    };
+    let io_failed = |cause: std::io::Error| Error::writing(path, &cause);
     // Write through a link, as other programs do.
     let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(io_failed)?;
     if path.to_string_lossy().ends_with(std::path::is_separator)
@@ -52,10 +63,14 @@ pub fn write_whole(
     {
         return Err(failed("it is a folder or a device".to_owned()));
     }
+    if overwrite == Overwrite::Refuse && target.exists() {
+        return Err(Error::Exists(path.to_owned()));
+    }
     let folder = target.parent().unwrap_or(&target);
     let temporary = tempfile::Builder::new().prefix(".barrierscope-").make_in(folder, |name| File::create_new(name));
     let temporary = temporary.map_err(io_failed)?;
-    write(temporary.path()).map_err(failed)?;
+    write(temporary.path())
+        .map_err(|error| if let Error::Cancelled = error { error } else { failed(error.cause()) })?;
     temporary.as_file().sync_all().map_err(io_failed)?;
     let persisted = match overwrite {
         Overwrite::Replace => temporary.persist(&target),
@@ -65,7 +80,9 @@ pub fn write_whole(
 }
 
 pub fn write_text(path: &Path, overwrite: Overwrite, text: &str) -> Result<(), Error> {
-    write_whole(path, overwrite, |temporary| std::fs::write(temporary, text).map_err(|error| error.to_string()))
+    write_whole(path, overwrite, |temporary| {
+        std::fs::write(temporary, text).map_err(|cause| Error::writing(path, &cause))
+    })
 }
 
 /// A path as people type or paste it: perhaps quoted, starting with `~`, or as a `file:` URL.
@@ -76,10 +93,14 @@ pub fn typed_path(text: &str) -> PathBuf {
     from_url().or_else(from_home).unwrap_or_else(|| text.into())
 }
 
-/// "orders-20270102-125415.barrierscope", with nothing of the job's name that could leave the folder.
 pub fn suggested_file_name(job: &Job, extension: &str) -> String {
-    let words: Vec<&str> = job.name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    format!("{}.{extension}", file_stem(&job.name, job.as_of))
+}
+
+/// "orders-20270102-125415", with nothing of the job's name that could leave the folder.
+pub(super) fn file_stem(job_name: &str, at: Timestamp) -> String {
+    let words: Vec<&str> = job_name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
-    let time = job.as_of.to_calendar().unwrap_or_default().strftime("%Y%m%d-%H%M%S");
-    format!("{}-{time}.{extension}", if name.is_empty() { "job" } else { &name })
+    let time = at.to_calendar().unwrap_or_default().strftime("%Y%m%d-%H%M%S");
+    format!("{}-{time}", if name.is_empty() { "job" } else { &name })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::database::RunId;
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Digest};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Digest, Timestamp};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -17,12 +17,17 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn from_digests(digests: Vec<(RunId, Checkpoint)>) -> Self {
-        let mut ledger = Self::default();
+    pub fn take_digests(&mut self, digests: Vec<(RunId, Checkpoint)>) {
         for (run, checkpoint) in digests {
-            ledger.insert(run, checkpoint);
+            self.insert(run, checkpoint);
         }
-        ledger
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(&CheckpointKey) -> bool) {
+        self.checkpoints.retain(|key, _| keeps(key));
+        self.keys_by_id.retain(|_, key| keeps(key));
+        self.in_progress.retain(&keeps);
+        self.stale.retain(&keeps);
     }
 
     pub fn get(&self, key: CheckpointKey) -> Option<(RunId, &Arc<Checkpoint>)> {
@@ -39,12 +44,16 @@ impl Ledger {
     }
 
     /// Answers can arrive out of order, so one that is behind what is known is ignored.
-    pub fn update(&mut self, run: RunId, mut checkpoint: Checkpoint) {
-        if let Some((_, known)) = self.checkpoints.get(&checkpoint.key) {
+    pub fn update(&mut self, mut run: RunId, run_started_at: Option<Timestamp>, mut checkpoint: Checkpoint) {
+        if let Some((known_run, known)) = self.checkpoints.get(&checkpoint.key) {
+            // Around a new start, the job's answer and its list of checkpoints can be of different runs.
+            if Some(checkpoint.key.triggered_at) < run_started_at {
+                run = *known_run;
+            }
             checkpoint.discarded |= known.discarded;
             checkpoint.digest.clone_from(&known.digest);
             let progress = |c: &Checkpoint| (c.status.is_finished(), c.acknowledged, c.sizes.state);
-            if progress(&checkpoint) < progress(known) || checkpoint == **known {
+            if progress(&checkpoint) < progress(known) || (checkpoint == **known && run == *known_run) {
                 return;
             }
         }
@@ -83,10 +92,11 @@ impl Ledger {
         self.stale.iter().copied().collect()
     }
 
-    pub fn set_digest(&mut self, key: CheckpointKey, digest: Option<Digest>) {
-        if let Some((_, checkpoint)) = self.checkpoints.get_mut(&key) {
-            *checkpoint = Arc::new(Checkpoint { digest, ..Checkpoint::clone(checkpoint) });
-        }
+    /// Returns what is to be stored.
+    pub fn set_digest(&mut self, key: CheckpointKey, digest: Option<Digest>) -> Option<(RunId, Arc<Checkpoint>)> {
         self.stale.remove(&key);
+        let (run, checkpoint) = self.checkpoints.get_mut(&key)?;
+        *checkpoint = Arc::new(Checkpoint { digest, ..Checkpoint::clone(checkpoint) });
+        Some((*run, checkpoint.clone()))
     }
 }

@@ -1,16 +1,21 @@
 //! One job's answers, and the model that they add up to.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::sync::Arc;
 
-use super::database::{AnswerId, AnswerRow, Database, PackedAnswer, RunId};
+use super::database::{AnswerId, Database, RunId, StoredAnswer};
+use super::error::storage;
 use super::ledger::Ledger;
-use super::{Error, Overwrite, write_whole};
+use super::opening::Bookmark;
+use super::properties::Properties;
+use super::redundancy::Redundancy;
+use super::storage::{Home, Storage};
+use super::{Error, PackedAnswer, Progress};
 use crate::analysis::digest::digest;
-use crate::flink::decode::{Fact, OperatorReport, decode};
+use crate::analysis::lineage::is_same_program;
+use crate::flink::decode::{Fact, JobDetails, OperatorReport, decode};
 use crate::flink::{Answer, Endpoint, Run};
-use crate::model::{CheckpointDetail, CheckpointKey, Job};
+use crate::model::{CheckpointDetail, CheckpointKey, Job, Timestamp};
 
 /// An answer, decoded and compressed. That is the costly part of adding it, and needs no lock.
 pub struct Entry {
@@ -29,86 +34,48 @@ pub enum Added {
     Changed,
     /// It says nothing that the previous answer did not.
     Unchanged,
-    /// It is about another checkpoint with the same id: Flink's cache of details is shared by all jobs.
+    /// It is about another job: Flink's cache of checkpoint details is shared by all, and a job id can be reused.
     Foreign,
 }
 
 /// A live job, a snapshot and an imported archive are all recordings.
 pub struct Recording {
-    database: Database,
-    runs: BTreeMap<RunId, Run>,
-    ledger: Ledger,
+    pub(super) storage: Storage,
+    pub(super) runs: BTreeMap<RunId, Run>,
+    pub(super) ledger: Ledger,
+    pub(super) properties: Properties,
+    pub(super) bookmark: Bookmark,
     /// Subtask answers added since the last commit, so that it need not decode them again.
     fresh_reports: HashMap<AnswerId, OperatorReport>,
-    /// By path, the latest answer of a kind that has counters. The next replaces it if nothing else has changed.
-    replaceable: HashMap<String, AnswerId>,
+    redundancy: Redundancy,
 }
 
 impl Recording {
-    /// The first answer added must be the job's details.
+    /// A temporary one. The first answer added must be the job's details.
     pub fn new() -> Result<Self, Error> {
-        Ok(Self::on(Database::scratch()?))
+        Ok(Self::on(Storage::new(Database::scratch()?, Home::Temporary)?))
     }
 
-    fn on(database: Database) -> Self {
+    pub(super) fn on(storage: Storage) -> Self {
         Self {
-            database,
+            storage,
             runs: BTreeMap::new(),
             ledger: Ledger::default(),
+            properties: Properties::default(),
+            bookmark: Bookmark::default(),
             fresh_reports: HashMap::new(),
-            replaceable: HashMap::new(),
+            redundancy: Redundancy::default(),
         }
-    }
-
-    /// Reads the digests and the answers that describe the job, but no subtask rows. Never writes to the file.
-    pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let mut recording = Self::on(Database::open_read_only(path)?);
-        let digests = recording.database.digests().unwrap_or_default();
-        let must_rebuild = digests.is_empty();
-        let mut rows = recording.database.answer_rows(None)?;
-        if !must_rebuild {
-            drop_earlier_samples(&mut rows);
-        }
-        for row in rows {
-            recording.replay(&row)?;
-        }
-        if recording.run().is_none_or(|run| run.details.id.is_empty()) {
-            return Err(Error::Storage("it holds no job".to_owned()));
-        }
-        if must_rebuild {
-            recording.rebuild_digests()?;
-        } else {
-            recording.ledger = Ledger::from_digests(digests);
-        }
-        Ok(recording)
-    }
-
-    fn replay(&mut self, row: &AnswerRow) -> Result<(), Error> {
-        if Endpoint::parse(&row.path).is_some() {
-            let fact = decode(&self.database.answer(row.id)?)?;
-            self.absorb(row.run, fact);
-        }
-        Ok(())
-    }
-
-    fn rebuild_digests(&mut self) -> Result<(), Error> {
-        for key in self.database.checkpoint_keys()? {
-            for row in self.database.answer_rows(Some(key))? {
-                if matches!(Endpoint::parse(&row.path), Some(Endpoint::Checkpoint(_))) {
-                    self.replay(&row)?;
-                }
-            }
-        }
-        self.refresh_digests().map(drop)
     }
 
     /// What is added shows in [`Self::job`] after the next [`Self::commit`].
     pub fn add(&mut self, Entry { packed, fact }: Entry) -> Result<Added, Error> {
         let run_id = match (&fact, self.runs.last_key_value()) {
             (Fact::Job(details), Some((&id, run))) if run.details.is_same_run(details) => id,
-            (Fact::Job(details), _) => self.database.insert_run(&details.id)?,
+            (Fact::Job(details), _) if !self.could_go_on_as(details) => return Ok(Added::Foreign),
+            (Fact::Job(details), _) => self.begin_run(details),
             (_, Some((&id, _))) => id,
-            (_, None) => return Err(Error::Storage("the job's details are missing".to_owned())),
+            (_, None) => return Err(storage("the job's details are missing")),
         };
         let endpoint = Endpoint::parse(&packed.path);
         let known_key = endpoint.as_ref().and_then(|endpoint| self.ledger.key_of(run_id, endpoint.checkpoint_id()?));
@@ -122,100 +89,111 @@ impl Recording {
             (Fact::Checkpoint(_) | Fact::Subtasks(_), _) => return Ok(Added::Foreign),
             _ => None,
         };
-        let is_unchanged = self.runs.get(&run_id).is_some_and(|run| match &fact {
-            Fact::Job(details) => run.details.is_same_deployment(details),
-            Fact::Checkpoints(list) => run.list.as_ref() == Some(&**list),
-            Fact::Checkpointing(checkpointing) => run.checkpointing == *checkpointing,
-            Fact::Deployed(operator, attempts, _) => run.placement.knows(operator, attempts),
-            _ => false,
-        });
-        let has_counters = matches!(fact, Fact::Job(_) | Fact::Deployed(..));
-        if is_unchanged && !has_counters {
+        let is_unchanged = self.runs.get(&run_id).is_some_and(|run| run.knows(&fact));
+        if is_unchanged && !matches!(fact, Fact::Job(_) | Fact::Deployed(..)) {
             return Ok(Added::Unchanged);
         }
 
-        let answer_id = self.database.insert_answer(run_id, key, &packed)?;
+        let (path, fetched_at) = (packed.path.clone(), packed.fetched_at);
+        let id = self.storage.insert(StoredAnswer { run: run_id, key, packed })?;
         if let Some(key) = key {
             // A later answer about a checkpoint holds all that an earlier one did.
-            for earlier in self.database.answer_rows(Some(key))? {
-                if earlier.path == packed.path && earlier.id != answer_id {
-                    self.database.delete_answer(earlier.id)?;
-                }
+            for earlier in self.storage.checkpoint_rows(key)?.iter().filter(|row| row.path == path && row.id != id) {
+                self.storage.remove(earlier.id);
             }
             self.ledger.mark_stale(key);
-        } else if has_counters
-            && let Some(earlier) = self.replaceable.insert(packed.path, answer_id).filter(|_| is_unchanged)
-        {
-            self.database.delete_answer(earlier)?;
+        } else if let Some(earlier) = self.redundancy.displaced_by(id, &path, &fact, is_unchanged) {
+            self.storage.remove(earlier);
         }
         match fact {
-            Fact::Subtasks(report) => drop(self.fresh_reports.insert(answer_id, report)),
-            fact => self.absorb(run_id, fact),
+            Fact::Subtasks(report) => drop(self.fresh_reports.insert(id, report)),
+            fact => self.absorb(run_id, fact, fetched_at),
         }
         Ok(if is_unchanged { Added::Unchanged } else { Added::Changed })
     }
 
-    fn absorb(&mut self, run_id: RunId, fact: Fact) {
-        let run = self.runs.entry(run_id).or_default();
-        let changes_rows = match &fact {
-            Fact::Deployed(operator, attempts, _) => !run.placement.knows(operator, attempts),
-            other => matches!(other, Fact::Checkpointing(_) | Fact::EarlierAttempt(..)),
-        };
-        match fact {
-            // A HistoryServer's version is not that of the jobs that it serves.
-            Fact::Server(server) => run.flink_version = (!server.is_history_server).then_some(server.flink_version),
-            Fact::ClusterOptions(options) => run.cluster_options = Some(Arc::new(options)),
-            Fact::JobOptions(options) => run.job_options = Some(Arc::new(options)),
-            Fact::Job(mut details) => {
-                // A job that waits for resources lists no operators, but its checkpoints still have them.
-                if details.operators.is_empty() {
-                    details.operators = std::mem::take(&mut run.details.operators);
-                }
-                run.details = details;
+    /// Whether these are of the job that is recorded here, perhaps renamed, changed or under a new id.
+    pub fn could_go_on_as(&self, details: &JobDetails) -> bool {
+        let known = self.runs.values().rev().map(|run| &run.details).find(|known| !known.operators.is_empty());
+        known.is_none_or(|known| {
+            is_same_program(&known.operators, &details.operators).unwrap_or(known.name == details.name)
+        })
+    }
+
+    fn begin_run(&mut self, details: &JobDetails) -> RunId {
+        let id = self.runs.last_key_value().map_or(1, |(last, _)| last.saturating_add(1));
+        self.storage.unwritten.runs.push((id, details.id.clone()));
+        self.redundancy = Redundancy::default();
+        self.change_properties(|properties| {
+            if let Some(automatic) = &mut properties.automatic {
+                (automatic.job_id, automatic.job_name) = (details.id.clone(), details.name.clone());
             }
-            Fact::Checkpointing(checkpointing) => run.checkpointing = checkpointing,
-            Fact::Checkpoints(list) => {
-                for checkpoint in &list.checkpoints {
-                    self.ledger.update(run_id, checkpoint.clone());
-                }
-                run.list = Some(*list);
-            }
-            Fact::Deployed(operator, attempts, totals) => {
-                run.placement.insert(operator.clone(), attempts);
-                run.load.set_totals(operator, totals);
-            }
-            Fact::EarlierAttempt(operator, attempt) => run.placement.insert(operator, vec![attempt]),
-            Fact::Backpressure(operator, recent) => run.load.set_recent(operator, recent),
-            Fact::InputRates(operator, rates) => run.load.set_rates(operator, rates),
-            Fact::Exceptions(exceptions) => run.exceptions = exceptions.into(),
-            Fact::Checkpoint(checkpoint) => self.ledger.update(run_id, checkpoint),
-            Fact::Subtasks(_) | Fact::Unread => {}
+        });
+        id
+    }
+
+    pub(super) fn change_properties(&mut self, change: impl FnOnce(&mut Properties)) {
+        let before = self.properties.clone();
+        change(&mut self.properties);
+        if self.properties != before {
+            self.storage.unwritten.properties = Some(self.properties.clone());
         }
+    }
+
+    pub(super) fn absorb(&mut self, run_id: RunId, fact: Fact, fetched_at: Timestamp) {
+        let run = self.runs.entry(run_id).or_default();
+        let changes_rows =
+            matches!(fact, Fact::Deployed(..) | Fact::Checkpointing(_) | Fact::EarlierAttempt(..)) && !run.knows(&fact);
+        let checkpoints = match &fact {
+            Fact::Checkpoints(list) => &list.checkpoints[..],
+            Fact::Checkpoint(checkpoint) => std::slice::from_ref(checkpoint),
+            _ => &[],
+        };
+        for checkpoint in checkpoints {
+            self.ledger.update(run_id, run.details.started_at, checkpoint.clone());
+        }
+        run.absorb(fact, fetched_at);
         if changes_rows {
             run.listed_keys().for_each(|key| self.ledger.mark_stale(key));
         }
     }
 
-    /// Brings the digests up to date with what was added.
+    /// Brings the digests up to date with what was added, and writes it all.
     pub fn commit(&mut self) -> Result<(), Error> {
-        for key in self.refresh_digests()? {
-            if let Some((run_id, checkpoint)) = self.ledger.get(key) {
-                self.database.put_digest(run_id, checkpoint)?;
-            }
+        self.refresh_digests(&Progress::default())?;
+        if self.runs.is_empty() { Ok(()) } else { self.storage.flush() }
+    }
+
+    pub(super) fn refresh_digests(&mut self, progress: &Progress) -> Result<(), Error> {
+        let listed: Vec<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
+        self.ledger.give_up_on_unlisted(&listed);
+        let stale = self.ledger.stale_keys();
+        for (done, &key) in stale.iter().enumerate() {
+            progress.report(done as u64, stale.len() as u64)?;
+            let digest = digest(&self.detail(key)?);
+            self.storage.unwritten.digests.insert(key, self.ledger.set_digest(key, digest));
         }
         self.fresh_reports.clear();
         Ok(())
     }
 
-    fn refresh_digests(&mut self) -> Result<Vec<CheckpointKey>, Error> {
+    /// Frees the memory of all but the newest checkpoints. The file keeps them all.
+    pub fn forget_all_but(&mut self, newest: usize) {
+        let checkpoints = self.ledger.checkpoints();
         let listed: Vec<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
-        self.ledger.give_up_on_unlisted(&listed);
-        let stale = self.ledger.stale_keys();
-        for &key in &stale {
-            let digest = digest(&self.detail(key)?);
-            self.ledger.set_digest(key, digest);
+        if let Some(last_forgotten) = checkpoints.iter().rev().nth(newest) {
+            self.ledger.retain(|key| *key > last_forgotten.key || listed.contains(key));
         }
-        Ok(stale)
+    }
+
+    /// Why what was committed is only in memory.
+    pub fn write_problem(&self) -> Option<&str> {
+        self.storage.write_problem.as_deref()
+    }
+
+    /// Where it is being written.
+    pub fn path(&self) -> Option<&Path> {
+        self.storage.path()
     }
 
     /// The latest run.
@@ -225,43 +203,53 @@ impl Recording {
 
     pub fn job(&self) -> Job {
         let mut runs = self.runs.values();
-        let latest = runs.next_back().map(|run| run.job(self.ledger.checkpoints())).unwrap_or_default();
-        Job { earlier_runs: runs.map(|run| run.job(Vec::new())).collect(), ..latest }
+        let Some(latest) = runs.next_back() else { return Job::default() };
+        let earlier = runs.flat_map(|run| run.earlier_jobs().chain([run.job(Vec::new())])).chain(latest.earlier_jobs());
+        let mut job = Job {
+            earlier_runs: earlier.collect(),
+            note: self.properties.note.clone(),
+            trimmed_until: self.properties.trimmed_until,
+            ..latest.job(self.ledger.checkpoints())
+        };
+        if self.properties.is_cut_short {
+            job.end_at_last_checkpoint();
+        }
+        job
     }
 
     /// Reads and decodes one checkpoint's subtask rows.
     pub fn detail(&self, key: CheckpointKey) -> Result<CheckpointDetail, Error> {
-        let missing = || Error::Storage(format!("checkpoint {} is not among them", key.id));
+        let missing = || storage(format!("checkpoint {} is not among them", key.id));
         let (run_id, checkpoint) = self.ledger.get(key).ok_or_else(missing)?;
+        let _moment = self.storage.database.one_moment()?;
         let mut fresh: Vec<&OperatorReport> = Vec::new();
         let mut stored: Vec<OperatorReport> = Vec::new();
-        for row in self.database.answer_rows(Some(key))? {
+        for row in self.storage.checkpoint_rows(key)? {
             if let Some(report) = self.fresh_reports.get(&row.id) {
                 fresh.push(report);
-            } else if let Fact::Subtasks(report) = decode(&self.database.answer(row.id)?)? {
+            } else if matches!(Endpoint::parse(&row.path), Some(Endpoint::Subtasks { .. }))
+                && let Fact::Subtasks(report) = decode(&self.storage.answer(row.id)?)?
+            {
                 stored.push(report);
             }
         }
         let run = self.runs.get(&run_id).ok_or_else(missing)?;
-        Ok(run.detail(checkpoint.clone(), fresh.into_iter().chain(&stored)))
+        Ok(run.detail(checkpoint.clone(), stored.iter().chain(fresh)))
     }
 
-    pub fn save(&self, path: &Path, overwrite: Overwrite) -> Result<(), Error> {
-        write_whole(path, overwrite, |temporary| {
-            self.database.copy_to(temporary).map_err(|error| match error {
-                Error::Storage(cause) => cause,
-                other => other.to_string(),
-            })
-        })
+    /// The latest `most` answers to the paths that `wanted` accepts, oldest first and dated on the JobManager's clock.
+    pub fn answers(&self, wanted: impl Fn(&str) -> bool, most: usize) -> Result<Vec<PackedAnswer>, Error> {
+        let _moment = self.storage.database.one_moment()?;
+        let mut ids: Vec<AnswerId> = self.storage.context(wanted)?.into_values().flatten().collect();
+        ids.sort_unstable();
+        let mut answers: Vec<PackedAnswer> = Vec::new();
+        for &id in &ids[ids.len().saturating_sub(most)..] {
+            if let Some(StoredAnswer { run, mut packed, .. }) = self.storage.stored(id)? {
+                let offset_ms = self.runs.get(&run).map_or(0, |run| run.clock_offset_ms);
+                packed.fetched_at = Timestamp(packed.fetched_at.0.saturating_add(offset_ms));
+                answers.push(packed);
+            }
+        }
+        Ok(answers)
     }
-}
-
-/// Only the latest of each matters, because the digests hold all that earlier checkpoint lists said.
-fn drop_earlier_samples(rows: &mut Vec<AnswerRow>) {
-    let mut seen: HashSet<(RunId, Endpoint)> = HashSet::new();
-    rows.reverse();
-    rows.retain(|row| {
-        Endpoint::parse(&row.path).filter(Endpoint::is_sampled).is_none_or(|sample| seen.insert((row.run, sample)))
-    });
-    rows.reverse();
 }

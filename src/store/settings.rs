@@ -6,15 +6,36 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Overwrite, write_text};
+use crate::flink::{Address, AddressError, ConnectionOptions, Target};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
+const DEFAULT_RECORDINGS_CAP_MIB: u64 = 2_048;
 const MAX_RECENT_FILES: usize = 12;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedConnection {
     pub name: String,
     /// Never holds credentials.
     pub url: String,
+    #[serde(flatten)]
+    pub options: ConnectionOptions,
+    /// These are watched again at the next start.
+    #[serde(default)]
+    pub watched: Vec<WatchedJob>,
+}
+
+impl SavedConnection {
+    pub fn target(&self) -> Result<Target, AddressError> {
+        Ok(Target { options: self.options.clone(), ..self.url.parse::<Address>()?.into() })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WatchedJob {
+    pub id: String,
+    pub name: String,
+    /// When it returns under a new id, the recording goes on there.
+    pub follows: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +47,7 @@ pub enum ThemeChoice {
     Light,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     pub connections: Vec<SavedConnection>,
@@ -34,11 +55,36 @@ pub struct Settings {
     pub recent_files: Vec<PathBuf>,
     pub utc: bool,
     pub theme: ThemeChoice,
+    /// For all automatic recordings together.
+    pub recordings_cap_mib: u64,
+    /// On the desktop, when a watched job turns unhealthy.
+    pub notifies: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            connections: Vec::new(),
+            recent_files: Vec::new(),
+            utc: false,
+            theme: ThemeChoice::default(),
+            recordings_cap_mib: DEFAULT_RECORDINGS_CAP_MIB,
+            notifies: false,
+        }
+    }
 }
 
 impl Settings {
+    pub fn recordings_cap_bytes(&self) -> u64 {
+        self.recordings_cap_mib.saturating_mul(1 << 20)
+    }
+
     pub fn connection(&self, name: &str) -> Option<&SavedConnection> {
         self.connections.iter().find(|connection| connection.name == name)
+    }
+
+    pub fn connection_mut(&mut self, name: &str) -> Option<&mut SavedConnection> {
+        self.connections.iter_mut().find(|connection| connection.name == name)
     }
 
     /// Adds the connection, or puts it in the place of the one called `replaces`.
@@ -68,26 +114,33 @@ struct Versioned<T> {
 }
 
 #[derive(Clone, Debug)]
-pub struct SettingsFile(PathBuf);
+pub struct SettingsFile {
+    path: PathBuf,
+    pub recordings_folder: PathBuf,
+}
 
 impl SettingsFile {
     pub fn in_folder(folder: &Path) -> Self {
-        Self(folder.join("settings.json"))
+        Self { path: folder.join("settings.json"), recordings_folder: folder.join("recordings") }
     }
 
-    /// In `BARRIERSCOPE_CONFIG_DIR`, or else the system's folder for configuration.
+    /// In `BARRIERSCOPE_CONFIG_DIR`, or else the system's folders for configuration and for data.
     pub fn of_user() -> Self {
-        let chosen = std::env::var_os("BARRIERSCOPE_CONFIG_DIR").map(PathBuf::from);
-        Self::in_folder(&chosen.unwrap_or_else(|| dirs::config_dir().unwrap_or_default().join("barrierscope")))
+        let chosen = std::env::var_os("BARRIERSCOPE_CONFIG_DIR").and_then(|folder| std::path::absolute(folder).ok());
+        let within = |system: Option<PathBuf>| {
+            Self::in_folder(&chosen.clone().unwrap_or(system.unwrap_or_default().join("barrierscope")))
+        };
+        Self { path: within(dirs::config_dir()).path, ..within(dirs::data_local_dir()) }
     }
 
     pub fn load(&self) -> Result<Settings, Error> {
-        let path = || self.0.clone();
-        let bytes = match std::fs::read(&self.0) {
+        let path = || self.path.clone();
+        let bytes = match std::fs::read(&self.path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Settings::default()),
             read => read.map_err(|cause| Error::Read { path: path(), cause })?,
         };
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(&bytes[..]))
+            .map_err(|cause| Error::Read { path: path(), cause })?;
         let damaged = |cause: serde_json::Error| Error::DamagedSettings { path: path(), cause: cause.to_string() };
         let file: Versioned<serde_json::Value> = serde_json::from_str(&text).map_err(damaged)?;
         if file.version > FORMAT_VERSION {
@@ -100,12 +153,12 @@ impl SettingsFile {
     pub fn update(&self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
         let mut settings = self.load()?;
         change(&mut settings);
-        if let Some(folder) = self.0.parent() {
+        if let Some(folder) = self.path.parent() {
             std::fs::create_dir_all(folder)
-                .map_err(|cause| Error::Write { path: self.0.clone(), cause: cause.to_string() })?;
+                .map_err(|cause| Error::Write { path: self.path.clone(), cause: cause.to_string() })?;
         }
         let json = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, content: settings });
-        let json = json.map_err(|cause| Error::Write { path: self.0.clone(), cause: cause.to_string() })?;
-        write_text(&self.0, Overwrite::Replace, &(json + "\n"))
+        let json = json.map_err(|cause| Error::Write { path: self.path.clone(), cause: cause.to_string() })?;
+        write_text(&self.path, Overwrite::Replace, &(json + "\n"))
     }
 }

@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 
+use super::lineage::list_jobs;
 use super::{Feed, Waker};
 use crate::flink::decode::{self, Server};
-use crate::flink::{Client, Endpoint, Error};
+use crate::flink::{Backoff, Client, Endpoint, Error};
 use crate::model::JobListing;
 
 /// Listing jobs is not cached, and asks every JobMaster.
 const POLL_INTERVAL: Duration = Duration::from_secs(10);
-/// While there is nothing to show, someone is probably waiting for it.
-const RETRY_INTERVAL: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cluster {
@@ -46,21 +45,34 @@ pub async fn read_cluster(client: &Client) -> Result<Cluster, Error> {
 
 pub fn watch_cluster(runtime: &Handle, waker: Waker, client: Client) -> Feed<ClusterState> {
     Feed::<ClusterState>::spawn(runtime, waker, |publisher| async move {
+        let (mut backoff, mut server) = (Backoff::default(), None);
         loop {
-            let read = read_cluster(&client).await;
-            let has_jobs = read.as_ref().is_ok_and(|cluster| !cluster.jobs.is_empty());
+            // The version changes only across an outage.
+            let read = match server.take() {
+                Some(server) => list_jobs(&client).await.map(|jobs| Cluster { server, jobs }),
+                None => read_cluster(&client).await.map_err(super::Error::from),
+            };
+            let delay = match &read {
+                Ok(cluster) if cluster.jobs.is_empty() => backoff.next_delay(POLL_INTERVAL),
+                Ok(_) => {
+                    backoff.reset();
+                    POLL_INTERVAL
+                }
+                Err(error) => backoff.next_delay(error.longest_retry_delay()),
+            };
+            server = read.as_ref().ok().map(|cluster| cluster.server.clone());
             publisher.update(|state| {
                 let new = match read {
                     Ok(cluster) => ClusterState { cluster: Some(Arc::new(cluster)), ..ClusterState::default() },
                     Err(error) => ClusterState {
                         cluster: state.cluster.clone(),
                         problem: Some(error.to_string()),
-                        is_denied: matches!(error, Error::Denied { .. }),
+                        is_denied: error.is_about_access(),
                     },
                 };
                 std::mem::replace(state, new) != *state
             });
-            tokio::time::sleep(if has_jobs { POLL_INTERVAL } else { RETRY_INTERVAL }).await;
+            client.pause(delay).await;
         }
     })
 }

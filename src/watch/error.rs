@@ -1,5 +1,11 @@
+use std::time::Duration;
+
 use crate::model::JobListing;
 use crate::{flink, store};
+
+const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(15);
+/// A wrong password, sent again and again, locks an account.
+const LONGEST_RETRY_DELAY_WHEN_REFUSED: Duration = Duration::from_secs(300);
 
 /// Each message gives the cause and the next step.
 #[derive(Debug, thiserror::Error)]
@@ -27,8 +33,44 @@ pub enum Error {
     #[error("There is no job \"{wanted}\". Choose one of these with --job ID-OR-NAME:{}", list(jobs))]
     NoSuchJob { wanted: String, jobs: Vec<JobListing> },
 
+    #[error("The file holds the job {name} ({id}), and that is not this one. Record to another file.")]
+    OtherJob { name: String, id: String },
+
+    #[error("The id {0} now belongs to a job with other operators. Record that one to another file.")]
+    ReusedId(String),
+
     #[error("Background work stopped unexpectedly ({0}). Please report this as a bug.")]
     Interrupted(#[from] tokio::task::JoinError),
+}
+
+impl Error {
+    /// Nothing gets through, as opposed to one answer being refused or unreadable.
+    pub fn is_outage(&self) -> bool {
+        use flink::Error::{LeaderElection, NameLookup, Proxy, Timeout, Tunnel, Unreachable};
+        matches!(
+            self,
+            Self::Flink(
+                Tunnel(_)
+                    | NameLookup { .. }
+                    | Proxy { .. }
+                    | Unreachable { .. }
+                    | Timeout { .. }
+                    | LeaderElection { .. }
+            )
+        )
+    }
+
+    pub fn is_about_access(&self) -> bool {
+        matches!(self, Self::Flink(error) if error.is_about_access())
+    }
+
+    pub fn longest_retry_delay(&self) -> Duration {
+        if let Self::Flink(flink::Error::Denied { .. }) = self {
+            LONGEST_RETRY_DELAY_WHEN_REFUSED
+        } else {
+            LONGEST_RETRY_DELAY
+        }
+    }
 }
 
 fn list(jobs: &[JobListing]) -> String {

@@ -6,30 +6,27 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
 
 use super::feed::Publisher;
-use super::{Error, Feed, Poller, Waker, open_archive, open_recording};
+use super::recorder::record;
+use super::{Error, Feed, Interest, LiveJob, Waker, open_archive, open_recording};
 use crate::analysis::diagnosis;
-use crate::flink::Client;
 use crate::model::{CheckpointStatus, Job};
-use crate::store::{Archive, Recording};
+use crate::store::{Archive, Progress, Recording};
 
-/// By default Flink caches its answers for this long, so asking sooner gains nothing.
-const POLL_INTERVAL: Duration = Duration::from_secs(3);
-/// A job that has ended can come back under the same id.
-const ENDED_POLL_INTERVAL: Duration = Duration::from_secs(30);
+/// How often an open file is checked for what a recorder has added.
+const CATCH_UP_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Lock it only away from the UI thread: a holder may be reading the disk.
 pub type SharedRecording = Arc<Mutex<Recording>>;
 
 pub enum JobOrigin {
-    Live {
-        client: Client,
-        job_id: String,
-    },
+    Live(LiveJob),
     File {
         path: PathBuf,
         wanted_job: Option<String>,
+        progress: Progress,
     },
     /// An archive built into the program.
     Embedded(&'static [u8]),
@@ -39,20 +36,27 @@ pub enum JobOrigin {
 pub struct JobProgress {
     /// The last good data, also while there is a problem.
     pub loaded: Option<(Arc<Job>, SharedRecording)>,
-    /// Everything that the source held at first has been read.
+    /// All the checkpoints that the source held at first have been read.
     pub is_complete: bool,
+    /// So have its metrics.
+    pub is_sampled: bool,
     pub problem: Option<String>,
+    /// The file that is being recorded to, by us or by another Barrierscope.
+    pub growing_file: Option<PathBuf>,
+    /// Why the latest of what is shown is only in memory.
+    pub write_problem: Option<String>,
 }
 
 pub fn watch_job(runtime: &Handle, waker: Waker, origin: JobOrigin) -> Feed<JobProgress> {
     Feed::spawn(runtime, waker, |publisher| async move {
         let outcome = match origin {
-            JobOrigin::Live { client, job_id } => follow(Poller::new(client, job_id), &publisher).await,
-            JobOrigin::File { path, wanted_job } => {
-                load(move || open_recording(&path, wanted_job.as_deref()), &publisher).await
-            }
+            JobOrigin::Live(live) => record(live, &publisher).await,
+            JobOrigin::File { path, wanted_job, progress } => follow_file(path, wanted_job, progress, &publisher).await,
             JobOrigin::Embedded(bytes) => {
-                load(move || open_archive(Archive::read(Path::new("demo"), bytes)?, None), &publisher).await
+                let progress = Progress::default();
+                let open =
+                    move || open_archive(Archive::read(Path::new("demo"), bytes, 0, &progress)?, None, &progress);
+                load(open, None, &publisher).await.map(drop)
             }
         };
         report(&publisher, outcome);
@@ -61,51 +65,84 @@ pub fn watch_job(runtime: &Handle, waker: Waker, origin: JobOrigin) -> Feed<JobP
 
 async fn load(
     open: impl FnOnce() -> Result<Recording, Error> + Send + 'static,
+    growing_file: Option<PathBuf>,
     publisher: &Publisher<JobProgress>,
-) -> Result<(), Error> {
-    let recording = tokio::task::spawn_blocking(open).await??;
-    let loaded = (Arc::new(recording.job()), Arc::new(Mutex::new(recording)));
+) -> Result<SharedRecording, Error> {
+    let recording = spawn_blocking(open).await??;
+    let (job, recording) = (Arc::new(recording.job()), Arc::new(Mutex::new(recording)));
+    let loaded = Some((job, recording.clone()));
     publisher.update(|state| {
-        *state = JobProgress { loaded: Some(loaded), is_complete: true, problem: None };
+        *state = JobProgress { loaded, is_complete: true, is_sampled: true, growing_file, ..JobProgress::default() };
         true
     });
-    Ok(())
+    Ok(recording)
 }
 
-async fn follow(mut poller: Poller, publisher: &Publisher<JobProgress>) -> Result<(), Error> {
-    let recording = Arc::new(Mutex::new(Recording::new()?));
-    let publish = |job: Job| {
+async fn follow_file(
+    path: PathBuf,
+    wanted_job: Option<String>,
+    progress: Progress,
+    publisher: &Publisher<JobProgress>,
+) -> Result<(), Error> {
+    let (opened, growing_file) = (path.clone(), || Recording::is_being_recorded(&path).then(|| path.clone()));
+    let recording =
+        load(move || open_recording(&opened, wanted_job.as_deref(), &progress), growing_file(), publisher).await?;
+    loop {
+        tokio::time::sleep(CATCH_UP_INTERVAL).await;
+        let mut locked = recording.clone().lock_owned().await;
+        let grown =
+            spawn_blocking(move || locked.catch_up().map(|has_grown| has_grown.then(|| locked.job()))).await??;
+        let growing_file = growing_file();
         publisher.update(|state| {
-            let is_news = state.loaded.as_ref().is_none_or(|(shown, _)| looks_different(shown, &job));
-            state.loaded = Some((Arc::new(job), recording.clone()));
+            let is_news = grown.is_some() || state.growing_file != growing_file;
+            state.loaded = grown.map(|job| (Arc::new(job), recording.clone())).or(state.loaded.take());
+            state.growing_file = growing_file;
             is_news
         });
-    };
-    loop {
-        let outcome = poller.poll(&recording, publish).await;
-        let has_ended =
-            outcome.is_ok() && recording.lock().await.run().is_some_and(|run| run.details.state.has_ended());
-        report(publisher, outcome);
-        tokio::time::sleep(if has_ended { ENDED_POLL_INTERVAL } else { POLL_INTERVAL }).await;
     }
 }
 
-fn report(publisher: &Publisher<JobProgress>, outcome: Result<(), Error>) {
+/// `locked` is what `shared` holds.
+pub(super) fn publish(
+    publisher: &Publisher<JobProgress>,
+    shared: &SharedRecording,
+    locked: &Recording,
+    interest: &Interest,
+) {
+    if locked.run().is_none() {
+        return;
+    }
+    let (job, write_problem) = (locked.job(), locked.write_problem());
+    publisher.update(|state| {
+        let mut is_news =
+            state.loaded.as_ref().is_none_or(|(shown, _)| looks_different(shown, &job, interest.shows_metrics()));
+        state.loaded = Some((Arc::new(job), shared.clone()));
+        if let Some(path) = locked.path() {
+            is_news |= state.write_problem.as_deref() != write_problem;
+            (state.growing_file, state.write_problem) = (Some(path.to_owned()), write_problem.map(str::to_owned));
+        }
+        is_news
+    });
+}
+
+pub(super) fn report(publisher: &Publisher<JobProgress>, outcome: Result<(), Error>) {
     publisher.update(|state| {
         let before = (state.is_complete, state.problem.take());
-        state.is_complete |= outcome.is_ok();
+        // With the cluster out of reach, what was recorded earlier is all that there is.
+        state.is_complete |= outcome.is_ok() || state.loaded.is_some();
         state.problem = outcome.err().map(|error| error.to_string());
         (before.0, &before.1) != (state.is_complete, &state.problem)
     });
 }
 
 /// The clock alone shows only in a running checkpoint, and in ages, which are in minutes.
-fn looks_different(shown: &Job, job: &Job) -> bool {
+fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bool {
     let is_ticking = job.checkpoints.iter().any(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
     let minute = |job: &Job| job.as_of.0 / 60_000;
-    let has_new_metrics_that_matter = shown.load != job.load && diagnosis::needs_load(job);
+    let has_new_metrics = shown.load != job.load || shown.machines != job.machines;
+    let (as_of, load, machines, placement) = (job.as_of, job.load.clone(), job.machines.clone(), job.placement.clone());
     is_ticking
-        || has_new_metrics_that_matter
+        || (has_new_metrics && (shows_metrics || diagnosis::needs_load(job)))
         || minute(shown) != minute(job)
-        || Job { as_of: job.as_of, load: job.load.clone(), ..shown.clone() } != *job
+        || Job { as_of, load, machines, placement, ..shown.clone() } != *job
 }

@@ -3,13 +3,19 @@
 mod cluster;
 mod error;
 mod feed;
+mod fetcher;
 mod job_feed;
+mod lineage;
 mod poller;
+mod recorder;
+mod sampler;
 mod source;
 
 pub use cluster::{Cluster, ClusterState, read_cluster, watch_cluster};
 pub use error::Error;
 pub use feed::{Feed, Waker};
 pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
+pub use lineage::{job_to_record, watched_job};
 pub use poller::Poller;
-pub use source::{Metrics, Source, choose_job, open_archive, open_recording};
+pub use recorder::{Interest, Keeping, LiveJob};
+pub use source::{Depth, Source, choose_job, open_archive, open_recording, read_live};

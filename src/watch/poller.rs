@@ -2,29 +2,31 @@
 
 use std::collections::{HashMap, HashSet};
 
-use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use futures_util::StreamExt;
 use tokio::sync::Mutex;
+use tokio::time::Instant;
 
 use super::Error;
+use super::fetcher::{Fetched, Fetcher};
+use super::sampler::Sampler;
 use crate::analysis::{diagnosis, focus};
-use crate::flink::{self, Client, Endpoint, MAX_REQUESTS_IN_FLIGHT, Run};
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, OperatorId};
+use crate::flink::{self, Client, Endpoint, Run};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, OperatorId};
 use crate::store::{Added, Entry, Recording};
 
-/// Enough to keep every connection busy while earlier answers are decoded.
-const PIPELINE_DEPTH: usize = MAX_REQUESTS_IN_FLIGHT + 2;
 /// Each earlier attempt of each subtask costs a request. Past this, the TaskManager stays unknown.
 const MAX_ATTEMPT_REQUESTS: usize = 1_000;
 /// A failed checkpoint takes late reports, so it is asked for again at doubling intervals up to this.
 const MAX_POLLS_BETWEEN_RECHECKS: u64 = 16;
-
 /// Metrics average over a minute, so there is little in reading them more often.
 const POLLS_BETWEEN_LOAD_SAMPLES: u64 = 10;
 
 pub struct Poller {
-    client: Client,
-    job_id: String,
+    fetcher: Fetcher,
+    sampler: Sampler,
     polls: u64,
+    /// When Flink last listed the checkpoints, which starts its cache's time.
+    pub listed_at: Instant,
     /// Tasks have started, ended or moved since the settings and the placement were read.
     deployment_changed: bool,
     /// Finished checkpoints that have been asked for, with the polls of the first request and the next.
@@ -35,22 +37,33 @@ pub struct Poller {
 
 impl Poller {
     pub fn new(client: Client, job_id: String) -> Self {
-        Self { client, job_id, polls: 0, deployment_changed: true, asked: HashMap::new(), polls_needing_load: 0 }
+        Self {
+            fetcher: Fetcher { client, job_id },
+            sampler: Sampler::default(),
+            polls: 0,
+            listed_at: Instant::now(),
+            deployment_changed: true,
+            asked: HashMap::new(),
+            polls_needing_load: 0,
+        }
     }
 
-    /// One round: what has changed, with the checkpoint to show first and then the newest first.
-    /// Calls `progress` whenever there is more to show.
-    pub async fn poll(&mut self, recording: &Mutex<Recording>, progress: impl Fn(Job)) -> Result<(), Error> {
-        self.polls += 1;
-        let (job, list) = tokio::join!(self.fetch(Endpoint::Job), self.fetch(Endpoint::Checkpoints));
-        let job = job?.ok_or_else(|| flink::Error::UnknownJob { id: self.job_id.clone() })?;
+    /// One round: what has changed, with the checkpoint to show first.
+    /// Calls `progress` whenever there is more to show, and always after it has been committed.
+    pub async fn poll(&mut self, recording: &Mutex<Recording>, progress: impl Fn(&Recording)) -> Result<(), Error> {
+        let (job, list) = tokio::join!(self.fetcher.fetch(&Endpoint::Job), self.fetcher.fetch(&Endpoint::Checkpoints));
+        let id = || self.fetcher.job_id.clone();
+        let job = job?.ok_or_else(|| flink::Error::UnknownJob { id: id() })?;
+        (self.polls, self.listed_at) = (self.polls + 1, Instant::now());
         {
             let mut recording = recording.lock().await;
-            self.deployment_changed |= recording.add(job)? == Added::Changed;
+            match recording.add(job)? {
+                Added::Foreign => return Err(Error::ReusedId(id())),
+                added => self.deployment_changed |= added == Added::Changed,
+            }
             // Flink 1.18 and later answer with an error until the job has started.
             if list.is_err() && recording.run().is_some_and(|run| run.details.state.is_starting()) {
-                progress(recording.job());
-                return Ok(());
+                return commit(&mut recording, &progress);
             }
             list?.map(|list| recording.add(list)).transpose()?;
         }
@@ -59,47 +72,74 @@ impl Poller {
         }
         // Later on, a new checkpoint is shown only together with its subtasks.
         if self.polls == 1 {
-            commit(recording, &progress).await?;
+            commit(&mut *recording.lock().await, &progress)?;
         }
-        self.read_checkpoints(recording, &progress).await?;
+        let first_problem = self.read_checkpoints(recording, &progress).await?;
         if self.deployment_changed {
             self.read_background(recording).await?;
         }
         self.deployment_changed = false;
         self.read_load(recording).await?;
-        commit(recording, &progress).await
+        commit(&mut *recording.lock().await, &progress)?;
+        first_problem.map_or(Ok(()), Err)
     }
 
     /// What is needed to read subtask rows: the settings, and where each subtask runs.
-    async fn read_deployment(&self, recording: &Mutex<Recording>) -> Result<(), Error> {
+    async fn read_deployment(&mut self, recording: &Mutex<Recording>) -> Result<(), Error> {
         let operators = with_run(recording, operator_ids).await.into_iter().map(Endpoint::Operator);
-        let endpoints = [Endpoint::CheckpointConfig].into_iter().chain(operators);
-        let mut entries = self.fetch_in_order(endpoints.collect());
+        let endpoints: Vec<Endpoint> = [Endpoint::CheckpointConfig].into_iter().chain(operators).collect();
+        let mut entries = self.fetcher.fetch_in_order(&endpoints);
         while let Some(entry) = entries.next().await {
             if let Some(entry) = entry? {
                 recording.lock().await.add(entry)?;
             }
         }
+        self.sampler.note_deployment();
+        // The counters of the first poll are from before the JobManager had gathered any.
+        let fresh = if self.polls == 1 { &endpoints[..1] } else { &endpoints };
+        self.sampler.note(fresh, &[], with_run(recording, |run| run.details.now.unwrap_or_default()).await);
         Ok(())
     }
 
-    async fn read_checkpoints(&mut self, recording: &Mutex<Recording>, progress: &impl Fn(Job)) -> Result<(), Error> {
+    /// A checkpoint that Flink fails to describe must not cost the others, so its error is only returned as a value.
+    async fn read_checkpoints(
+        &mut self,
+        recording: &Mutex<Recording>,
+        progress: &impl Fn(&Recording),
+    ) -> Result<Option<Error>, Error> {
         let wanted = self.wanted_checkpoints(&*recording.lock().await);
         let endpoints = wanted.iter().flat_map(|(key, _, operators)| {
             let subtasks = operators.iter().map(|id| Endpoint::Subtasks { checkpoint: key.id, operator: id.clone() });
             [Endpoint::Checkpoint(key.id)].into_iter().chain(subtasks)
         });
-        let mut entries = self.fetch_in_order(endpoints.collect());
+        let mut entries = self.fetcher.fetch_in_order(&endpoints.collect::<Vec<Endpoint>>());
+        let mut first_problem: Option<Error> = None;
         for (key, was_finished, operators) in wanted {
-            let answers: Vec<Option<Entry>> = entries.by_ref().take(1 + operators.len()).try_collect().await?;
-            add_checkpoint(&mut *recording.lock().await, answers)?;
+            let mut answers: Vec<Fetched> = Vec::new();
+            while answers.len() <= operators.len()
+                && let Some(answer) = entries.next().await
+            {
+                match answer {
+                    Err(error) if error.is_outage() => return Err(error),
+                    answer => answers.push(answer),
+                }
+            }
+            let answers = match answers.into_iter().collect() {
+                Ok(answers) => answers,
+                Err(error) => {
+                    first_problem.get_or_insert(error);
+                    continue;
+                }
+            };
             if was_finished {
                 let (first, next) = self.asked.entry(key).or_insert((self.polls, 0));
                 *next = self.polls + (self.polls - *first).clamp(1, MAX_POLLS_BETWEEN_RECHECKS);
             }
-            commit(recording, progress).await?;
+            let mut recording = recording.lock().await;
+            add_checkpoint(&mut recording, answers)?;
+            commit(&mut recording, progress)?;
         }
-        Ok(())
+        Ok(first_problem)
     }
 
     /// Each with whether it has finished, and the operators to ask for.
@@ -107,6 +147,10 @@ impl Poller {
         let (Some(run), job) = (recording.run(), recording.job()) else { return Vec::new() };
         let mut keys: Vec<CheckpointKey> = run.listed_keys().collect();
         self.asked.retain(|key, _| keys.contains(key));
+        // At first someone waits for the newest; later on, the oldest is the next that Flink forgets.
+        if self.polls > 1 {
+            keys.reverse();
+        }
         let shown_first = focus::current(&job).map(|checkpoint| checkpoint.key);
         keys.sort_by_key(|&key| Some(key) != shown_first);
 
@@ -122,15 +166,17 @@ impl Poller {
         wanted.collect()
     }
 
-    /// What a snapshot should hold but no checkpoint waits for. A proxy may forbid any of it.
+    /// What a snapshot should hold but no checkpoint waits for.
     async fn read_background(&self, recording: &Mutex<Recording>) -> Result<(), Error> {
-        let options = [Endpoint::Server, Endpoint::JobOptions, Endpoint::ClusterOptions];
-        self.add_available(recording, options.into()).await?;
+        // These change only with a new run.
+        if with_run(recording, |run| run.server.is_none() || run.job_options.is_none()).await {
+            let options = [Endpoint::Server, Endpoint::JobOptions, Endpoint::ClusterOptions];
+            if self.fetcher.add_available(recording, &options).await?.contains(&Endpoint::ClusterOptions) {
+                self.fetcher.add_available(recording, &[Endpoint::ArchivedClusterOptions]).await?;
+            }
+        }
         // Exceptions come after the options, whose secrets they may repeat.
-        let lacks_options = with_run(recording, |run| run.cluster_options.is_none()).await;
-        self.add_available(recording, lacks_options.then_some(Endpoint::ArchivedClusterOptions).into_iter().collect())
-            .await?;
-        self.add_available(recording, vec![Endpoint::Exceptions]).await?;
+        self.fetcher.add_available(recording, &[Endpoint::Exceptions]).await?;
 
         let mut requests_left = MAX_ATTEMPT_REQUESTS;
         loop {
@@ -145,7 +191,7 @@ impl Poller {
             }
             requests_left -= endpoints.len();
             // Flink keeps a limited number of attempts, and logs an error for each request beyond them.
-            let mut entries = self.fetch_in_order(endpoints);
+            let mut entries = self.fetcher.fetch_in_order(&endpoints);
             while let Some(entry) = entries.next().await {
                 let Ok(Some(entry)) = entry else { return Ok(()) };
                 recording.lock().await.add(entry)?;
@@ -158,12 +204,9 @@ impl Poller {
         self.polls == 1 && self.polls_needing_load == 1
     }
 
+    /// The metrics that the diagnosis needs do not wait for their turn among the samples.
     async fn read_load(&mut self, recording: &Mutex<Recording>) -> Result<(), Error> {
         let job = recording.lock().await.job();
-        if job.state.is_running() && self.polls.is_multiple_of(POLLS_BETWEEN_LOAD_SAMPLES) {
-            let counters = job.first_readers().map(|operator| Endpoint::Operator(operator.id.clone()));
-            self.add_available(recording, counters.collect()).await?;
-        }
         let is_needed = job.state.is_running() && diagnosis::needs_load(&job);
         self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
         // The first request of all only wakes the JobManager's gathering of metrics.
@@ -173,39 +216,28 @@ impl Poller {
         }
         let endpoints = job.operators.iter().map(|operator| &operator.id).flat_map(|id| {
             let totals = is_second_look.then(|| Endpoint::Operator(id.clone()));
-            [Endpoint::Backpressure(id.clone()), Endpoint::InputRates(id.clone())].into_iter().chain(totals)
+            [Endpoint::Backpressure(id.clone()), Endpoint::Rates(id.clone())].into_iter().chain(totals)
         });
-        self.add_available(recording, endpoints.collect()).await
-    }
-
-    async fn add_available(&self, recording: &Mutex<Recording>, endpoints: Vec<Endpoint>) -> Result<(), Error> {
-        let mut entries = self.fetch_in_order(endpoints);
-        while let Some(entry) = entries.next().await {
-            if let Ok(Some(entry)) = entry {
-                recording.lock().await.add(entry)?;
-            }
-        }
+        let endpoints: Vec<Endpoint> = endpoints.collect();
+        let refused = self.fetcher.add_available(recording, &endpoints).await?;
+        self.sampler.note(&endpoints, &refused, job.as_of);
         Ok(())
     }
 
-    fn fetch_in_order(
-        &self,
-        endpoints: Vec<Endpoint>,
-    ) -> impl Stream<Item = Result<Option<Entry>, Error>> + Unpin + use<> {
-        let fetches: Vec<_> = endpoints.into_iter().map(|endpoint| self.fetch(endpoint)).collect();
-        stream::iter(fetches).buffered(PIPELINE_DEPTH)
-    }
-
-    /// `None` when Flink does not have it, or no longer.
-    fn fetch(&self, endpoint: Endpoint) -> impl Future<Output = Result<Option<Entry>, Error>> + use<> {
-        let (client, path) = (self.client.clone(), endpoint.path(&self.job_id));
-        async move {
-            match client.get(&path).await {
-                Ok(answer) => Ok(Some(tokio::task::spawn_blocking(move || Entry::new(&answer)).await??)),
-                Err(flink::Error::NotFound { .. }) => Ok(None),
-                Err(error) => Err(error.into()),
-            }
-        }
+    /// Reads at most `most` of the samples that are due. Says whether that was all of them.
+    pub async fn sample(
+        &mut self,
+        recording: &Mutex<Recording>,
+        most: usize,
+        is_looked_at: bool,
+    ) -> Result<bool, Error> {
+        let job = recording.lock().await.job();
+        let due = self.sampler.due(&job, is_looked_at);
+        let now = &due[..due.len().min(most)];
+        let refused = self.fetcher.add_available(recording, now).await?;
+        self.sampler.note(now, &refused, job.as_of);
+        recording.lock().await.commit()?;
+        Ok(now.len() == due.len())
     }
 }
 
@@ -219,13 +251,12 @@ fn add_checkpoint(recording: &mut Recording, answers: Vec<Option<Entry>>) -> Res
             }
         }
     }
-    Ok(recording.commit()?)
+    Ok(())
 }
 
-async fn commit(recording: &Mutex<Recording>, progress: &impl Fn(Job)) -> Result<(), Error> {
-    let mut recording = recording.lock().await;
+fn commit(recording: &mut Recording, progress: &impl Fn(&Recording)) -> Result<(), Error> {
     recording.commit()?;
-    progress(recording.job());
+    progress(recording);
     Ok(())
 }
 

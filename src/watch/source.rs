@@ -5,27 +5,31 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Error, Poller, read_cluster};
-use crate::flink::{Address, Client, Header};
+use crate::flink::{Address, Client, Target};
 use crate::model::JobListing;
-use crate::store::{Archive, OpenedFile, Recording, SNAPSHOT_EXTENSION, Settings, open_file, typed_path};
+use crate::store::{Archive, OpenedFile, Progress, Recording, SNAPSHOT_EXTENSION, Settings, open_file, typed_path};
 
 /// Flink shows this many characters of a job id where space is short.
 const MIN_ID_PREFIX: usize = 6;
 
-/// How long a JobManager needs to gather its TaskManagers' metrics.
+/// A JobManager gathers metrics only when asked, so for about this long its answers are empty or old.
+pub(super) const METRICS_WARM_UP: Duration = Duration::from_millis(500);
+/// The same, with room for a cluster in trouble.
 const METRICS_FETCH_TIME: Duration = Duration::from_millis(1_500);
 
-/// A JobManager gathers metrics only when asked, so the first answer after a pause is empty or old.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Metrics {
-    AsFound,
-    /// Ask a second time, if the diagnosis depends on them.
-    Fresh,
+/// How much of a live job is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Checkpoints,
+    /// And fresh metrics, if the diagnosis depends on them.
+    Diagnosis,
+    /// And one sample of all that the views show.
+    Everything,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
-    Cluster { saved_as: Option<String>, address: Address },
+    Cluster { saved_as: Option<String>, target: Box<Target> },
     File(PathBuf),
 }
 
@@ -36,40 +40,35 @@ impl Source {
         if path.exists() && !path.is_dir() {
             Ok(Self::File(path))
         } else if let Some(saved) = settings.connection(text.trim()) {
-            Ok(Self::Cluster { saved_as: Some(saved.name.clone()), address: saved.url.parse()? })
+            Ok(Self::Cluster { saved_as: Some(saved.name.clone()), target: Box::new(saved.target()?) })
         } else if !path.exists() && looks_like_a_url(&path.to_string_lossy()) {
-            Ok(Self::Cluster { saved_as: None, address: text.parse()? })
+            Ok(Self::Cluster { saved_as: None, target: Box::new(text.parse::<Address>()?.into()) })
         } else if path.exists() || path.extension().is_some() || path.components().count() > 1 {
             Ok(Self::File(path))
         } else {
             Err(Error::UnknownSource(text.to_owned()))
         }
     }
+}
 
-    /// All that the source holds now.
-    pub async fn read(
-        self,
-        wanted_job: Option<&str>,
-        headers: &[Header],
-        metrics: Metrics,
-    ) -> Result<Recording, Error> {
-        match self {
-            Self::File(path) => open_recording(&path, wanted_job),
-            Self::Cluster { address, .. } => {
-                let client = Client::new(address, headers);
-                let jobs = read_cluster(&client).await?.jobs;
-                let job_id = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?.id.clone();
-                let recording = tokio::sync::Mutex::new(Recording::new()?);
-                let mut poller = Poller::new(client, job_id);
-                poller.poll(&recording, |_| ()).await?;
-                if metrics == Metrics::Fresh && poller.awaits_fresh_load() {
-                    tokio::time::sleep(METRICS_FETCH_TIME).await;
-                    poller.poll(&recording, |_| ()).await?;
-                }
-                Ok(recording.into_inner())
-            }
-        }
+/// All that the cluster holds of the job now.
+pub async fn read_live(client: Client, wanted_job: Option<&str>, depth: Depth) -> Result<Recording, Error> {
+    let jobs = read_cluster(&client).await?.jobs;
+    let job = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?;
+    let recording = tokio::sync::Mutex::new(Recording::new()?);
+    let mut poller = Poller::new(client, job.id.clone());
+    poller.poll(&recording, |_| ()).await?;
+    let first_asked_at = poller.listed_at;
+    if depth >= Depth::Diagnosis && poller.awaits_fresh_load() {
+        tokio::time::sleep_until(first_asked_at + METRICS_FETCH_TIME).await;
+        poller.poll(&recording, |_| ()).await?;
     }
+    if depth == Depth::Everything {
+        tokio::time::sleep_until(first_asked_at + if job.state.has_ended() { Duration::ZERO } else { METRICS_WARM_UP })
+            .await;
+        poller.sample(&recording, usize::MAX, false).await?;
+    }
+    Ok(recording.into_inner())
 }
 
 /// A mistyped file name should not be looked up as a host.
@@ -89,20 +88,22 @@ fn looks_like_a_url(text: &str) -> bool {
         || authority.parse::<IpAddr>().is_ok()
 }
 
-pub fn open_recording(path: &Path, wanted_job: Option<&str>) -> Result<Recording, Error> {
-    match open_file(path)? {
-        OpenedFile::Archive(archive) => open_archive(archive, wanted_job),
+pub fn open_recording(path: &Path, wanted_job: Option<&str>, progress: &Progress) -> Result<Recording, Error> {
+    match open_file(path, progress)? {
+        OpenedFile::Archive(archive) => open_archive(archive, wanted_job, progress),
         OpenedFile::Snapshot(recording) => {
-            let jobs: Vec<JobListing> = recording.run().map(|run| run.details.listing()).into_iter().collect();
-            choose_job(&jobs, wanted_job)?;
+            // A recording that has followed its job answers to each of its ids.
+            if !recording.job().earlier_runs.iter().any(|run| Some(run.id.as_str()) == wanted_job) {
+                choose_job(recording.run().map(|run| run.details.listing()).as_slice(), wanted_job)?;
+            }
             Ok(*recording)
         }
     }
 }
 
-pub fn open_archive(archive: Archive, wanted_job: Option<&str>) -> Result<Recording, Error> {
+pub fn open_archive(archive: Archive, wanted_job: Option<&str>, progress: &Progress) -> Result<Recording, Error> {
     let job_id = choose_job(&archive.jobs()?, wanted_job)?.id.clone();
-    Ok(archive.import(&job_id)?)
+    Ok(archive.import(&job_id, progress)?)
 }
 
 /// By id, name or the start of an id. Of several jobs with one name, the only one that has not ended.

@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use barrierscope::gui::{App, Launch, Opening, Tab};
+use barrierscope::gui::{App, Launch, Opening};
 use barrierscope::store::{Settings, SettingsFile};
 use barrierscope::watch::Source;
 use eframe::App as _;
@@ -30,14 +30,7 @@ struct Window {
 impl Window {
     fn open(opening: Opening, folder: &std::path::Path) -> Result<Self> {
         let (ctx, settings_file) = (Context::default(), SettingsFile::in_folder(folder));
-        let launch = Launch {
-            opening,
-            wanted_job: None,
-            headers: Vec::new(),
-            tab: Tab::default(),
-            settings_file,
-            screenshot: None,
-        };
+        let launch = Launch::new(opening, settings_file);
         let mut window = Self { app: App::new(launch)?.attach(&ctx), ctx, frames: 0, texts: Vec::new() };
         window.wait_for("subtask ")?;
         Ok(window)

@@ -108,7 +108,7 @@ class Cluster(contextlib.ExitStack):
 
     def start(self) -> None:
         self.dir = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="flink-lab-")))
-        self.spawn("jm", "entrypoint.StandaloneSessionClusterEntrypoint", {})
+        self.start_jobmanager()
         count = self.scenario.get("taskmanagers", 3)
         self.taskmanagers = {
             f"tm-{n}": self.spawn(
@@ -122,7 +122,28 @@ class Cluster(contextlib.ExitStack):
             )
             for n in range(1, count + 1)
         }
-        wait_for(lambda: json.loads(self.get("/overview"))["taskmanagers"] == count, "the TaskManagers")
+        self.wait_for_taskmanagers()
+
+    def start_jobmanager(self) -> None:
+        self.jobmanager = self.spawn("jm", "entrypoint.StandaloneSessionClusterEntrypoint", {})
+
+    def wait_for_taskmanagers(self) -> None:
+        wait_for(lambda: json.loads(self.get("/overview"))["taskmanagers"] == len(self.taskmanagers), "the TaskManagers")
+
+    def restart_jobmanager(self) -> None:
+        """With no high availability, its jobs are gone afterwards."""
+        self.jobmanager.kill()
+        self.jobmanager.wait()
+        self.start_jobmanager()
+        self.wait_for_taskmanagers()
+
+    def build_jar(self) -> Path:
+        jar, classes = self.dir / "lab-job.jar", CACHE / self.version / "classes"
+        with zipfile.ZipFile(jar, "w") as archive:
+            archive.writestr("META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nMain-Class: LabJob\n")
+            for file in classes.glob("LabJob*.class"):
+                archive.write(file, file.name)
+        return jar
 
     def spawn(self, name: str, main: str, own: dict[str, Any]) -> subprocess.Popen[bytes]:
         memory = {
@@ -158,7 +179,7 @@ class Cluster(contextlib.ExitStack):
             **own,
         }
         home = self.dir / name
-        home.mkdir()
+        home.mkdir(exist_ok=True)
         file = "flink-conf.yaml" if self.version.startswith("1.") else "config.yaml"
         (home / file).write_text("".join(f"{key}: {value}\n" for key, value in conf.items()))
         (home / "log4j.properties").write_text(
@@ -331,6 +352,25 @@ def capture(cluster: Cluster, seconds: int) -> dict[str, Any]:
     return {"archive": [{"path": path, "json": text} for path, text in answers.items()]}
 
 
+def obey(cluster: Cluster, scenarios: dict[str, Any]) -> None:
+    """Answer each command on standard input with one line."""
+    try:
+        # Not sys.stdin, whose lock a daemon thread must not hold when the program ends.
+        for line in open(0, closefd=False):  # noqa: SIM115
+            match line.split():
+                case ["submit", name]:
+                    cluster.scenario = scenarios[name]
+                    cluster.submit()
+                case ["restart-jobmanager"]:
+                    cluster.restart_jobmanager()
+                case ["jar"]:
+                    print(cluster.build_jar(), flush=True)
+                    continue
+            print(cluster.url, cluster.job, flush=True)
+    finally:
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenario", nargs="?", default="healthy")
@@ -347,18 +387,19 @@ def main() -> None:
         "--history-seconds", type=int, help="then cancel the job, and run a HistoryServer for this long"
     )
     parser.add_argument(
-        "--exit-with-stdin", action="store_true", help="stop when standard input closes, as it does when a test ends"
+        "--exit-with-stdin", action="store_true", help="take commands from standard input, and stop when it closes"
     )
     args = parser.parse_args()
     if args.install:
         classpath(args.flink)
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    if args.exit_with_stdin:
-        threading.Thread(target=lambda: (os.read(0, 1), os.kill(os.getpid(), signal.SIGTERM)), daemon=True).start()
-    scenario = tomllib.loads(args.scenarios.read_text())[args.scenario]
+    scenarios = tomllib.loads(args.scenarios.read_text())
+    scenario = scenarios[args.scenario]
     seconds = args.seconds or scenario.get("seconds", 40)
     with Cluster(args.flink, args.port, scenario) as cluster:
+        if args.exit_with_stdin:
+            threading.Thread(target=obey, args=(cluster, scenarios), daemon=True).start()
         cluster.start()
         cluster.submit()
         cluster.plant_faults()

@@ -2,58 +2,13 @@
 
 use std::path::Path;
 
-use assert_cmd::Command;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use wiremock::ResponseTemplate;
 
 use crate::redaction::unpacked_answers;
 use crate::support::fake_flink::{FakeFlink, closed_port_url};
+use crate::support::shell::{PROGRAM, Shell, text};
 use crate::support::{Answers, capture};
-
-const PROGRAM: &str = env!("CARGO_BIN_EXE_barrierscope");
-
-/// Runs in a folder of its own, which is also where its settings are.
-pub struct Shell(pub TempDir);
-
-impl Shell {
-    pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .current_dir(self.0.path())
-            .env("BARRIERSCOPE_CONFIG_DIR", self.0.path())
-            .env_remove("DISPLAY")
-            .env_remove("WAYLAND_DISPLAY");
-        command
-    }
-
-    pub fn output(&self, arguments: &[&str]) -> String {
-        String::from_utf8(self.command(PROGRAM).args(arguments).assert().success().get_output().stdout.clone()).unwrap()
-    }
-
-    fn failure(&self, arguments: &[&str]) -> String {
-        String::from_utf8(self.command(PROGRAM).args(arguments).assert().code(2).stdout("").get_output().stderr.clone())
-            .unwrap()
-    }
-
-    pub fn export(&self, source: &str) -> Vec<Value> {
-        serde_json::from_str(&self.output(&["export", source, "--format", "json"])).unwrap()
-    }
-
-    fn in_a_window(&self, arguments: &[&str]) -> assert_cmd::assert::Assert {
-        let mut command = self.command("xvfb-run");
-        command.args(["-a", "-s", "-screen 0 1600x1000x24", PROGRAM]).args(arguments);
-        command.timeout(std::time::Duration::from_secs(120)).assert()
-    }
-}
-
-fn text(path: &Path) -> &str {
-    path.to_str().unwrap()
-}
 
 #[test]
 fn a_url_a_saved_connection_and_a_snapshot_export_the_same_rows() {
@@ -268,14 +223,6 @@ fn no_secret_of_ours_or_of_the_cluster_reaches_a_snapshot() {
     for typed in [closed_port_url().replace("://", "://me:leak5@"), "htp:/me:leak5@127.0.0.1".to_owned()] {
         assert!(!shell.failure(&["export", &typed]).contains("leak"));
     }
-}
-
-#[test]
-fn headers_do_not_follow_a_redirect_to_another_origin() {
-    let (shell, front, elsewhere) = (Shell::new(), FakeFlink::of("healthy-2.3.0"), FakeFlink::of("healthy-2.3.0"));
-    front.state().fault = Some(("", ResponseTemplate::new(302).insert_header("Location", elsewhere.url())));
-    assert!(shell.failure(&["export", &front.url(), "--header", "X-Token: secret"]).contains("redirects to"));
-    assert!(elsewhere.take_requests().is_empty());
 }
 
 #[test]

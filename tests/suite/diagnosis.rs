@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use barrierscope::analysis::diagnosis::{Diagnosis, Kind, Severity, Verdict, diagnose};
+use barrierscope::flink::{Address, Client};
 use barrierscope::model::Job;
 use barrierscope::store::Overwrite;
-use barrierscope::watch::{Metrics, Source};
+use barrierscope::watch::{Depth, read_live};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -77,8 +78,8 @@ fn so_it_is_over_rest_and_from_a_snapshot_of_that() {
     let snapshot = tempfile::NamedTempFile::new().unwrap();
     for file in captures() {
         let flink = FakeFlink::serve(Answers::read(&file));
-        let source = Source::Cluster { saved_as: None, address: flink.url().parse().unwrap() };
-        let recording = flink.runtime.block_on(source.read(None, &[], Metrics::AsFound)).unwrap();
+        let client = Client::new(flink.url().parse::<Address>().unwrap().into());
+        let recording = flink.runtime.block_on(read_live(client, None, Depth::Checkpoints)).unwrap();
         if scenario(&file)["only_early_checkpoints_tell"] == true {
             assert_eq!(diagnose(&recording.job()).findings[0].kind, Kind::Unexplained);
         } else {

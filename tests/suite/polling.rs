@@ -3,47 +3,19 @@
 use std::time::Duration;
 
 use barrierscope::analysis::compare::{Side, Verdict, compare};
-use barrierscope::flink::Client;
-use barrierscope::model::{CheckpointStatus, Job};
-use barrierscope::store::{Overwrite, Recording};
-use barrierscope::watch::{Poller, read_cluster};
+use barrierscope::flink::{Address, Client};
+use barrierscope::model::CheckpointStatus;
+use barrierscope::store::Overwrite;
+use barrierscope::watch::read_cluster;
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
 use wiremock::ResponseTemplate;
 
 use crate::support::fake_flink::FakeFlink;
+use crate::support::watched::Watched;
 use crate::support::{Answers, exported_rows, open, test_file};
 
-struct Watched {
-    flink: FakeFlink,
-    poller: Poller,
-    recording: Mutex<Recording>,
-}
-
-impl Watched {
-    fn new(answers: Answers) -> Self {
-        let job_id = answers.job.replace("/jobs/", "");
-        let flink = FakeFlink::serve(answers);
-        let poller = Poller::new(Client::new(flink.url().parse().unwrap(), &[]), job_id);
-        Self { flink, poller, recording: Mutex::new(Recording::new().unwrap()) }
-    }
-
-    fn try_poll(&mut self) -> Result<Job, String> {
-        self.flink.runtime.block_on(self.poller.poll(&self.recording, |_| ())).map_err(|error| error.to_string())?;
-        Ok(self.recording.get_mut().job())
-    }
-
-    fn poll(&mut self) -> Job {
-        self.try_poll().unwrap()
-    }
-
-    fn rows(&mut self) -> Vec<Value> {
-        exported_rows(self.recording.get_mut())
-    }
-}
-
 #[test]
-fn the_history_grows_past_ten_and_each_checkpoint_is_fetched_once_newest_first() {
+fn the_history_grows_past_ten_and_each_checkpoint_is_fetched_once() {
     let mut watched = Watched::new(Answers::of("slow-sink-unaligned-2.3.0"));
     let mut fetched: Vec<String> = Vec::new();
     for newest in [4, 4, 12, 17] {
@@ -52,7 +24,8 @@ fn the_history_grows_past_ten_and_each_checkpoint_is_fetched_once_newest_first()
         fetched.extend(watched.flink.take_paths().into_iter().filter(|path| path.contains("/details/")));
     }
     let details = fetched.iter().filter_map(|path| path.strip_prefix("/checkpoints/details/")?.parse().ok());
-    assert_eq!(details.collect::<Vec<i64>>(), [4, 3, 2, 1, 12, 11, 10, 9, 8, 7, 6, 5, 17, 16, 15, 14, 13]);
+    // The one to show comes first. After the first poll, the others come in the order in which Flink forgets them.
+    assert_eq!(details.collect::<Vec<i64>>(), [4, 3, 2, 1, 12, 5, 6, 7, 8, 9, 10, 11, 17, 13, 14, 15, 16]);
     assert_eq!(fetched.len(), 17 * (1 + 4));
     assert_eq!(watched.rows(), exported_rows(&Answers::of("slow-sink-unaligned-2.3.0").open()));
 
@@ -66,7 +39,7 @@ fn the_history_grows_past_ten_and_each_checkpoint_is_fetched_once_newest_first()
 fn a_recording_does_not_grow_while_nothing_happens() {
     let mut watched = Watched::new(Answers::of("healthy-2.3.0"));
     let file = tempfile::NamedTempFile::new().unwrap();
-    let [first, later] = [1, 25].map(|polls| {
+    let [first, later] = [2, 25].map(|polls| {
         for _ in 0..polls {
             let now = watched.poll().as_of.0;
             watched.flink.state().answers.at("")["now"] = (now + 3_000).into();
@@ -123,17 +96,12 @@ fn another_jobs_checkpoint_from_flinks_cache_is_not_taken() {
 
 #[test]
 fn checkpoints_with_repeated_ids_stay_apart_after_a_failover_and_in_a_snapshot() {
-    let mut before = Answers::of("slow-sink-aligned-2.3.0");
+    let before = Answers::of("slow-sink-aligned-2.3.0");
     let mut after = Answers::of("slow-sink-unaligned-2.3.0");
     after.rewind(12);
-    let (old_id, new_id) = (before.job.replace("/jobs/", ""), after.job.replace("/jobs/", ""));
-    let same_id = |text: String| text.replace(&new_id, &old_id);
-    let renamed =
-        after.by_path.into_iter().map(|(path, json)| (same_id(path), same_id(json.to_string()).parse().unwrap()));
     let mut watched = Watched::new(before.clone());
     watched.poll();
-    before.by_path = renamed.collect();
-    watched.flink.state().answers = before;
+    watched.flink.state().answers = after.with_job_id(&before.job["/jobs/".len()..]);
     let job = watched.poll();
 
     let with_id = |id| job.checkpoints.iter().filter(move |checkpoint| checkpoint.key.id == id);
@@ -231,7 +199,7 @@ fn a_job_without_checkpointing_or_still_initializing_is_no_error() {
 fn a_server_that_never_answers_times_out() {
     let flink = FakeFlink::of("healthy-2.3.0");
     flink.state().fault = Some(("", ResponseTemplate::new(200).set_delay(Duration::from_secs(60))));
-    let client = Client::with_timeout(flink.url().parse().unwrap(), &[], Duration::from_secs(1));
+    let client = Client::with_timeout(flink.url().parse::<Address>().unwrap().into(), Duration::from_secs(1));
     let error = flink.runtime.block_on(read_cluster(&client)).unwrap_err().to_string();
     assert!(error.contains("timed out after 1 s"), "{error}");
 }

@@ -1,12 +1,17 @@
 //! The whole job, through the real UI, on real Flink.
 
+use std::time::Duration;
+
+use barrierscope::analysis::events::gaps;
 use barrierscope::gui::Opening;
 use barrierscope::model::Millis;
 use serde_json::Value;
 
-use crate::command_line::Shell;
 use crate::support::lab::Lab;
+use crate::support::nginx::Nginx;
+use crate::support::shell::Shell;
 use crate::support::window::Window;
+use crate::support::{open, wait_until};
 
 const CHECKPOINTS: i64 = 8;
 
@@ -98,4 +103,55 @@ fn a_sql_job_reads_the_same_live_and_from_the_history_server() {
     window.wait_for("history, History 2.3.0");
     window.wait_for("Ended");
     window.wait_for("Bar of GroupAggregate");
+}
+
+#[test]
+fn two_jobs_are_recorded_through_nginx_kills_and_a_jobmanager_restart() {
+    let (shell, mut lab) = (Shell::new(), Lab::start("every-second", &["--seconds", "900"]));
+    lab.submit("every-second-twin");
+    let (nginx, options) = (Nginx::start(shell.0.path(), &lab.url), Nginx::options());
+    let record = |job: &str| {
+        let arguments = ["record", &nginx.url, "--job", job, "-o", job];
+        shell.start(&arguments.into_iter().chain(options.iter().map(String::as_str)).collect::<Vec<&str>>())
+    };
+    let mut orders = record("orders");
+
+    // The twin's recorder asks for the same checkpoint ids and vertex ids meanwhile, and is killed again and again.
+    let (mut random, mut shown) = (fastrand::Rng::with_seed(3), Vec::new());
+    while orders.reported_ids().len() < 200 {
+        let mut payments = record("payments");
+        std::thread::sleep(Duration::from_millis(random.u64(..12_000)));
+        payments.signal("KILL");
+        shown.extend(payments.reported_ids());
+        assert!(orders.process.try_wait().unwrap().is_none(), "{:#?}", orders.lines(""));
+    }
+    for (file, subtasks, reported) in
+        [("orders", [0, 1, 0, 1], orders.reported_ids()), ("payments", [0, 0, 1, 2], shown)]
+    {
+        let rows = shell.export(file);
+        for id in reported {
+            let own = rows.iter().filter(|row| row["checkpoint"] == id && row["taskmanager"].is_string());
+            assert_eq!(own.map(|row| row["subtask"].as_u64().unwrap()).collect::<Vec<u64>>(), subtasks, "{file} {id}");
+        }
+    }
+    let mut ids = orders.reported_ids();
+    ids.sort_unstable();
+    assert!(ids.windows(2).all(|pair| pair[1] == pair[0] + 1), "{ids:?}");
+    assert_eq!(gaps(&open(&shell.path("orders")).job()), []);
+
+    lab.order("restart-jobmanager");
+    orders.wait_for("HTTP 502");
+    let new_id = lab.submit("every-second");
+    orders.wait_for(&format!("The job returned as job {new_id}"));
+    assert!(wait_until(|| orders.reported_ids().iter().rev().take(12).all(|&id| id < 100)));
+    assert!(orders.signal("INT").success());
+    let job = open(&shell.path("orders")).job();
+    assert_eq!((job.id, job.earlier_runs.len()), (new_id, 1));
+    assert!(job.checkpoints.len() > 210 && job.machines.latest.len() == 3);
+    assert!(
+        std::fs::read_to_string(shell.path("requests.log"))
+            .unwrap()
+            .lines()
+            .all(|method| ["GET", "-"].contains(&method))
+    );
 }

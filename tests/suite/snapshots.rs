@@ -4,11 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use barrierscope::store::{Overwrite, SavedConnection, SettingsFile, ThemeChoice, suggested_file_name, write_whole};
-use barrierscope::watch::open_recording;
 use proptest::prelude::*;
 use tempfile::TempDir;
 
-use crate::support::{capture, every_recording_file, exported_rows, gunzip, open, seeded, test_file};
+use crate::support::{capture, every_recording_file, exported_rows, gunzip, open, seeded, test_file, try_open};
 
 fn snapshot_of(name: &str, folder: &TempDir) -> std::path::PathBuf {
     let path = folder.path().join("saved.barrierscope");
@@ -21,7 +20,7 @@ fn run_sql(path: &Path, sql: &str) {
 }
 
 fn refusal(path: &Path) -> String {
-    open_recording(path, None).err().expect("a refusal").to_string()
+    try_open(path).err().expect("a refusal")
 }
 
 #[test]
@@ -72,7 +71,11 @@ fn format_1_opens_whole() {
     let settings = SettingsFile::in_folder(&test_file("formats/settings-1")).load().unwrap();
     assert_eq!(
         settings.connections,
-        [SavedConnection { name: "生产".to_owned(), url: "https://flink.example/proxy/a".to_owned() }]
+        [SavedConnection {
+            name: "生产".to_owned(),
+            url: "https://flink.example/proxy/a".to_owned(),
+            ..Default::default()
+        }]
     );
     assert_eq!((settings.recent_files.len(), settings.utc, settings.theme), (1, true, ThemeChoice::Light));
 }
@@ -117,7 +120,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         assert!(refusal(&path).contains(cause), "{} bytes: {}", bytes.len(), refusal(&path));
     }
     for (sql, cause) in
-        [("PRAGMA user_version = 2", "newer Barrierscope"), ("PRAGMA application_id = 7", "another program's")]
+        [("PRAGMA user_version = 3", "newer Barrierscope"), ("PRAGMA application_id = 7", "another program's")]
     {
         fs::write(&path, &snapshot).unwrap();
         run_sql(&path, sql);
@@ -140,9 +143,9 @@ fn a_damaged_file_never_panics() {
             *at.get_mut(&mut bytes) = byte;
         }
         fs::write(&path, bytes).unwrap();
-        match open_recording(&path, None) {
+        match try_open(&path) {
             Ok(recording) => recording.job().checkpoints.iter().for_each(|checkpoint| drop(recording.detail(checkpoint.key))),
-            Err(error) => prop_assert!(error.to_string().contains("altered"), "{error}"),
+            Err(error) => prop_assert!(error.contains("altered"), "{error}"),
         }
     });
 }
@@ -157,7 +160,7 @@ fn saving_never_damages_an_existing_file() {
     assert!(refused.unwrap_err().to_string().contains("already exists"));
     let half_written = write_whole(&path, Overwrite::Replace, |temporary| {
         fs::write(temporary, "half").unwrap();
-        Err("the disk is full".to_owned())
+        Err(barrierscope::store::Error::Storage("the disk is full".to_owned()))
     });
     assert!(half_written.unwrap_err().to_string().contains("the disk is full"));
     assert_eq!((fs::read(&path).unwrap(), folder.path().read_dir().unwrap().count()), (before, 1));
@@ -171,7 +174,7 @@ fn saving_never_damages_an_existing_file() {
 fn settings_that_cannot_be_read_are_never_replaced() {
     let folder = TempDir::new().unwrap();
     for (text, cause) in
-        [(r#"{"version": 1, "connections": [{"na"#, "damaged"), (r#"{"version": 2, "connections": 5}"#, "newer")]
+        [(r#"{"version": 1, "connections": [{"na"#, "damaged"), (r#"{"version": 3, "connections": 5}"#, "newer")]
     {
         fs::write(folder.path().join("settings.json"), text).unwrap();
         let error = SettingsFile::in_folder(folder.path()).update(|settings| settings.utc = true).unwrap_err();

@@ -178,6 +178,7 @@ fn connections_are_added_tested_edited_and_removed_and_survive_a_restart() {
     window.click("Test");
     window.wait_for("Connected to Flink 1.15.4, with 1 job.");
     window.type_into("Name", "staging");
+    window.click("Keep the secrets in the system's keyring");
     window.click("Save");
     window.wait_for("Bar of");
 

@@ -13,7 +13,7 @@ pub use self::changes::SettingChange;
 pub use self::findings::{Fate, FindingChange};
 pub use self::measures::{Measure, Unit};
 pub use self::operators::{OperatorChange, match_operators, without_counters};
-pub use self::side::{Side, TimeRange};
+pub use self::side::Side;
 pub use self::verdict::{Outcomes, Verdict, judge};
 
 pub const SIDE_NAMES: [&str; 2] = ["Before", "After"];

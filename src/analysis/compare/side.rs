@@ -1,17 +1,13 @@
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::Outcomes;
 use super::verdict::MIN_CHECKPOINTS;
 use crate::analysis::diagnosis::{Diagnosis, Kind, diagnose};
 use crate::analysis::stats::median;
-use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, Timestamp};
+use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, TimeRange};
 
 /// After a start or a restore, this many checkpoints find cold code and empty buffers.
 const WARM_UP_CHECKPOINTS: i64 = 2;
-
-/// Of trigger times.
-pub type TimeRange = RangeInclusive<Timestamp>;
 
 /// One side of a comparison: a stretch of one run of a job.
 #[derive(Clone, Debug)]
@@ -20,7 +16,7 @@ pub struct Side {
     pub job: Job,
     pub diagnosis: Diagnosis,
     /// Why each number of checkpoints was left out.
-    pub left_out: [(usize, &'static str); 4],
+    pub left_out: [(usize, &'static str); 5],
     /// A checkpoint was overdue, or the latest had failed.
     ends_failing: bool,
 }
@@ -31,22 +27,18 @@ impl Side {
         let mut checkpoints = whole.checkpoints.clone();
         checkpoints.retain(|checkpoint| range.is_none_or(|range| range.contains(&checkpoint.key.triggered_at)));
         let end = checkpoints.last().map(|checkpoint| checkpoint.key.triggered_at).or(range.map(|range| *range.end()));
-        let began_by_then = |run: &&Job| end.is_none_or(|end| run.started_at <= Some(end));
+        let began_by_then = |run: &&Job| end.is_none_or(|end| run.unchanged_since <= Some(end));
         let run = whole.earlier_runs.iter().chain([whole]).rfind(began_by_then).unwrap_or(whole);
         let mut job = Job { checkpoints, earlier_runs: Vec::new(), ..run.clone() };
-        let is_first_run = whole.earlier_runs.first().is_none_or(|first| first.started_at == run.started_at);
+        let is_first_run = whole.earlier_runs.first().is_none_or(|first| std::ptr::eq(first, run));
         let other_runs =
-            leave_out(&mut job, |checkpoint| !is_first_run && Some(checkpoint.key.triggered_at) < run.started_at);
+            leave_out(&mut job, |checkpoint| !is_first_run && Some(checkpoint.key.triggered_at) < run.unchanged_since);
+        let trimmed = leave_out(&mut job, |checkpoint| Some(checkpoint.key.triggered_at) <= whole.trimmed_until);
 
         // The metrics, the exceptions and the clock describe the end of the recording, not a stretch before it.
-        if let Some(last) =
-            job.checkpoints.last().filter(|last| whole.checkpoints.last().is_some_and(|newest| newest.key != last.key))
-        {
-            let ended_at =
-                Timestamp(last.key.triggered_at.0.saturating_add_unsigned(last.duration.unwrap_or_default().0));
-            job.exceptions = job.exceptions.iter().filter(|exception| exception.at <= ended_at).cloned().collect();
-            job.latest_restore.take_if(|restore| restore.restored_at > ended_at);
-            (job.as_of, job.load) = (ended_at, Default::default());
+        if job.checkpoints.last().zip(whole.checkpoints.last()).is_some_and(|(last, newest)| last.key != newest.key) {
+            job.end_at_last_checkpoint();
+            job.load.clear();
         }
         let diagnosis = diagnose(&job);
 
@@ -68,6 +60,7 @@ impl Side {
             (savepoints, "savepoint"),
             (interrupted, "interrupted checkpoint"),
             (other_runs, "earlier run's checkpoint"),
+            (trimmed, "trimmed stretch's checkpoint"),
         ];
         Self { job, diagnosis, left_out, ends_failing }
     }

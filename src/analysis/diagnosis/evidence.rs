@@ -47,15 +47,16 @@ impl<'a> Evidence<'a> {
         let patience = [interval.map(|interval| interval.0.saturating_mul(2)), timeout.map(|timeout| timeout.0 / 2)];
         let patience = patience.into_iter().flatten().min().map(Millis);
         // After an expiry, the one in progress is only the next to expire.
-        let is_expiring =
-            job.latest(|c| c.status.is_finished()).is_some_and(|c| c.failure_kind == Some(FailureKind::Expired));
+        let newest_first = || job.current_checkpoints().iter().rev().map(|checkpoint| &**checkpoint);
+        let is_expiring = newest_first()
+            .find(|c| c.status.is_finished())
+            .is_some_and(|c| c.failure_kind == Some(FailureKind::Expired));
         let overdue = focus::overdue(job)
             .map(|c| &**c)
             .filter(|c| !is_expiring && !c.kind.is_savepoint() && c.elapsed(job.as_of) > patience)
             // One that seems to outlast its timeout is from an answer that Flink had cached.
             .filter(|c| timeout.is_none() || c.elapsed(job.as_of) <= timeout);
-        let newest_first = job.checkpoints.iter().rev().map(|checkpoint| &**checkpoint);
-        let judged = newest_first
+        let judged = newest_first()
             .filter(|c| (c.status.is_finished() && !c.kind.is_savepoint()) || overdue.is_some_and(|o| o.key == c.key));
         let mut recent: Vec<&Checkpoint> = judged.take(WINDOW).collect();
         recent.reverse();

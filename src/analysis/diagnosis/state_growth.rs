@@ -13,8 +13,13 @@ const MIN_KEPT_RATE: f64 = 0.7;
 
 /// The operator whose state grows fastest, if any grows steadily.
 pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
-    let completed =
-        evidence.job.checkpoints.iter().rev().map(|checkpoint| &**checkpoint).filter(|c| c.is_completed_checkpoint());
+    let completed = evidence
+        .job
+        .current_checkpoints()
+        .iter()
+        .rev()
+        .map(|checkpoint| &**checkpoint)
+        .filter(|c| c.is_completed_checkpoint());
     let mut history: Vec<&Checkpoint> = completed.take(MAX_CHECKPOINTS).collect();
     history.reverse();
     let growing = evidence

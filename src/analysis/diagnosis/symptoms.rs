@@ -83,7 +83,7 @@ fn no_recent_success(evidence: &Evidence<'_>) -> Option<Finding> {
     let job = evidence.job;
     let config = job.checkpointing.config().filter(|_| job.state.is_running())?;
     let last = job.latest(|checkpoint| checkpoint.status == CheckpointStatus::Completed);
-    let since = last.map(|checkpoint| checkpoint.key.triggered_at).or(job.started_at)?;
+    let since = last.map(|checkpoint| checkpoint.key.triggered_at).max(job.started_at)?;
     let period = config
         .interval?
         .max(config.min_pause.unwrap_or_default())
@@ -106,7 +106,7 @@ fn failures_near_limit(evidence: &Evidence<'_>) -> Option<Finding> {
     let restarted_at = evidence.job.exceptions.first().map(|exception| exception.at);
     let since_reset = evidence
         .job
-        .checkpoints
+        .current_checkpoints()
         .iter()
         .rev()
         .take_while(|c| !c.is_completed_checkpoint() && Some(c.key.triggered_at) > restarted_at);

@@ -13,6 +13,7 @@ pub struct Server {
     pub is_history_server: bool,
     /// How long Flink caches its answers.
     pub refresh_interval: Option<Millis>,
+    pub utc_offset_ms: Option<i64>,
 }
 
 pub fn server(answer: &Answer) -> Result<Server, Error> {
@@ -21,6 +22,7 @@ pub fn server(answer: &Answer) -> Result<Server, Error> {
     struct Wire {
         flink_version: String,
         refresh_interval: Long,
+        timezone_offset: Option<i64>,
         features: Option<Features>,
     }
     #[derive(Deserialize)]
@@ -33,6 +35,7 @@ pub fn server(answer: &Answer) -> Result<Server, Error> {
         flink_version: wire.flink_version,
         is_history_server: wire.features.is_some_and(|features| features.web_history == Some(true)),
         refresh_interval: wire.refresh_interval.millis(),
+        utc_offset_ms: wire.timezone_offset,
     })
 }
 
@@ -49,11 +52,14 @@ pub fn job_listings(answer: &Answer) -> Result<Vec<JobListing>, Error> {
         state: String,
         #[serde(rename = "start-time")]
         start_time: Long,
+        #[serde(rename = "end-time")]
+        end_time: Long,
         #[serde(default)]
         tasks: Tasks,
     }
     #[derive(Default, Deserialize)]
     struct Tasks {
+        scheduled: Long,
         running: Long,
         total: Long,
     }
@@ -62,6 +68,8 @@ pub fn job_listings(answer: &Answer) -> Result<Vec<JobListing>, Error> {
         name: job.name,
         state: JobState(job.state),
         started_at: job.start_time.timestamp(),
+        ended_at: job.end_time.timestamp(),
+        tasks_waiting: job.tasks.scheduled.count().unwrap_or(0),
         tasks_running: job.tasks.running.count().unwrap_or(0),
         tasks_total: job.tasks.total.count().unwrap_or(0),
     };

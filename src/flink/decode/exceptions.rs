@@ -26,18 +26,24 @@ struct WireEntry {
     task_name: Option<String>,
     /// Since Flink 1.17.
     task_manager_id: Option<Arc<str>>,
+    concurrent_exceptions: Option<Vec<WireEntry>>,
 }
 
 pub(super) fn history(answer: &Answer) -> Result<Vec<JobException>, Error> {
     let entries = parse::<Wire>(answer)?.exception_history.map(|history| history.entries).unwrap_or_default();
-    let exception = |entry: WireEntry| JobException {
+    Ok(entries.into_iter().map(exception).collect())
+}
+
+fn exception(entry: WireEntry) -> JobException {
+    JobException {
         at: Timestamp(entry.timestamp),
         root_cause: root_cause(&entry.stacktrace),
         task: entry.task_name.as_deref().and_then(task),
         taskmanager: entry.task_manager_id,
         is_from_checkpoints: entry.stacktrace.contains("Exceeded checkpoint tolerable failure threshold"),
-    };
-    Ok(entries.into_iter().map(exception).collect())
+        trace: entry.stacktrace.into(),
+        concurrent: entry.concurrent_exceptions.unwrap_or_default().into_iter().map(exception).collect(),
+    }
 }
 
 /// "enrich (2/6) - execution #3" counts from one.

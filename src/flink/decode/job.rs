@@ -15,6 +15,7 @@ pub struct JobDetails {
     pub name: String,
     pub state: JobState,
     pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
     pub now: Option<Timestamp>,
     pub operators: Vec<Arc<Operator>>,
     deployment: Deployment,
@@ -29,15 +30,25 @@ struct Deployment {
 
 impl JobDetails {
     pub fn listing(&self) -> JobListing {
-        let running = self.deployment.tasks_by_state.iter().filter_map(|(_, tasks)| tasks.get("RUNNING"));
+        let tasks = |state: &str| -> u64 {
+            let counts = self.deployment.tasks_by_state.iter().filter_map(|(_, tasks)| tasks.get(state));
+            counts.map(|count| u64::from(count.small_count())).sum()
+        };
         JobListing {
             id: self.id.clone(),
             name: self.name.clone(),
             state: self.state.clone(),
             started_at: self.started_at,
-            tasks_running: running.map(|count| u64::from(count.small_count())).sum(),
+            ended_at: self.ended_at,
+            tasks_waiting: tasks("SCHEDULED"),
+            tasks_running: tasks("RUNNING"),
             tasks_total: self.operators.iter().map(|operator| u64::from(operator.parallelism)).sum(),
         }
+    }
+
+    /// When the job entered the state that it is in.
+    pub fn state_since(&self) -> Option<Timestamp> {
+        self.deployment.state_entered_at.get(&self.state.0)?.timestamp()
     }
 
     pub fn is_same_run(&self, other: &Self) -> bool {
@@ -57,6 +68,8 @@ struct WireJob {
     state: String,
     #[serde(rename = "start-time")]
     start_time: Long,
+    #[serde(rename = "end-time")]
+    end_time: Long,
     now: Long,
     #[serde(default)]
     timestamps: BTreeMap<String, Long>,
@@ -84,6 +97,7 @@ struct WirePlan {
 #[derive(Deserialize)]
 struct WireNode {
     id: String,
+    description: Option<String>,
     inputs: Option<Vec<WireInput>>,
 }
 
@@ -96,16 +110,20 @@ struct WireInput {
 pub(super) fn details(answer: &Answer) -> Result<JobDetails, Error> {
     let wire: WireJob = parse(answer)?;
     let plan: WirePlan = wire.plan.and_then(|plan| serde_json::from_value(plan).ok()).unwrap_or_default();
-    let mut inputs: HashMap<String, Vec<WireInput>> =
-        plan.nodes.into_iter().map(|node| (node.id, node.inputs.unwrap_or_default())).collect();
+    let mut nodes: HashMap<String, WireNode> = plan.nodes.into_iter().map(|node| (node.id.clone(), node)).collect();
     let names = OperatorName::for_job(&wire.vertices.iter().map(|vertex| vertex.name.as_str()).collect::<Vec<&str>>());
     let input = |wire: WireInput| Input { from: wire.id.into(), ship_strategy: wire.ship_strategy.unwrap_or_default() };
     let operators = wire.vertices.iter().zip(names).map(|(vertex, name)| {
+        let (description, inputs) =
+            nodes.remove(&vertex.id).map(|node| (node.description, node.inputs)).unwrap_or_default();
+        // The tags go first, so that an escaped one stays text.
+        let description = description.unwrap_or_default().replace("<br/>", "\n");
         Arc::new(Operator {
+            description: html_escape::decode_html_entities(description.trim_end()).into_owned(),
             id: vertex.id.as_str().into(),
             name,
             parallelism: vertex.parallelism.small_count(),
-            inputs: inputs.remove(&vertex.id).unwrap_or_default().into_iter().map(input).collect(),
+            inputs: inputs.unwrap_or_default().into_iter().map(input).collect(),
         })
     });
     Ok(JobDetails {
@@ -114,6 +132,7 @@ pub(super) fn details(answer: &Answer) -> Result<JobDetails, Error> {
         name: wire.name,
         state: JobState(wire.state),
         started_at: wire.start_time.timestamp(),
+        ended_at: wire.end_time.timestamp(),
         now: wire.now.timestamp(),
         deployment: Deployment {
             state_entered_at: wire.timestamps,
@@ -166,8 +185,9 @@ pub(super) fn current_attempts(answer: &Answer) -> Result<(Vec<Attempt>, Vec<Sub
     let both = |mut subtask: WireAttempt| {
         let totals = subtask.metrics.take().unwrap_or_default();
         let initializing = subtask.status_duration.and_then(|durations| durations.initializing.millis());
+        let status = subtask.status.clone();
         let attempt = subtask.into_model(wire.now.timestamp());
-        let load = totals.load_of(&attempt, initializing);
+        let load = totals.load_of(&attempt, status, initializing);
         (attempt, load)
     };
     Ok(wire.subtasks.into_iter().map(both).unzip())

@@ -3,10 +3,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Long, parse};
-use crate::flink::endpoint::INPUT_RATE;
+use super::{Long, metric_values, parse};
+use crate::flink::endpoint::{INPUT_RATE, OUTPUT_RATE};
 use crate::flink::{Answer, Error};
-use crate::model::{Attempt, InputRates, Millis, SubtaskLoad, Utilisation};
+use crate::model::{Attempt, InputRates, Millis, Rates, Schedule, SubtaskLoad, Timestamp, Utilisation};
 
 /// At first a task reads faster, to fill its buffers.
 const MIN_MS_FOR_A_RATE: f64 = 20_000.0;
@@ -31,16 +31,24 @@ fn utilisation(busy: Option<f64>, idle: Option<f64>, backpressured: Option<f64>)
 pub(super) struct WireTotals {
     read_records: Long,
     read_records_complete: Option<bool>,
+    write_records: Long,
+    write_records_complete: Option<bool>,
+    read_bytes: Long,
+    read_bytes_complete: Option<bool>,
+    write_bytes: Long,
+    write_bytes_complete: Option<bool>,
     accumulated_busy_time: Option<Value>,
     accumulated_idle_time: Option<Value>,
     accumulated_backpressured_time: Option<Value>,
 }
 
 impl WireTotals {
-    pub fn load_of(&self, attempt: &Attempt, initializing: Option<Millis>) -> SubtaskLoad {
+    pub fn load_of(&self, attempt: &Attempt, status: String, initializing: Option<Millis>) -> SubtaskLoad {
         let (idle, backpressured) =
             (measured(&self.accumulated_idle_time), measured(&self.accumulated_backpressured_time));
-        let records_in = self.read_records.count().filter(|_| self.read_records_complete == Some(true));
+        // Until Flink has the metric, it says zero and "not complete".
+        let known = |total: Long, is_complete: Option<bool>| if is_complete == Some(true) { total } else { Long(None) };
+        let records_in = known(self.read_records, self.read_records_complete).count();
         // The metrics can be 10 s old, and so can their own times, which is why those are preferred to the clock.
         let by_metrics =
             measured(&self.accumulated_busy_time).map(|busy| busy + idle.unwrap_or(0.0) + backpressured.unwrap_or(0.0));
@@ -56,6 +64,12 @@ impl WireTotals {
             utilisation: measured(&self.accumulated_busy_time)
                 .and_then(|busy| utilisation(Some(busy), idle, backpressured)),
             records_in,
+            records_out: known(self.write_records, self.write_records_complete).count(),
+            bytes_in: known(self.read_bytes, self.read_bytes_complete).bytes(),
+            bytes_out: known(self.write_bytes, self.write_bytes_complete).bytes(),
+            status,
+            watermark: None,
+            schedule: None,
         }
     }
 }
@@ -78,7 +92,7 @@ pub(super) fn backpressure(answer: &Answer) -> Result<BTreeMap<u32, Utilisation>
     Ok(subtasks.iter().filter_map(|subtask| Some((subtask.subtask, shares(subtask)?))).collect())
 }
 
-pub(super) fn input_rates(answer: &Answer) -> Result<Option<InputRates>, Error> {
+pub(super) fn rates(answer: &Answer) -> Result<Rates, Error> {
     #[derive(Deserialize)]
     struct Wire {
         id: String,
@@ -86,6 +100,43 @@ pub(super) fn input_rates(answer: &Answer) -> Result<Option<InputRates>, Error> 
         max: Option<Value>,
         sum: Option<Value>,
     }
-    let metric = parse::<Vec<Wire>>(answer)?.into_iter().find(|metric| metric.id == INPUT_RATE);
-    Ok(metric.and_then(|m| Some(InputRates { min: measured(&m.min)?, max: measured(&m.max)?, sum: measured(&m.sum)? })))
+    let metrics: Vec<Wire> = parse(answer)?;
+    let named = |name: &str| metrics.iter().find(|metric| metric.id == name);
+    let input = |m: &Wire| Some(InputRates { min: measured(&m.min)?, max: measured(&m.max)?, sum: measured(&m.sum)? });
+    Ok(Rates { input: named(INPUT_RATE).and_then(input), output: named(OUTPUT_RATE).and_then(|m| measured(&m.sum)) })
+}
+
+/// Java's smallest long stands for "none yet".
+pub(super) fn watermarks(answer: &Answer) -> Result<BTreeMap<u32, Timestamp>, Error> {
+    let watermark = |(name, ms): (String, f64)| Some((name.split_once('.')?.0.parse().ok()?, Timestamp(ms as i64)));
+    Ok(metric_values(answer)?.into_iter().filter_map(watermark).filter(|(_, at)| at.0 > i64::MIN).collect())
+}
+
+pub(super) fn schedules(answer: &Answer) -> Result<BTreeMap<u32, Schedule>, Error> {
+    #[derive(Deserialize)]
+    struct Wire {
+        subtasks: Vec<WireSubtask>,
+    }
+    #[derive(Deserialize)]
+    struct WireSubtask {
+        subtask: u32,
+        timestamps: WireTimes,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "UPPERCASE")]
+    struct WireTimes {
+        created: Long,
+        scheduled: Long,
+        deploying: Long,
+        initializing: Long,
+        running: Long,
+        finished: Long,
+        canceled: Long,
+        failed: Long,
+    }
+    let schedule = |t: WireTimes| Schedule {
+        entered_at: [t.created, t.scheduled, t.deploying, t.initializing, t.running].map(Long::timestamp),
+        ended_at: [t.finished, t.canceled, t.failed].into_iter().find_map(Long::timestamp),
+    };
+    Ok(parse::<Wire>(answer)?.subtasks.into_iter().map(|wire| (wire.subtask, schedule(wire.timestamps))).collect())
 }

@@ -6,6 +6,7 @@ mod config;
 mod exceptions;
 mod job;
 mod load;
+mod process;
 mod subtasks;
 
 use std::collections::BTreeMap;
@@ -15,12 +16,13 @@ use serde::Deserialize;
 pub use checkpoints::CheckpointList;
 pub use cluster::{Server, job_listings, server};
 pub use job::JobDetails;
+pub use process::{metric_values, taskmanagers};
 pub use subtasks::{OperatorReport, RawSubtask};
 
 use super::{Answer, Endpoint, Error};
 use crate::model::{
-    Attempt, Bytes, Checkpoint, Checkpointing, InputRates, JobException, Millis, OperatorId, SubtaskLoad, Timestamp,
-    Utilisation,
+    Attempt, Bytes, Checkpoint, Checkpointing, JobException, Millis, OperatorId, Process, ProcessSample, Rates,
+    Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
 };
 
 /// What one answer says about a job.
@@ -37,7 +39,11 @@ pub enum Fact {
     EarlierAttempt(OperatorId, Attempt),
     /// By subtask index; empty while Flink has no metrics.
     Backpressure(OperatorId, BTreeMap<u32, Utilisation>),
-    InputRates(OperatorId, Option<InputRates>),
+    Rates(OperatorId, Rates),
+    Watermarks(OperatorId, BTreeMap<u32, Timestamp>),
+    Schedules(OperatorId, BTreeMap<u32, Schedule>),
+    TaskManagers(Vec<TaskManager>),
+    ProcessSample(Process, Option<ProcessSample>),
     Exceptions(Vec<JobException>),
     Checkpoint(Checkpoint),
     Subtasks(OperatorReport),
@@ -64,7 +70,11 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
             Fact::Deployed(operator, attempts, load)
         }
         Endpoint::Backpressure(operator) => Fact::Backpressure(operator, load::backpressure(answer)?),
-        Endpoint::InputRates(operator) => Fact::InputRates(operator, load::input_rates(answer)?),
+        Endpoint::Rates(operator) => Fact::Rates(operator, load::rates(answer)?),
+        Endpoint::Watermarks(operator) => Fact::Watermarks(operator, load::watermarks(answer)?),
+        Endpoint::SubtaskTimes(operator) => Fact::Schedules(operator, load::schedules(answer)?),
+        Endpoint::TaskManagers => Fact::TaskManagers(taskmanagers(answer)?),
+        Endpoint::ProcessMetrics(process) => Fact::ProcessSample(process, process::sample(answer)?),
         Endpoint::Exceptions => Fact::Exceptions(exceptions::history(answer)?),
         Endpoint::Attempt { operator, .. } => Fact::EarlierAttempt(operator, job::attempt(answer)?),
         Endpoint::Checkpoint(_) => Fact::Checkpoint(checkpoints::one(answer)?),

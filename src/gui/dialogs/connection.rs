@@ -1,22 +1,33 @@
 use eframe::egui::{RichText, Ui};
 
+use super::connection_form::Form;
 use super::{buttons, heading, labelled_field, was_submitted};
-use crate::flink::Address;
+use crate::flink::{self, Secrets, Target};
 use crate::gui::command::Command;
 use crate::gui::connections::{ConnectionId, Connections};
-use crate::gui::theme::Palette;
+use crate::gui::theme::{self, Palette};
+
+pub struct ConnectionEdit {
+    pub replaces: Option<ConnectionId>,
+    pub name: String,
+    pub target: Target,
+    /// What the keyring is to hold from now on. `None` leaves it as it is.
+    pub secrets_to_store: Option<Secrets>,
+}
 
 enum Status {
     Untested,
-    Testing(Address),
+    Testing(Box<Target>),
     Passed(String),
+    Failed(flink::Error),
     Problem(String),
 }
 
 pub struct ConnectionDialog {
     edits: Option<ConnectionId>,
     name: String,
-    url: String,
+    form: Form,
+    remembers_secrets: bool,
     taken_names: Vec<String>,
     status: Status,
     needs_focus: bool,
@@ -26,69 +37,106 @@ impl ConnectionDialog {
     pub fn new(connections: &Connections, edits: Option<ConnectionId>) -> Self {
         let edited = edits.and_then(|id| connections.get(id));
         let others = connections.iter().filter(|other| other.is_saved && Some(other.id) != edits);
+        let form = edited.map(|connection| Form::of(connection.client.target())).unwrap_or_default();
         Self {
             edits,
             name: edited.map(|connection| connection.name.clone()).unwrap_or_default(),
-            url: edited.map(|connection| connection.client.address().to_string()).unwrap_or_default(),
+            remembers_secrets: edited
+                .is_none_or(|c| !c.is_saved || !c.keyring_entry.is_empty() || form.secrets.is_empty()),
+            form,
             taken_names: others.map(|other| other.name.clone()).collect(),
             status: Status::Untested,
             needs_focus: true,
         }
     }
 
-    /// An outcome for an address that has since been edited is ignored.
-    pub fn finish_test(&mut self, address: &Address, outcome: Result<String, String>) {
-        if matches!(&self.status, Status::Testing(tested) if tested == address) {
-            self.status = outcome.map_or_else(Status::Problem, Status::Passed);
+    /// From then on the form holds all of them, and the keyring has no more say.
+    pub fn take_secrets(&mut self, id: ConnectionId, secrets: Result<Secrets, flink::Error>) {
+        match secrets {
+            _ if self.edits != Some(id) => {}
+            Ok(secrets) => {
+                self.form.set_secrets(secrets);
+                self.form.options.keyring_entry.clear();
+            }
+            Err(error) => self.status = Status::Failed(error),
+        }
+    }
+
+    /// An outcome for a form that has since been edited is ignored.
+    pub fn finish_test(&mut self, target: &Target, outcome: Result<String, flink::Error>) {
+        if matches!(&self.status, Status::Testing(tested) if **tested == *target) {
+            self.status = outcome.map_or_else(Status::Failed, Status::Passed);
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         heading(ui, if self.edits.is_some() { "Edit connection" } else { "Add connection" });
-        let url = labelled_field(ui, "URL of Flink's Web UI or HistoryServer", "http://localhost:8081", &mut self.url);
+        let before = (self.form.target(), self.name.clone());
+        let default_name = before.0.as_ref().map_or("production", |target| target.address.host()).to_owned();
+        let url =
+            labelled_field(ui, "URL of Flink's Web UI or HistoryServer", "http://localhost:8081", &mut self.form.url)
+                .on_hover_text("As it is in your browser, with any path prefix. A presigned link works too.");
         if !ui.is_sizing_pass() && std::mem::take(&mut self.needs_focus) {
             url.request_focus();
         }
-        let address = self.url.parse::<Address>().map_err(|error| error.to_string());
-        let default_name = address.as_ref().map_or("production", Address::host).to_owned();
-        let name = labelled_field(ui, "Name", &default_name, &mut self.name);
-        if url.changed() || name.changed() {
+        labelled_field(ui, "Name", &default_name, &mut self.name)
+            .on_hover_text("Also stands for the URL on the command line.");
+        ui.add_space(4.0);
+        self.form.sections(ui);
+        let target = self.form.target();
+        if (&target, &self.name) != (&before.0, &before.1) {
             self.status = Status::Untested;
         }
-
-        let palette = Palette::of(ui);
-        if address.as_ref().is_ok_and(Address::has_credentials) {
-            ui.label(
-                RichText::new("The user name and password are used until you quit, and are never saved.")
-                    .small()
-                    .weak(),
+        if target.as_ref().is_ok_and(|target| !target.secrets.is_empty()) {
+            ui.checkbox(&mut self.remembers_secrets, "Keep the secrets in the system's keyring").on_hover_text(
+                "Otherwise they last until you quit. They include any password or signature in the URLs.",
             );
         }
-        match &self.status {
-            Status::Untested => ui.weak("Barrierscope only reads from the cluster."),
-            Status::Testing(_) => ui.weak("Testing…"),
-            Status::Passed(found) => ui.colored_label(palette.good, found),
-            Status::Problem(problem) => ui.colored_label(palette.failure, problem),
-        };
+        self.show_status(ui);
 
         let confirmed = buttons(ui, "Save", commands, |ui, commands| {
-            if ui.button("Test").clicked() {
-                self.status = address.clone().map_or_else(Status::Problem, Status::Testing);
-                commands.extend(address.clone().map(Command::TestConnection));
+            if ui.button("Test").on_hover_text("Try it without saving").clicked() {
+                self.status = target.clone().map(Box::new).map_or_else(Status::Problem, Status::Testing);
+                commands.extend(target.clone().map(Box::new).map(Command::TestConnection));
                 ui.ctx().request_repaint();
             }
         });
         if confirmed || was_submitted(ui) {
             let name = Some(self.name.trim()).filter(|name| !name.is_empty()).unwrap_or(&default_name).to_owned();
-            match address {
+            match target {
                 Err(problem) => self.status = Status::Problem(problem),
                 Ok(_) if self.taken_names.contains(&name) => {
                     self.status =
                         Status::Problem(format!("There is a connection called {name} already. Choose another name."));
                 }
-                Ok(address) => commands.push(Command::SaveConnection { replaces: self.edits, name, address }),
+                Ok(target) => commands.push(Command::SaveConnection(Box::new(self.edit(name, target)))),
             }
             ui.ctx().request_repaint();
         }
+    }
+
+    fn edit(&self, name: String, target: Target) -> ConnectionEdit {
+        let keyring_is_unread = !target.options.keyring_entry.is_empty() && target.secrets.is_empty();
+        let secrets = if self.remembers_secrets { target.secrets.clone() } else { Secrets::default() };
+        ConnectionEdit { replaces: self.edits, name, target, secrets_to_store: (!keyring_is_unread).then_some(secrets) }
+    }
+
+    fn show_status(&self, ui: &mut Ui) {
+        let palette = Palette::of(ui);
+        match &self.status {
+            Status::Untested if self.form.options.allows_actions => ui.weak("Actions are allowed on this connection."),
+            Status::Untested => ui.weak("Barrierscope only reads from the cluster."),
+            Status::Testing(_) => ui.weak("Testing…"),
+            Status::Passed(found) => ui.colored_label(palette.good, found),
+            Status::Problem(problem) => ui.colored_label(palette.failure, problem),
+            Status::Failed(error) => {
+                ui.label(
+                    RichText::new(format!("Failed at: {}", error.step()))
+                        .font(theme::strong(13.5))
+                        .color(palette.failure),
+                );
+                ui.label(error.to_string())
+            }
+        };
     }
 }

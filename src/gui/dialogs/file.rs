@@ -1,6 +1,7 @@
 //! Choosing a file by typed path or with the system's dialog, which not every desktop has.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use eframe::egui::text::{CCursor, CCursorRange};
@@ -8,11 +9,15 @@ use eframe::egui::{Button, TextEdit, Ui};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
+use super::stretch::StretchForm;
 use super::{buttons, heading, labelled_field, was_submitted};
 use crate::gui::command::{Command, Destination};
 use crate::gui::session::SessionKey;
 use crate::gui::theme::Palette;
-use crate::store::{self, Overwrite, SNAPSHOT_EXTENSION, typed_path};
+use crate::gui::views::Env;
+use crate::gui::widgets::controls::progress_bar;
+use crate::model::Job;
+use crate::store::{self, Overwrite, Progress, SNAPSHOT_EXTENSION, typed_path};
 
 /// A missing dialog looks exactly like Cancel, except that nobody cancels this quickly.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
@@ -52,12 +57,23 @@ pub struct FileDialog {
     typed: String,
     status: Status,
     needs_focus: bool,
+    /// Only when saving a snapshot.
+    stretch: Option<StretchForm>,
+    saving: Progress,
+}
+
+impl Drop for FileDialog {
+    fn drop(&mut self) {
+        self.saving.cancel();
+    }
 }
 
 impl FileDialog {
-    pub fn new(purpose: FilePurpose, folder: PathBuf, suggested_name: Option<String>) -> Self {
+    pub fn new(purpose: FilePurpose, folder: PathBuf, suggested_name: Option<String>, job: Option<&Arc<Job>>) -> Self {
         let typed = suggested_name.as_ref().map(|name| folder.join(name).display().to_string()).unwrap_or_default();
         Self {
+            stretch: job.filter(|_| matches!(purpose, FilePurpose::Save(_))).map(StretchForm::new),
+            saving: Progress::default(),
             purpose,
             folder,
             suggested_name: suggested_name.unwrap_or_default(),
@@ -103,7 +119,10 @@ impl FileDialog {
         }
         match &self.purpose {
             FilePurpose::Open(destination) => Command::OpenFile(path, *destination),
-            FilePurpose::Save(key) => Command::Save(key.clone(), path, overwrite),
+            FilePurpose::Save(key) => {
+                let selection = self.stretch.as_ref().map(StretchForm::selection).unwrap_or_default();
+                Command::Save(key.clone(), path, overwrite, selection, self.saving.clone())
+            }
             FilePurpose::Report => Command::SaveReport(path, overwrite),
         }
     }
@@ -121,7 +140,8 @@ impl FileDialog {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
+        let commands = &mut *env.commands;
         let (title, verb, about) = match self.purpose {
             FilePurpose::Report => (
                 "Export report",
@@ -133,9 +153,7 @@ impl FileDialog {
                 "Open",
                 "A snapshot, or a Flink job archive, plain or gzipped. You can also drop files on the window.",
             ),
-            FilePurpose::Save(_) => {
-                ("Save snapshot", "Save", "It holds every checkpoint seen of this job, with secrets removed.")
-            }
+            FilePurpose::Save(_) => ("Save snapshot", "Save", "Secrets are removed. A snapshot is never trimmed."),
         };
         heading(ui, title);
         let field =
@@ -153,11 +171,13 @@ impl FileDialog {
             self.status = Status::Idle;
         }
 
+        self.stretch.iter_mut().for_each(|stretch| stretch.show(ui, env.clock));
+
         let palette = Palette::of(ui);
         match &self.status {
             Status::Idle => ui.weak(about),
             Status::Browsing(_) => ui.weak("Choose the file in the system's dialog."),
-            Status::Saving => ui.weak("Saving…"),
+            Status::Saving => progress_bar(ui, "Saving", self.saving.share()),
             Status::NoSystemDialog => ui.colored_label(
                 palette.warning,
                 "This desktop has no file dialog. Type the path, or install xdg-desktop-portal or zenity.",

@@ -1,25 +1,33 @@
 //! Modal dialogs.
 
 mod connection;
+mod connection_form;
 mod file;
+mod recording_options;
+mod stretch;
 
 use eframe::egui::{Align, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui};
 
-pub use self::connection::ConnectionDialog;
+pub use self::connection::{ConnectionDialog, ConnectionEdit};
 pub use self::file::{FileDialog, FilePurpose};
+pub use self::recording_options::RecordingOptions;
 use super::command::{Action, Command};
 use super::connections::ConnectionId;
 use super::theme;
 use super::views::Env;
 use super::widgets::controls::{field, primary_button};
 use super::widgets::layout::take;
+use crate::model::Bytes;
+use crate::store::Shelved;
 
-const WIDTH: f32 = 520.0;
+const WIDTH: f32 = 600.0;
 
 pub enum Dialog {
-    Connection(ConnectionDialog),
+    Connection(Box<ConnectionDialog>),
     RemoveConnection(ConnectionId, String),
-    File(FileDialog),
+    File(Box<FileDialog>),
+    RecordingOptions(RecordingOptions),
+    DeleteRecording(Shelved),
     Keys,
 }
 
@@ -33,7 +41,9 @@ impl Dialog {
             match self {
                 Self::Connection(dialog) => dialog.show(ui, env.commands),
                 Self::RemoveConnection(id, name) => confirm_removal(ui, *id, name, env.commands),
-                Self::File(dialog) => dialog.show(ui, env.commands),
+                Self::File(dialog) => dialog.show(ui, env),
+                Self::RecordingOptions(dialog) => dialog.show(ui, env.commands),
+                Self::DeleteRecording(shelved) => confirm_deletion(ui, shelved, env),
                 Self::Keys => list_keys(ui, env.commands),
             }
         });
@@ -79,9 +89,21 @@ fn buttons(
 
 fn confirm_removal(ui: &mut Ui, id: ConnectionId, name: &str, commands: &mut Vec<Command>) {
     heading(ui, &format!("Remove {name}?"));
-    ui.label("The cluster is not touched, and saved snapshots stay. Checkpoints seen on this connection and not saved are forgotten.");
+    ui.label("The cluster is not touched, and snapshots and recordings stay. Its jobs are no longer watched, and its secrets leave the keyring.");
     if buttons(ui, "Remove", commands, |_, _| ()) {
         commands.push(Command::RemoveConnection(id));
+    }
+}
+
+fn confirm_deletion(ui: &mut Ui, shelved: &Shelved, env: &mut Env<'_>) {
+    heading(ui, &format!("Delete the recording of {}?", shelved.job_name()));
+    let until = env.clock.full(shelved.modified_at);
+    ui.label(format!(
+        "It holds {} up to {until}, and cannot be brought back. Snapshots saved from it stay.",
+        Bytes(shelved.bytes)
+    ));
+    if buttons(ui, "Delete", env.commands, |_, _| ()) {
+        env.commands.push(Command::DeleteRecording(shelved.clone()));
     }
 }
 

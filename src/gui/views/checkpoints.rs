@@ -53,7 +53,7 @@ fn timeline(ui: &mut Ui, session: &mut Session, env: &mut Env<'_>) {
     };
     let (checkpoint, palette) = (&shown.detail.checkpoint, Palette::of(ui));
     let is_wide = ui.available_width() >= WIDE_POINTS;
-    let can_follow = session.pinned.is_some() && session.key.is_live();
+    let can_follow = session.pinned.is_some() && session.is_growing();
     let is_behind = session.selected() != Some(checkpoint.key) && session.pinned.is_none();
     bar(
         ui,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use eframe::egui::{RichText, Ui};
 
 use super::Env;
-use super::history_order::{Order, Query, SortKey};
+use super::history_marks::{paint_event, paint_gap};
+use super::history_order::{Line, Order, Query, SortKey};
 use super::history_row::{paint_row, shown_ack};
 use crate::analysis::metric::Metric;
 use crate::gui::theme::Palette;
@@ -50,7 +51,7 @@ impl HistoryView {
 
     pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, selected: Option<CheckpointKey>, env: &mut Env<'_>) {
         let waiting = self.reorder(job);
-        let (total, listed) = (job.checkpoints.len() - waiting, self.order.keys.len());
+        let (total, listed) = (job.checkpoints.len().saturating_sub(waiting), self.order.checkpoints);
         let count = if listed < total {
             format!("{} of {}", thousands(listed as u64), counted(total, "checkpoint"))
         } else {
@@ -76,18 +77,28 @@ impl HistoryView {
             },
         );
         let grid = Grid::with_header(ui, &self.columns(ui, job, env), Some(&mut self.query.sort));
-        if self.order.keys.is_empty() {
+        if self.order.lines.is_empty() {
             return message(ui, "No checkpoint matches the filter", "", |_| ());
         }
 
         let order = &self.order;
-        self.rows.show(ui, order.keys.len(), ROW_HEIGHT, |ui, window| {
+        self.rows.show(ui, order.lines.len(), ROW_HEIGHT, |ui, window| {
             // Scaled to the rows in view, or one spike in a long history would flatten every other bar.
-            let in_view = order.keys[window.rows.clone()].iter().filter_map(|&key| job.checkpoint(key));
+            let in_view = order.lines[window.rows.clone()].iter().filter_map(|line| job.checkpoint(line.key()?));
             let longest_ack =
                 in_view.filter_map(|checkpoint| Some(shown_ack(checkpoint)?.end_to_end)).max().unwrap_or_default();
             for number in window.rows.clone() {
-                let key = order.keys[number];
+                let key = match &order.lines[number] {
+                    Line::Checkpoint(key) => *key,
+                    Line::Event(event, others) => {
+                        paint_event(ui, window.row_rect(number), event, *others, job, env);
+                        continue;
+                    }
+                    Line::Gap(gap) => {
+                        paint_gap(ui, window.row_rect(number), gap, job, env);
+                        continue;
+                    }
+                };
                 let Some(position) = job.position(key) else { continue };
                 let row =
                     grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(key), selected == Some(key));
@@ -107,15 +118,15 @@ impl HistoryView {
                     || !query.filter.is_empty();
                 if self.rows.is_under_pointer
                     && adds_or_moves_rows
-                    && !self.order.keys.is_empty()
+                    && !self.order.lines.is_empty()
                     && self.to_reveal.is_none()
                 {
                     return waiting;
                 }
                 let top = (self.rows.offset_points() / ROW_HEIGHT) as usize;
-                let anchor = self.order.keys.get(top).copied().filter(|_| self.rows.offset_points() > 0.0);
+                let anchor = self.order.lines.get(top).cloned().filter(|_| self.rows.offset_points() > 0.0);
                 self.rebuild(job);
-                if let Some(new_top) = anchor.and_then(|anchor| self.row_of(anchor)) {
+                if let Some(new_top) = anchor.and_then(|anchor| self.row_of(&anchor)) {
                     self.rows.scroll_by((new_top as f32 - top as f32) * ROW_HEIGHT);
                 }
             }
@@ -124,7 +135,7 @@ impl HistoryView {
                 self.rows.scroll_to(0.0);
             }
         }
-        if let Some(row) = self.to_reveal.take().and_then(|key| self.row_of(key)) {
+        if let Some(row) = self.to_reveal.take().and_then(|key| self.row_of(&Line::Checkpoint(key))) {
             self.rows.reveal(row, ROW_HEIGHT);
         }
         0
@@ -135,8 +146,8 @@ impl HistoryView {
         self.ordered = Some((job.clone(), self.query.clone()));
     }
 
-    fn row_of(&self, key: CheckpointKey) -> Option<usize> {
-        self.order.keys.iter().position(|&listed| listed == key)
+    fn row_of(&self, line: &Line) -> Option<usize> {
+        self.order.lines.iter().position(|listed| listed == line)
     }
 
     fn columns(&self, ui: &Ui, job: &Job, env: &Env<'_>) -> [Column<SortKey>; 15] {

@@ -1,8 +1,9 @@
 //! Which checkpoints the history lists, and in what order. Plain data, apart from painting.
 
+use crate::analysis::events::{Event, Gap, events, gaps};
 use crate::analysis::metric::Metric;
 use crate::gui::widgets::table::Sort;
-use crate::model::{Checkpoint, CheckpointKey, Job, Millis};
+use crate::model::{Checkpoint, CheckpointKey, Job, Millis, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SortKey {
@@ -20,9 +21,33 @@ pub struct Query {
     pub filter: String,
 }
 
+#[derive(Clone, PartialEq)]
+pub enum Line {
+    Checkpoint(CheckpointKey),
+    /// With how many others there were between the same two checkpoints.
+    Event(Box<Event>, usize),
+    Gap(Box<Gap>),
+}
+
+impl Line {
+    pub fn key(&self) -> Option<CheckpointKey> {
+        if let Self::Checkpoint(key) = self { Some(*key) } else { None }
+    }
+
+    /// Its place in time. What lies between two checkpoints comes before the later one.
+    fn moment(&self) -> (Timestamp, u8) {
+        match self {
+            Self::Gap(gap) => (*gap.between.start(), 2),
+            Self::Event(event, _) => (event.at, 0),
+            Self::Checkpoint(key) => (key.triggered_at, 1),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Order {
-    pub keys: Vec<CheckpointKey>,
+    pub lines: Vec<Line>,
+    pub checkpoints: usize,
     pub most_subtasks: u32,
     pub highest_id: i64,
 }
@@ -38,12 +63,30 @@ impl Order {
             let value = sort_value(checkpoint, query.sort.key, job);
             (value.is_none(), value.map(|value| if query.sort.descending { -value } else { value }))
         });
+        let mut lines: Vec<Line> = listed.iter().map(|checkpoint| Line::Checkpoint(checkpoint.key)).collect();
+        // In any other order, or with some left out, there is no "between".
+        if query.sort.key == SortKey::Triggered && terms.is_empty() {
+            lines.extend(in_between(job));
+            lines.sort_by(|a, b| {
+                if query.sort.descending { b.moment().cmp(&a.moment()) } else { a.moment().cmp(&b.moment()) }
+            });
+        }
         Self {
             most_subtasks: listed.iter().map(|checkpoint| checkpoint.subtasks).max().unwrap_or(0),
             highest_id: listed.iter().map(|checkpoint| checkpoint.key.id).max().unwrap_or(0),
-            keys: listed.iter().map(|checkpoint| checkpoint.key).collect(),
+            checkpoints: listed.len(),
+            lines,
         }
     }
+}
+
+fn in_between(job: &Job) -> Vec<Line> {
+    let position = |event: &Event| job.checkpoints.partition_point(|checkpoint| checkpoint.key.triggered_at < event.at);
+    let events = events(job);
+    let foremost = events.chunk_by(|a, b| position(a) == position(b)).filter_map(|together| {
+        Some(Line::Event(Box::new(together.iter().max_by_key(|event| event.is_change)?.clone()), together.len() - 1))
+    });
+    foremost.chain(gaps(job).into_iter().map(|gap| Line::Gap(Box::new(gap)))).collect()
 }
 
 fn sort_value(checkpoint: &Checkpoint, key: SortKey, job: &Job) -> Option<i128> {

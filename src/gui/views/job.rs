@@ -7,6 +7,7 @@ use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
 use super::findings::FindingsView;
 use super::heatmap::HeatmapView;
 use super::history::HistoryView;
+use super::history_marks::COMPARE_LABEL;
 use super::overview::Overview;
 use super::summary::SummaryView;
 use super::{Env, checkpoints, configuration};
@@ -16,7 +17,7 @@ use crate::gui::connections::Connections;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::timeline::Timeline;
-use crate::gui::widgets::controls::{action_button, click_area, copy_button};
+use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, progress_bar};
 use crate::gui::widgets::layout::{banner, bar, caption, card, message, take};
 use crate::gui::widgets::marks::{dot, pill};
 use crate::gui::widgets::text::{Ink, announce};
@@ -46,12 +47,27 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
     header(ui, session, &job, connections, env);
     ui.spacing_mut().item_spacing.y = GAP;
     let strip = take(ui, TAB_HEIGHT);
-    tabs(ui, strip, tab, env);
-    freshness(ui, strip, session, &job, env);
+    let beside_tabs = strip.with_min_x(tabs(ui, strip, tab, env));
+    freshness(ui, beside_tabs, session, &job, env);
 
     if let Some(problem) = &session.progress.problem {
         let headline = format!("Stale: this is the job as of {}. Retrying.", env.clock.full(job.as_of));
         banner(ui, palette.warning, &headline, problem);
+    }
+    if let Some(problem) = &session.progress.write_problem {
+        let text = format!(
+            "{}. What is shown stays in memory, and is written as soon as it can be.",
+            problem.trim_end_matches('.')
+        );
+        banner(
+            ui,
+            palette.warning,
+            "Not being recorded to disk",
+            if session.progress.growing_file.is_some() { &text } else { problem },
+        );
+    }
+    if !job.note.is_empty() && tab == Tab::Checkpoints {
+        caption(ui, format!("Note: {}", job.note));
     }
     let disabled = "Nothing is saved, so after a failure this job starts again with no state. \
                     Set execution.checkpointing.interval and resubmit it. Batch jobs take no checkpoints.";
@@ -86,7 +102,12 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
 
 fn without_data(ui: &mut Ui, session: &Session, env: &mut Env<'_>) {
     match (&session.progress.problem, &session.key) {
-        (None, SessionKey::File(path)) => message(ui, "Opening…", &path.display().to_string(), |_| ()),
+        (None, SessionKey::File(path)) => message(ui, "Opening…", &path.display().to_string(), |ui| {
+            progress_bar(ui, "Reading", session.opening.share());
+            if ui.button("Cancel").clicked() {
+                env.commands.push(Command::Close(session.key.clone()));
+            }
+        }),
         (None, _) => message(ui, "Loading the job…", "The newest checkpoint comes first.", |_| ()),
         (Some(problem), SessionKey::Live { connection, .. }) => {
             message(ui, "Cannot read the job; retrying", problem, |ui| {
@@ -138,21 +159,38 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
     );
 }
 
-fn freshness(ui: &Ui, strip: Rect, session: &Session, job: &Job, env: &Env<'_>) {
+fn freshness(ui: &Ui, strip: Rect, session: &Session, job: &Job, env: &mut Env<'_>) {
     let palette = Palette::of(ui);
     let (color, text) = match (session.key.is_live(), &session.progress) {
+        (false, _) if session.is_growing() => (palette.accent, "Being recorded".to_owned()),
         (false, _) => (palette.weak, format!("As of {}", env.clock.full(job.as_of))),
         (true, progress) if progress.problem.is_some() => (palette.warning, "Stale".to_owned()),
         (true, progress) if !progress.is_complete => (palette.accent, "Loading…".to_owned()),
         (true, _) if job.state.has_ended() => (palette.weak, "Ended".to_owned()),
+        (true, progress) if progress.growing_file.is_some() && progress.write_problem.is_none() => {
+            (palette.accent, "Live, recording".to_owned())
+        }
         (true, _) => (palette.accent, "Live".to_owned()),
     };
     let painted = Ink::new(theme::small(), palette.weak).right(ui.painter(), strip.shrink2(vec2(6.0, 0.0)), &text);
     dot(ui.painter(), painted.translate(vec2(-14.0, 0.0)), color);
-    announce(ui, painted, "freshness", || text.clone());
+    let response = announce(ui, painted, "freshness", || text.clone());
+    if let Some(path) = &session.progress.growing_file {
+        response.on_hover_text(path.display().to_string());
+    }
+
+    let Some(event) = &session.turning_point else { return };
+    let text = format!("{COMPARE_LABEL} {}", env.clock.near(event.at, job.as_of));
+    let left = painted.left() - 36.0 - Ink::new(theme::small(), palette.accent).width(ui.painter(), &text);
+    if left >= strip.left()
+        && link(ui, strip.with_min_x(left), theme::small(), "turning point", &text).on_hover_text(&event.what).clicked()
+    {
+        env.commands.push(Command::CompareStretches(event.sides.clone()));
+    }
 }
 
-fn tabs(ui: &Ui, strip: Rect, current: Tab, env: &mut Env<'_>) {
+/// Returns where they end.
+fn tabs(ui: &Ui, strip: Rect, current: Tab, env: &mut Env<'_>) -> f32 {
     let palette = Palette::of(ui);
     ui.painter().hline(strip.x_range(), strip.bottom() - 0.5, Stroke::new(1.0, palette.line));
     let mut left = strip.left() + 4.0;
@@ -175,4 +213,5 @@ fn tabs(ui: &Ui, strip: Rect, current: Tab, env: &mut Env<'_>) {
         }
         left = rect.right() + 24.0;
     }
+    left
 }

@@ -9,6 +9,7 @@ mod heatmap;
 mod heatmap_cells;
 mod heatmap_grid;
 mod history;
+mod history_marks;
 mod history_order;
 mod history_row;
 pub mod job;

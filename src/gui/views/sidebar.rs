@@ -9,12 +9,13 @@ use crate::gui::command::{Action, Command, Destination};
 use crate::gui::connections::{Connection, Connections};
 use crate::gui::demo::{BEFORE_AND_AFTER, DEMOS};
 use crate::gui::session::{Session, SessionKey};
+use crate::gui::shelf::Contents;
 use crate::gui::theme::{self, Palette};
 use crate::gui::widgets::controls::{action_button, choice, click_area};
 use crate::gui::widgets::layout::take;
 use crate::gui::widgets::marks::dot;
 use crate::gui::widgets::text::Ink;
-use crate::model::{CheckpointStatus, JobState, counted};
+use crate::model::{Bytes, CheckpointStatus, JobState, Timestamp, counted, thousands};
 use crate::store::{Settings, ThemeChoice};
 
 const ITEM_HEIGHT: f32 = 28.0;
@@ -26,6 +27,7 @@ pub struct Sidebar<'a> {
     pub connections: &'a Connections,
     pub sessions: &'a [Session],
     pub settings: &'a Settings,
+    pub recordings: Option<&'a Contents>,
     pub compared: [Option<&'a SessionKey>; 2],
 }
 
@@ -85,7 +87,11 @@ impl Sidebar<'_> {
                 hint(ui, "None yet. Add one with +.");
             }
             section(ui, "Snapshots", Some(Action::OpenFile), env);
-            let files = stored_files(self.sessions, &self.settings.recent_files);
+            let mut files = stored_files(self.sessions, &self.settings.recent_files);
+            let resting = self.recordings.map_or(&[][..], |contents| &contents.resting);
+            files.retain(|key| {
+                !resting.iter().any(|shelved| matches!(key, SessionKey::File(path) if *path == shelved.path))
+            });
             files.iter().for_each(|key| self.stored(ui, key, env));
             if files.is_empty() {
                 hint(ui, "None yet. Open one with +.");
@@ -98,6 +104,7 @@ impl Sidebar<'_> {
                     env.commands.push(Command::ShowComparison(pair));
                 }
             }
+            self.recordings.into_iter().for_each(|contents| self.recordings(ui, contents, env));
         });
     }
 
@@ -180,7 +187,7 @@ impl Sidebar<'_> {
         let response = Item { indent: 14.0, dot, ..Item::new(name, &detail, self.is_shown(&key)) }
             .show(ui)
             .on_hover_text(health.map_or(name.to_owned(), |(_, diagnosis)| format!("{name}\n{}", diagnosis.summary)));
-        open_or_close(&response, key, session.map(|_| "Stop watching and forget its history"), env);
+        open_or_close(&response, key.clone(), session.map(|_| ("Stop watching", Command::Close(key))), env);
     }
 
     fn stored(&self, ui: &mut Ui, key: &SessionKey, env: &mut Env<'_>) {
@@ -196,11 +203,37 @@ impl Sidebar<'_> {
                 open_or_close(
                     &response.on_hover_text(path.display().to_string()),
                     key.clone(),
-                    Some("Remove from this list"),
+                    Some(("Remove from this list", Command::Close(key.clone()))),
                     env,
                 );
             }
             _ => open_or_close(&response, key.clone(), None, env),
+        }
+    }
+
+    fn recordings(&self, ui: &mut Ui, contents: &Contents, env: &mut Env<'_>) {
+        section(ui, "Recordings", None, env);
+        let usage = format!("{} MiB of {}", thousands(contents.total_mib), Bytes(self.settings.recordings_cap_bytes()));
+        let item = Item { font: theme::small(), ..Item::new(&usage, "options", false) };
+        if item.show(ui).on_hover_text(Action::RecordingOptions.tooltip(ui.ctx())).clicked() {
+            env.commands.push(Command::Do(Action::RecordingOptions));
+        }
+        for shelved in contents.resting.iter() {
+            if !ui.is_rect_visible(ui.cursor().with_max_y(ui.cursor().top() + ITEM_HEIGHT)) {
+                take(ui, ITEM_HEIGHT);
+                continue;
+            }
+            let (key, when) =
+                (SessionKey::File(shelved.path.clone()), env.clock.brief(shelved.modified_at, Timestamp::now()));
+            let cluster = self.connections.iter().find(|connection| shelved.is_of(&connection.client.address()));
+            let response = Item::new(shelved.job_name(), &when, self.is_shown(&key)).show(ui).on_hover_text(format!(
+                "{}{}\nRecorded until {}, {}",
+                shelved.job_name(),
+                cluster.map(|connection| format!(" on {}", connection.name)).unwrap_or_default(),
+                env.clock.full(shelved.modified_at),
+                Bytes(shelved.bytes)
+            ));
+            open_or_close(&response, key, Some(("Delete…", Command::AskToDeleteRecording(shelved.clone()))), env);
         }
     }
 
@@ -226,7 +259,7 @@ pub fn stored_files(sessions: &[Session], recent_files: &[std::path::PathBuf]) -
     recent_files.iter().cloned().map(SessionKey::File).chain(unlisted.cloned()).collect()
 }
 
-fn open_or_close(response: &Response, key: SessionKey, close_label: Option<&str>, env: &mut Env<'_>) {
+fn open_or_close(response: &Response, key: SessionKey, close: Option<(&str, Command)>, env: &mut Env<'_>) {
     if response.clicked() {
         env.commands.push(Command::Open(key.clone(), Destination::OwnPage));
     }
@@ -236,9 +269,7 @@ fn open_or_close(response: &Response, key: SessionKey, close_label: Option<&str>
                 env.commands.push(Command::Open(key.clone(), Destination::CompareSide(side)));
             }
         }
-        if close_label.is_some_and(|label| ui.button(label).clicked()) {
-            env.commands.push(Command::Close(key));
-        }
+        env.commands.extend(close.filter(|(label, _)| ui.button(*label).clicked()).map(|(_, command)| command));
     });
 }
 

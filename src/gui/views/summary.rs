@@ -16,7 +16,7 @@ use crate::gui::widgets::layout::{bar, caption, card, message, split, take, take
 use crate::gui::widgets::marks::legend_of;
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Row};
 use crate::gui::widgets::text::{Ink, copy_menu, long_text};
-use crate::gui::widgets::trend_plot::{Samples, failures_of, thin_out, trend_plot};
+use crate::gui::widgets::time_plot::{Backdrop, Samples, Series, TimePlot, Unit, failures_of, of_checkpoints};
 use crate::model::{CheckpointDetail, Job, OperatorId, Spread, counted};
 
 const PLOT_HEIGHT: f32 = 250.0;
@@ -48,6 +48,7 @@ struct Trends {
     /// In the order of [`Metric::ALL`].
     series: Vec<Samples>,
     failures: Samples,
+    backdrop: Backdrop,
     completed: usize,
 }
 
@@ -115,8 +116,12 @@ impl SummaryView {
 
     fn trends(&mut self, job: &Arc<Job>) -> &Trends {
         self.trends.get((Same::new(job), self.operator.clone()), || Trends {
-            series: Metric::ALL.iter().map(|metric| thin_out(&metric.series(job, self.operator.as_deref()))).collect(),
+            series: Metric::ALL
+                .iter()
+                .map(|metric| of_checkpoints(metric.series(job, self.operator.as_deref())))
+                .collect(),
             failures: failures_of(job),
+            backdrop: Backdrop::of(job),
             completed: job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint()).count(),
         })
     }
@@ -189,7 +194,21 @@ impl SummaryView {
         if trends.completed == 0 && failures.is_empty() {
             return message(ui, "No checkpoint has completed", "", |_| ());
         }
-        if let Some(plot) = trend_plot(ui, &series, failures, one_size, env.clock) {
+        let series: Vec<Series<'_>> = series
+            .iter()
+            .map(|&(metric, color, samples)| Series { name: metric.label(one_size), color, samples })
+            .collect();
+        let (name, unit) = if of_time { (Metric::Duration, Unit::Millis) } else { (Metric::StateSize, Unit::Bytes) };
+        let plot = TimePlot {
+            name: name.label(one_size),
+            unit,
+            series: &series,
+            failures,
+            backdrop: &trends.backdrop,
+            span: None,
+            job: Some(job),
+        };
+        if let Some(plot) = plot.show(ui, env.clock) {
             env.commands.extend(
                 plot.pointed_at
                     .filter(|_| plot.response.on_hover_cursor(CursorIcon::PointingHand).clicked())

@@ -1,11 +1,12 @@
 //! Buttons, fields and choices.
 
 use eframe::egui::{
-    Button, ComboBox, Context, CursorIcon, Id, Key, Margin, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind,
-    TextEdit, Ui, WidgetInfo, vec2,
+    AsIdSalt, Button, ComboBox, Context, CursorIcon, FontId, Id, Key, Margin, ProgressBar, Rect, Response, RichText,
+    Role, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo, vec2,
 };
 
 use super::marks::chevron;
+use super::text::Ink;
 use crate::gui::command::{Action, Command};
 use crate::gui::theme::Palette;
 use crate::model::{Job, OperatorId};
@@ -110,4 +111,22 @@ pub fn copy_button(ui: &Ui, rect: Rect, what: &str, text: &str, commands: &mut V
     if response.on_hover_ui(|ui| drop(ui.label(name()))).clicked() {
         commands.push(Command::Copy(text.to_owned()));
     }
+}
+
+/// Keeps the frames coming while it is shown.
+pub fn progress_bar(ui: &mut Ui, doing: &str, share: f32) -> Response {
+    ui.ctx().request_repaint_after_secs(0.1);
+    let bar = ProgressBar::new(share).text(format!("{doing}… {:.0}%", share * 100.0));
+    ui.add(bar.desired_height(20.0).corner_radius(6))
+}
+
+/// Painted at the left of `rect`. `name` must be unique in `ui`.
+pub fn link(ui: &Ui, rect: Rect, font: FontId, name: impl AsIdSalt, text: &str) -> Response {
+    let ink = Ink::new(font, Palette::of(ui).accent);
+    let painted = ink.left(ui.painter(), rect, text);
+    let response = click_area(ui, painted, ui.make_persistent_id(name), || text.to_owned());
+    if response.hovered() {
+        ui.painter().hline(painted.x_range(), painted.bottom(), Stroke::new(1.0, ink.color));
+    }
+    response.on_hover_cursor(CursorIcon::PointingHand)
 }

@@ -3,9 +3,10 @@
 pub mod controls;
 pub mod layout;
 pub mod marks;
+pub mod range_picker;
 pub mod sparkline;
 pub mod table;
 pub mod text;
 pub mod ticks;
-pub mod trend_plot;
+pub mod time_plot;
 pub mod virtual_rows;

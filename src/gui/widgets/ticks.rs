@@ -22,7 +22,7 @@ pub fn byte_step(least_bytes: f64) -> f64 {
 }
 
 /// 1, 2, 5, 10, 20 …
-fn decimal_step(least: f64) -> f64 {
+pub fn decimal_step(least: f64) -> f64 {
     let magnitude = 10_f64.powf(least.max(1.0).log10().floor());
     [1.0, 2.0, 5.0].into_iter().map(|m| m * magnitude).find(|&step| step >= least).unwrap_or(10.0 * magnitude)
 }

@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 
 use crate::analysis::diagnosis::{Diagnosis, Finding};
-use crate::model::Job;
+use crate::analysis::events::{Gap, gaps};
+use crate::model::{Job, Timestamp};
 
 pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
     let report = json!({
@@ -9,9 +10,22 @@ pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
         "summary": diagnosis.summary,
         "job_id": job.id,
         "job": job.name,
+        "note": Some(&job.note).filter(|note| !note.is_empty()),
+        "gaps": gaps(job).iter().map(gap_json).collect::<Vec<Value>>(),
         "findings": diagnosis.findings.iter().map(|finding| finding_json(job, finding)).collect::<Vec<Value>>(),
     });
     format!("{report:#}\n")
+}
+
+fn gap_json(gap: &Gap) -> Value {
+    let time = |at: &Timestamp| at.to_calendar().map(|time| format!("{time:.3}"));
+    json!({
+        "after": time(gap.between.start()),
+        "before": time(gap.between.end()),
+        "first_checkpoint": gap.ids.as_ref().map(|ids| ids.start()),
+        "last_checkpoint": gap.ids.as_ref().map(|ids| ids.end()),
+        "trimmed": gap.is_trimmed,
+    })
 }
 
 pub fn finding_json(job: &Job, finding: &Finding) -> Value {

@@ -33,7 +33,10 @@ public class LabJob {
                 conf.setString(pair[0], pair[1]);
             }
         }
-        StreamExecutionEnvironment env = new StreamExecutionEnvironment(conf);
+        // Without a target, it has been submitted as a JAR and runs inside the JobManager.
+        boolean isClient = conf.containsKey("execution.target");
+        StreamExecutionEnvironment env =
+                isClient ? new StreamExecutionEnvironment(conf) : StreamExecutionEnvironment.getExecutionEnvironment(conf);
         Map<String, DataStream<Tuple2<Long, byte[]>>> streams = new HashMap<>();
         String previous = null;
         for (String arg : args) {
@@ -61,7 +64,7 @@ public class LabJob {
             previous = name;
         }
         System.out.println(env.executeAsync(args[0]).getJobID());
-        System.exit(0);
+        if (isClient) System.exit(0);
     }
 
     static class Options implements Serializable {

@@ -9,10 +9,14 @@ use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
 use super::Answers;
 
+type Gate = dyn FnMut(&Request) -> Option<ResponseTemplate> + Send;
+
 pub struct State {
     pub answers: Answers,
     /// Answers every request whose path contains the text.
     pub fault: Option<(&'static str, ResponseTemplate)>,
+    /// Stands before Flink, and answers in its place when it gives something.
+    pub gate: Box<Gate>,
     requests: Vec<Request>,
 }
 
@@ -25,17 +29,20 @@ pub struct FakeFlink {
 impl FakeFlink {
     pub fn serve(answers: Answers) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let state = Arc::new(Mutex::new(State { answers, fault: None, requests: Vec::new() }));
+        let state =
+            Arc::new(Mutex::new(State { answers, fault: None, gate: Box::new(|_| None), requests: Vec::new() }));
         let shared = state.clone();
         let respond = move |request: &Request| {
             let (mut state, path) = (shared.lock().unwrap(), request.url.path());
             state.requests.push(request.clone());
+            if let Some(response) = (state.gate)(request) {
+                return response;
+            }
             // A capture asked for more metrics than we do.
-            let with_query = state
-                .answers
-                .by_path
-                .iter()
-                .find(|(known, _)| request.url.query().is_some() && known.starts_with(&format!("{path}?")));
+            let with_query = state.answers.by_path.iter().find(|(known, _)| {
+                request.url.query().is_some_and(|query| query.starts_with("get="))
+                    && known.starts_with(&format!("{path}?"))
+            });
             match (&state.fault, with_query.map(|(_, answer)| answer).or(state.answers.by_path.get(path))) {
                 (Some((part, response)), _) if path.contains(part) => response.clone(),
                 (_, Some(answer)) => ResponseTemplate::new(200).set_body_json(answer),

@@ -1,6 +1,6 @@
 //! Real Flink, started by `tests/lab/lab.py`.
 
-use std::io::{BufRead, BufReader, Lines};
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -32,8 +32,23 @@ impl Lab {
         lab
     }
 
+    /// Returns once the lab has done it. `tests/lab/README.md` lists the commands.
+    pub fn order(&mut self, command: &str) -> String {
+        writeln!(self.process.stdin.as_ref().unwrap(), "{command}").unwrap();
+        self.next_line()
+    }
+
+    /// Returns the new job's id.
+    pub fn submit(&mut self, scenario: &str) -> String {
+        self.order(&format!("submit {scenario}")).split_once(' ').unwrap().1.to_owned()
+    }
+
+    fn next_line(&mut self) -> String {
+        self.output.next().expect("the lab to answer; tests/run installs what it needs").unwrap()
+    }
+
     pub fn wait_for_next_server(&mut self) {
-        let line = self.output.next().expect("the lab to start; tests/run installs what it needs").unwrap();
+        let line = self.next_line();
         let (url, job_id) = line.split_once(' ').unwrap();
         (self.url, self.job_id) = (url.to_owned(), job_id.to_owned());
     }

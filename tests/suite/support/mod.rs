@@ -1,5 +1,8 @@
 pub mod fake_flink;
 pub mod lab;
+pub mod nginx;
+pub mod shell;
+pub mod watched;
 pub mod window;
 
 use std::collections::BTreeMap;
@@ -7,7 +10,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use barrierscope::report::{ExportFormat, export};
-use barrierscope::store::Recording;
+use barrierscope::store::{Progress, Recording};
 use barrierscope::watch::open_recording;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -27,7 +30,16 @@ pub fn every_recording_file() -> Vec<PathBuf> {
 }
 
 pub fn open(path: &Path) -> Recording {
-    open_recording(path, None).unwrap_or_else(|error| panic!("{error}"))
+    try_open(path).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn try_open(path: &Path) -> Result<Recording, String> {
+    open_recording(path, None, &Progress::default()).map_err(|error| error.to_string())
+}
+
+/// Gives up only so that a failure ends. Nothing is asserted about speed.
+pub fn wait_until(mut is_done: impl FnMut() -> bool) -> bool {
+    (0..2_500).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(40))).any(|_| is_done())
 }
 
 pub fn exported_rows(recording: &Recording) -> Vec<Value> {
@@ -86,6 +98,45 @@ impl Answers {
         let list = self.at("/checkpoints");
         list["history"] = history.into();
         list["latest"] = json!({"completed": null, "savepoint": null, "failed": null, "restored": null});
+    }
+
+    /// Adds a copy of checkpoint 5 under `id`, triggered `id` times 3 s after it, and makes it Flink's newest.
+    pub fn take_checkpoint(&mut self, id: i64, change: impl Fn(&mut Value)) {
+        let (model, shift_ms) = (format!("{}/checkpoints/details/5", self.job), id * 3_000);
+        fn shift(value: &mut Value, by: i64) {
+            match value {
+                Value::Array(items) => items.iter_mut().for_each(|item| shift(item, by)),
+                Value::Object(members) => members.iter_mut().for_each(|(name, member)| match member.as_i64() {
+                    Some(ms) if name.ends_with("timestamp") => *member = (ms + by).into(),
+                    _ => shift(member, by),
+                }),
+                _ => {}
+            }
+        }
+        let copied = self.by_path.iter().filter(|(path, _)| **path == model || path.starts_with(&format!("{model}/")));
+        let copied: Vec<(String, Value)> = copied.map(|(path, answer)| (path.clone(), answer.clone())).collect();
+        for (path, mut answer) in copied {
+            shift(&mut answer, shift_ms);
+            answer["id"] = id.into();
+            if path == model {
+                change(&mut answer);
+                self.at("")["now"] = answer["latest_ack_timestamp"].clone();
+                let history = self.at("/checkpoints")["history"].as_array_mut().unwrap();
+                history.insert(0, answer.clone());
+                history.truncate(10);
+            }
+            self.by_path.insert(path.replace("/details/5", &format!("/details/{id}")), answer);
+        }
+        let forgotten = format!("{}/checkpoints/details/{}", self.job, id - 20);
+        self.by_path.retain(|path, _| id < 26 || (*path != forgotten && !path.starts_with(&format!("{forgotten}/"))));
+    }
+
+    /// The same answers, of a job with this id.
+    pub fn with_job_id(&self, id: &str) -> Self {
+        let rename = |text: &str| text.replace(&self.job["/jobs/".len()..], id);
+        let by_path =
+            self.by_path.iter().map(|(path, json)| (rename(path), rename(&json.to_string()).parse().unwrap()));
+        Self { by_path: by_path.collect(), job: rename(&self.job) }
     }
 
     pub fn write(&self, path: &Path) {

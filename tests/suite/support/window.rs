@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use barrierscope::gui::{App, Launch, Opening, Tab};
+use barrierscope::flink::Address;
+use barrierscope::gui::{App, Launch, Opening};
 use barrierscope::store::SettingsFile;
 use barrierscope::watch::Source;
 use eframe::egui::{Event, Key, Modifiers, OutputCommand, Rect, Role, pos2};
@@ -41,19 +42,14 @@ impl Window {
     }
 
     pub fn on_url(url: &str) -> Self {
-        Self::launch(Opening::Source(Source::Cluster { saved_as: None, address: url.parse().unwrap() }))
+        Self::launch(Opening::Source(Source::Cluster {
+            saved_as: None,
+            target: Box::new(url.parse::<Address>().unwrap().into()),
+        }))
     }
 
     pub fn launch_in(folder: Arc<TempDir>, opening: Opening) -> Self {
-        let settings_file = SettingsFile::in_folder(folder.path());
-        let launch = Launch {
-            opening,
-            wanted_job: None,
-            headers: Vec::new(),
-            tab: Tab::default(),
-            settings_file,
-            screenshot: None,
-        };
+        let launch = Launch::new(opening, SettingsFile::in_folder(folder.path()));
         let harness = Harness::builder()
             .with_size([1_600.0, 1_200.0])
             .with_context_setup(|ctx| ctx.add_font_provider(Arc::new(SystemFontProvider::new())))
@@ -152,7 +148,11 @@ impl Window {
     #[track_caller]
     pub fn type_into(&mut self, field: &str, text: &str) {
         let is_field = |(found, node): &(String, Node<'_>)| {
-            found.starts_with(field) && node.accesskit_node().role() == Role::TextInput
+            found.starts_with(field)
+                && matches!(
+                    node.accesskit_node().role(),
+                    Role::TextInput | Role::PasswordInput | Role::MultilineTextInput
+                )
         };
         self.nodes().find(is_field).unwrap_or_else(|| panic!("no field {field:?}")).1.click();
         self.settle();

@@ -3,21 +3,19 @@
 use std::sync::Arc;
 
 use eframe::egui::text::LayoutJob;
-use eframe::egui::{Color32, CursorIcon, Label, Margin, Rect, RichText, ScrollArea, TextFormat, Ui, UiBuilder};
+use eframe::egui::{Color32, Label, Margin, RichText, ScrollArea, TextFormat, Ui, UiBuilder};
 
 use super::measures::change_cell;
 use super::side::SideState;
 use crate::analysis::compare::{Comparison, Fate, SIDE_NAMES, SettingChange};
-use crate::analysis::metric::Metric;
-use crate::gui::memo::{Memo, Same};
 use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
 use crate::gui::widgets::layout::{bar, caption, take};
+use crate::gui::widgets::range_picker::RangePicker;
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT};
 use crate::gui::widgets::text::{Ink, long_text};
-use crate::gui::widgets::trend_plot::{Samples, failures_of, thin_out, trend_plot};
 use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{Job, OperatorId, Timestamp};
+use crate::model::{Job, OperatorId};
 
 const MIN_PLOT_HEIGHT: f32 = 70.0;
 
@@ -33,7 +31,7 @@ enum Part {
 pub struct Details {
     part: Part,
     operator_rows: VirtualRows,
-    trends: [Memo<Same<Job>, (Samples, Samples)>; 2],
+    pickers: [RangePicker; 2],
 }
 
 impl Details {
@@ -103,9 +101,7 @@ impl Details {
         });
     }
 
-    /// The side's durations over time. A drag chooses the range, and a click lets go of it.
     fn range(&mut self, ui: &mut Ui, number: usize, job: &Arc<Job>, side: &mut SideState, env: &Env<'_>) {
-        let palette = Palette::of(ui);
         caption(
             ui,
             format!(
@@ -119,33 +115,7 @@ impl Details {
             ),
         );
         ui.add_space(4.0);
-        let (durations, failures) = self.trends[number]
-            .get(Same::new(job), || (thin_out(&Metric::Duration.series(job, None)), failures_of(job)));
-        let Some(plot) = trend_plot(ui, &[(Metric::Duration, palette.accent, durations)], failures, false, env.clock)
-        else {
-            return;
-        };
-        let response = plot.response.on_hover_cursor(CursorIcon::Crosshair);
-        let ends = ui
-            .input(|input| input.pointer.press_origin().zip(input.pointer.latest_pos()))
-            .filter(|_| response.dragged());
-        if let Some((from, to)) = ends {
-            let [from, to] = [from, to].map(|at| Timestamp(plot.transform.value_from_position(at).x as i64));
-            side.range = Some(from.min(to)..=from.max(to));
-            ui.ctx().request_repaint();
-        } else if response.clicked() {
-            side.range = None;
-            ui.ctx().request_repaint();
-        }
-        if let Some(range) = &side.range {
-            let [left, right] = [range.start(), range.end()]
-                .map(|at| response.rect.x_range().clamp(plot.transform.position_from_point_x(at.0 as f64)));
-            ui.painter().rect_filled(
-                Rect::from_x_y_ranges(left..=right, response.rect.y_range()),
-                0.0,
-                theme::tint(palette.accent),
-            );
-        }
+        self.pickers[number].show(ui, job, &mut side.range, env.clock);
     }
 }
 

@@ -27,7 +27,7 @@ use crate::gui::timeline::Timeline;
 use crate::gui::widgets::controls::report_menu;
 use crate::gui::widgets::layout::{banner, banner_background, bar, card, message, split, take};
 use crate::gui::widgets::text::{Ink, announce};
-use crate::model::{Job, Timestamp};
+use crate::model::{Job, TimeRange, Timestamp};
 use crate::report::{ComparisonReport, ReportFormat};
 
 const VERDICT_HEIGHT: f32 = 56.0;
@@ -90,6 +90,19 @@ impl CompareView {
                 .map_or(job.as_of, |checkpoint| checkpoint.key.triggered_at);
             self.sides[0].range = Some(Timestamp(0)..=last);
             self.sides[1].range = Some(Timestamp(last.0.saturating_add(1))..=Timestamp(i64::MAX));
+        }
+    }
+
+    pub fn compare_stretches(&mut self, key: SessionKey, ranges: [TimeRange; 2]) {
+        for (side, range) in ranges.into_iter().enumerate() {
+            self.choose(side, Some(key.clone()));
+            self.sides[side].range = Some(range);
+        }
+    }
+
+    pub fn rename(&mut self, old: &SessionKey, new: &SessionKey) {
+        for side in self.sides.iter_mut().filter(|side| side.key.as_ref() == Some(old)) {
+            side.key = Some(new.clone());
         }
     }
 

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use crate::analysis::compare::{Side, TimeRange};
+use crate::analysis::compare::Side;
 use crate::gui::background::Background;
 use crate::gui::detail_loader::DetailLoader;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::session::{Session, SessionKey};
-use crate::model::{Checkpoint, CheckpointKey, Job};
+use crate::model::{Checkpoint, CheckpointKey, Job, TimeRange};
 
 /// Which checkpoint a lane shows.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -1,0 +1,49 @@
+use eframe::egui::Ui;
+
+use super::{buttons, heading};
+use crate::gui::command::Command;
+use crate::gui::shelf::Shelf;
+use crate::gui::theme::Palette;
+use crate::gui::widgets::controls::choice;
+use crate::model::{Bytes, thousands};
+use crate::store::Settings;
+
+const CAPS_MIB: [u64; 7] = [128, 512, 1_024, 2_048, 8_192, 32_768, 131_072];
+
+pub struct RecordingOptions {
+    cap_mib: u64,
+    notifies: bool,
+    used_mib: u64,
+    folder: String,
+}
+
+impl RecordingOptions {
+    pub fn new(settings: &Settings, shelf: &Shelf) -> Self {
+        let (used_mib, folder) = (shelf.contents.total_mib, shelf.library.folder().display().to_string());
+        Self { cap_mib: settings.recordings_cap_mib, notifies: settings.notifies, used_mib, folder }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        heading(ui, "Recording options");
+        ui.label(format!(
+            "Every watched job is recorded in {}. They take {} MiB now.",
+            self.folder,
+            thousands(self.used_mib)
+        ));
+        ui.horizontal(|ui| {
+            ui.label("Size cap");
+            choice(ui, "Size cap", &mut self.cap_mib, CAPS_MIB, |mib| Bytes(mib.saturating_mul(1 << 20)).to_string());
+        });
+        let rule = "Past the cap the oldest checkpoints go, and failed and slow ones last. A snapshot that you saved is never trimmed.";
+        match self.used_mib > self.cap_mib {
+            true => ui.colored_label(Palette::of(ui).warning, format!("Saving trims them at once. {rule}")),
+            false => ui.weak(rule),
+        };
+        ui.add_space(4.0);
+        ui.checkbox(&mut self.notifies, "Notify me on the desktop when a watched job turns unhealthy")
+            .on_hover_text("Also while the window is hidden, and at most once in 10 minutes for each job.");
+        if buttons(ui, "Save", commands, |_, _| ()) {
+            commands.push(Command::SetRecordingOptions { cap_mib: self.cap_mib, notifies: self.notifies });
+        }
+    }
+}

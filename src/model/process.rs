@@ -1,0 +1,54 @@
+//! The JVMs of a cluster.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Bytes, Millis};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Process {
+    JobManager,
+    TaskManager(Arc<str>),
+}
+
+impl Process {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::JobManager => "JobManager",
+            Self::TaskManager(id) => id,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskManager {
+    pub id: Arc<str>,
+    pub host: Option<String>,
+    pub slots: u32,
+    pub free_slots: u32,
+    pub cpu_cores: Option<u64>,
+    /// What it was configured with, by the name of each part.
+    pub memory: Vec<(&'static str, Bytes)>,
+}
+
+/// One reading of a JVM's metrics.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ProcessSample {
+    /// Of all the machine's cores, from 0 to 1.
+    pub cpu_share: Option<f64>,
+    pub heap_used: Option<Bytes>,
+    pub heap_max: Option<Bytes>,
+    pub managed_used: Option<Bytes>,
+    pub direct_used: Option<Bytes>,
+    pub metaspace_used: Option<Bytes>,
+    /// Since the JVM started.
+    pub gc_time: Option<Millis>,
+    pub threads: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Machines {
+    /// All of the cluster's. `None` if the source lacks them.
+    pub taskmanagers: Option<Arc<[TaskManager]>>,
+    pub latest: BTreeMap<Process, ProcessSample>,
+}

@@ -1,0 +1,70 @@
+//! Answers as they are stored: each a plain zstd frame.
+
+use std::cell::RefCell;
+
+use zstd::bulk::{Compressor, Decompressor};
+
+use super::Error;
+use super::error::storage;
+use crate::flink::{Answer, MAX_ANSWER_BYTES, check_value_count};
+use crate::model::Timestamp;
+
+const STORED_LEVEL: i32 = 3;
+
+thread_local! {
+    // Making a context costs more than a small frame does.
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+#[derive(Clone)]
+pub struct PackedAnswer {
+    pub path: String,
+    pub fetched_at: Timestamp,
+    pub(super) http_status: u16,
+    pub(super) zstd_frame: Vec<u8>,
+}
+
+impl PackedAnswer {
+    pub fn pack(answer: &Answer) -> Result<Self, Error> {
+        let Answer { path, fetched_at, http_status, body } = answer;
+        if body.len() > MAX_ANSWER_BYTES {
+            return Err(too_large());
+        }
+        let zstd_frame = compress(body.as_bytes())?;
+        Ok(Self { path: path.clone(), fetched_at: *fetched_at, http_status: *http_status, zstd_frame })
+    }
+
+    pub fn unpack(self) -> Result<Answer, Error> {
+        let body = String::from_utf8(decompress(&self.zstd_frame)?).map_err(storage)?;
+        if body.trim_start().starts_with(['{', '[']) {
+            check_value_count(&self.path, body.as_bytes())?;
+        }
+        Ok(Answer { path: self.path, fetched_at: self.fetched_at, http_status: self.http_status, body })
+    }
+}
+
+/// With a checksum, so that damage is an error and never a wrong number.
+pub fn compress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+    let compressed = COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.set_compression_level(STORED_LEVEL)?;
+        compressor.include_checksum(true)?;
+        compressor.compress(bytes)
+    });
+    let mut frame = compressed.map_err(storage)?;
+    frame.shrink_to_fit();
+    Ok(frame)
+}
+
+pub fn decompress(zstd_frame: &[u8]) -> Result<Vec<u8>, Error> {
+    let stated_bytes = zstd::zstd_safe::get_frame_content_size(zstd_frame).map_err(storage)?;
+    let capacity = usize::try_from(stated_bytes.unwrap_or(MAX_ANSWER_BYTES as u64)).unwrap_or(usize::MAX);
+    if capacity > MAX_ANSWER_BYTES {
+        return Err(too_large());
+    }
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(zstd_frame, capacity)).map_err(storage)
+}
+
+pub fn too_large() -> Error {
+    storage(format!("an answer is larger than the limit of {} MiB", MAX_ANSWER_BYTES >> 20))
+}

@@ -1,0 +1,153 @@
+//! Reads a recording from its file: the digests and the answers that describe the job, but no subtask rows.
+
+use std::path::Path;
+
+use super::database::{AnswerId, AnswerRow, Database, DigestId, StoredAnswer};
+use super::error::storage;
+use super::file::is_database;
+use super::ledger::Ledger;
+use super::lock::WriteLock;
+use super::properties::Automatic;
+use super::storage::{Home, Storage};
+use super::{Error, Progress, Recording};
+use crate::flink::Endpoint;
+use crate::flink::decode::decode;
+use crate::model::{CheckpointKey, Timestamp};
+
+/// How much of a file has been read.
+#[derive(Default)]
+pub struct Bookmark {
+    outside_changes: i64,
+    answer: AnswerId,
+    digest: DigestId,
+}
+
+impl Bookmark {
+    fn at_end(database: &Database, digest: DigestId) -> Result<Self, Error> {
+        Ok(Self { outside_changes: database.outside_changes()?, answer: database.last_answer_id()?, digest })
+    }
+}
+
+impl Recording {
+    /// Never adds to the file.
+    pub(super) fn open(path: &Path, progress: &Progress) -> Result<Self, Error> {
+        let mut recording = Self::on(Storage::new(Database::open_to_read(path)?, Home::ReadOnly)?);
+        recording.load(progress)?;
+        Ok(recording)
+    }
+
+    /// Goes on with the file, or begins it. As the user has named it, it is never trimmed.
+    pub fn record_to(path: &Path) -> Result<Self, Error> {
+        Self::record(path, None)
+    }
+
+    pub(super) fn record(path: &Path, automatic: Option<Automatic>) -> Result<Self, Error> {
+        let exists = path.exists();
+        if exists && !is_database(path)? {
+            return Err(Error::NotARecording(path.to_owned()));
+        }
+        let home = Home::File { _lock: WriteLock::take(path)?, path: path.to_owned(), exists };
+        let open = || {
+            let database = if exists { Database::open_to_write(path)? } else { Database::scratch()? };
+            let mut recording = Self::on(Storage::new(database, home)?);
+            if exists {
+                recording.load(&Progress::default())?;
+            }
+            Ok(recording)
+        };
+        let mut recording = open().map_err(|error: Error| error.in_file(path))?;
+        recording.change_properties(|properties| {
+            properties.range = properties.range.take().map(|range| *range.start()..=Timestamp(i64::MAX));
+            (properties.automatic, properties.is_cut_short) = (automatic, false);
+        });
+        Ok(recording)
+    }
+
+    fn load(&mut self, progress: &Progress) -> Result<(), Error> {
+        let database = &self.storage.database;
+        let moment = database.one_moment()?;
+        self.properties = database.properties()?;
+        let (digests, last_digest) = database.digests(0).unwrap_or_default();
+        self.bookmark = Bookmark::at_end(database, last_digest)?;
+        let must_rebuild = digests.is_empty();
+        let mut ids: Vec<AnswerId> = Vec::new();
+        for AnswerRow { id, run, path } in database.latest_context()? {
+            match Endpoint::parse(&path) {
+                None => {}
+                // Only the latest sample matters, and the digests hold all that earlier lists of checkpoints said.
+                Some(sample) if sample.is_sampled() && !(must_rebuild && sample == Endpoint::Checkpoints) => {
+                    ids.push(id)
+                }
+                Some(_) => ids.extend(database.context_ids(&path, run)?),
+            }
+        }
+        ids.sort_unstable();
+        let answers =
+            ids.into_iter().filter_map(|id| database.answer(id).transpose()).collect::<Result<Vec<_>, Error>>()?;
+        drop(moment);
+
+        for answer in answers {
+            self.replay(answer)?;
+        }
+        if self.run().is_none_or(|run| run.details.id.is_empty()) {
+            return Err(storage("it holds no job"));
+        }
+        if must_rebuild {
+            return self.rebuild_digests(progress);
+        }
+        self.ledger = Ledger::default();
+        self.ledger.take_digests(digests);
+        Ok(())
+    }
+
+    fn replay(&mut self, answer: StoredAnswer) -> Result<(), Error> {
+        let fetched_at = answer.packed.fetched_at;
+        self.absorb(answer.run, decode(&answer.packed.unpack()?)?, fetched_at);
+        Ok(())
+    }
+
+    fn rebuild_digests(&mut self, progress: &Progress) -> Result<(), Error> {
+        let mut keys: Vec<CheckpointKey> = self.storage.checkpoint_answers()?.into_iter().map(|(key, _)| key).collect();
+        keys.dedup();
+        for key in keys {
+            let rows = self.storage.checkpoint_rows(key)?;
+            for row in rows.iter().filter(|row| matches!(Endpoint::parse(&row.path), Some(Endpoint::Checkpoint(_)))) {
+                self.storage.stored(row.id)?.map(|answer| self.replay(answer)).transpose()?;
+            }
+        }
+        if let Some(range) = &self.properties.range {
+            self.ledger.retain(|key| range.contains(&key.triggered_at));
+        }
+        self.refresh_digests(progress)?;
+        self.commit()
+    }
+
+    /// Takes in what a recorder has added to the file since it was opened. Says whether there was any.
+    pub fn catch_up(&mut self) -> Result<bool, Error> {
+        let database = &self.storage.database;
+        if database.outside_changes()? == self.bookmark.outside_changes {
+            return Ok(false);
+        }
+        let moment = database.one_moment()?;
+        let rows = database.context_after(self.bookmark.answer)?;
+        let readable = rows.iter().filter(|row| Endpoint::parse(&row.path).is_some());
+        let answers =
+            readable.filter_map(|row| database.answer(row.id).transpose()).collect::<Result<Vec<_>, Error>>()?;
+        let (digests, last_digest) = database.digests(self.bookmark.digest)?;
+        self.properties = database.properties()?;
+        self.bookmark = Bookmark::at_end(database, last_digest)?;
+        drop(moment);
+
+        // The recorder's digests are the truth about checkpoints, so the lists among the answers get no say.
+        let ledger = std::mem::take(&mut self.ledger);
+        let replayed = answers.into_iter().try_for_each(|answer| self.replay(answer));
+        self.ledger = ledger;
+        self.ledger.take_digests(digests);
+        replayed.map(|()| true)
+    }
+
+    /// Whether some Barrierscope is adding to this file now.
+    pub fn is_being_recorded(path: &Path) -> bool {
+        WriteLock::is_taken(path)
+    }
+}
