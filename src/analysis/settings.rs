@@ -1,6 +1,6 @@
 //! A job's checkpoint settings in words.
 
-use crate::model::{CheckpointConfig, Job, Millis, Retention};
+use crate::model::{Checkpoint, CheckpointConfig, CheckpointStatus, Job, Millis, Retention};
 
 /// Flink stores "unlimited" as the largest Java int.
 const UNLIMITED: u64 = i32::MAX as u64;
@@ -87,8 +87,8 @@ pub fn one_line(config: &CheckpointConfig) -> String {
     format!("{alignment}, {}, every {}", config.guarantee.label(), interval.as_setting())
 }
 
-/// The cluster options that bear on checkpoints. `None` if the source lacks the cluster's configuration.
-pub fn cluster_options(job: &Job) -> Option<Vec<(&str, &str)>> {
+/// Whether a cluster option bears on checkpoints.
+pub fn is_about_checkpoints(key: &str) -> bool {
     const PREFIXES: [&str; 6] = [
         "execution.checkpointing.",
         "execution.state-recovery.",
@@ -97,6 +97,44 @@ pub fn cluster_options(job: &Job) -> Option<Vec<(&str, &str)>> {
         "taskmanager.network.memory.",
         "taskmanager.memory.segment-size",
     ];
+    PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
+/// The cluster options that bear on checkpoints. `None` if the source lacks the cluster's configuration.
+pub fn cluster_options(job: &Job) -> Option<Vec<(&str, &str)>> {
     let options = job.cluster_options.as_ref()?.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-    Some(options.filter(|(key, _)| PREFIXES.iter().any(|prefix| key.starts_with(prefix))).collect())
+    Some(options.filter(|(key, _)| is_about_checkpoints(key)).collect())
+}
+
+/// What cancelling does to the job's state, and whether that state may be lost.
+pub fn fate_on_cancel(job: &Job) -> (String, bool) {
+    let path_of = |wanted: fn(&Checkpoint) -> bool| {
+        job.current_checkpoints().iter().rfind(|c| wanted(c))?.external_path.as_deref()
+    };
+    let savepoint = path_of(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint());
+    let fallback =
+        savepoint.map_or("No savepoint of it is known.".to_owned(), |path| format!("Its last savepoint is {path}."));
+    let lost = |why: &str| {
+        (format!("State will be lost: {why}. {fallback} Stop it with a savepoint to keep its state."), true)
+    };
+    match (job.checkpointing.config().and_then(|config| config.retention), path_of(Checkpoint::is_completed_checkpoint))
+    {
+        _ if job.checkpointing.is_disabled() => lost("the job takes no checkpoints"),
+        (Some(Retention::Never | Retention::OnFailure), _) => {
+            lost("Flink deletes this job's checkpoints when it is cancelled")
+        }
+        (Some(Retention::OnFailureAndCancel), None) => {
+            lost("no checkpoint has completed that it could be restored from")
+        }
+        (Some(Retention::OnFailureAndCancel), Some(path)) => (
+            format!(
+                "State is kept up to its last completed checkpoint, which is now {path}. What came after it is processed again on a restore."
+            ),
+            false,
+        ),
+        (None, _) => (
+            format!("State may be lost: Flink has not said whether this job's checkpoints outlast it. {fallback}"),
+            true,
+        ),
+    }
 }

@@ -6,7 +6,7 @@ use crate::model::{Timestamp, thousands};
 /// Of an answer in a file.
 pub const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// The largest real answer, on the 32,768 subtasks that Flink allows an operator, is about 30 MiB and a million values.
-pub(super) const MAX_RECEIVED_BYTES: usize = 128 << 20;
+pub const MAX_RECEIVED_BYTES: usize = 128 << 20;
 const MAX_VALUES: usize = 3_000_000;
 const MAX_MESSAGE_CHARS: usize = 300;
 
@@ -56,13 +56,19 @@ pub fn check_value_count(path: &str, body: &[u8]) -> Result<(), Error> {
 /// The one telling line of Flink's error text, which is often a whole stack trace.
 pub(super) fn root_cause(text: &str) -> String {
     let mut lines = text.lines().map(str::trim);
-    let line = lines
-        .clone()
+    // An indented cause is that of a suppressed exception.
+    let line = text
+        .lines()
         .rev()
         .find_map(|line| line.strip_prefix("Caused by: "))
         .or_else(|| lines.clone().find(|line| line.contains("Exception: ")))
         .or_else(|| lines.next())
         .unwrap_or_default();
-    let line: String = line.chars().take(MAX_MESSAGE_CHARS).collect();
+    let line: String = line
+        .trim()
+        .trim_start_matches("org.apache.flink.util.SerializedThrowable: ")
+        .chars()
+        .take(MAX_MESSAGE_CHARS)
+        .collect();
     format!("{}.", line.trim_end_matches('.'))
 }

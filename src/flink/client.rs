@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::Response;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, RequestBuilder, Response};
 use tokio::sync::{Mutex, Semaphore, watch};
 
 use super::address::YARN_APPROVAL;
@@ -12,13 +13,15 @@ use super::refusal::Head;
 use super::registry::Registry;
 use super::session::{Cookies, Session};
 use super::tunnel::Tunnel;
-use super::{Address, Answer, Error, Redactor, Target};
+use super::{Address, Answer, Error, Redactor, Target, transport};
 use crate::model::Timestamp;
 
 /// The JobManager serves all REST requests from four threads by default.
 pub const MAX_REQUESTS_IN_FLIGHT: usize = 3;
 const DEFAULT_SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(300);
+/// The JobManager is silent while it copies a TaskManager's log or runs a JAR, and gives up after this long itself.
+const LONG_SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
 const TUNNEL_KNOCK_INTERVAL: Duration = Duration::from_millis(200);
 
 /// By address, so that two connections to one cluster share its limit.
@@ -36,6 +39,8 @@ struct Route {
     target: Target,
     silence_timeout: Duration,
     slots: Arc<Semaphore>,
+    /// Long requests leave one slot free, so that they never make a recording miss a checkpoint.
+    long_slots: Semaphore,
     /// Started on first use.
     tunnel: OnceLock<Arc<Tunnel>>,
     /// These outlast a session, because a presigned link may work only once.
@@ -65,6 +70,11 @@ impl Client {
         drop(tokio::time::timeout(duration, self.route.subscribe().changed()).await);
     }
 
+    /// Something has changed that is worth looking at now.
+    pub fn end_pauses(&self) {
+        self.route.send_modify(|_| ());
+    }
+
     pub fn target(&self) -> Target {
         self.route().target.clone()
     }
@@ -92,6 +102,58 @@ impl Client {
         route.in_session(&self.redactor, read).await
     }
 
+    /// A long answer, byte for byte and so not redacted. `on_bytes` hears how many have come, and of how many.
+    pub async fn download(
+        &self,
+        path: &str,
+        most_bytes: usize,
+        on_bytes: impl Fn(u64, Option<u64>),
+    ) -> Result<Vec<u8>, Error> {
+        let route = self.route();
+        let (route, on_bytes) = (&*route, &on_bytes);
+        let read = |session: Arc<Session>| async move {
+            let _slots = (route.long_slots.acquire().await, route.slots.acquire().await);
+            let response = route.open(&session, path, LONG_SILENCE_TIMEOUT).await?;
+            let is_page =
+                response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+            match response.status().is_success() && !is_page {
+                true => route.read_bytes(response, path, most_bytes, on_bytes).await,
+                false => Ok(self.answer(path, route.read_text(response, path).await?)?.body.into_bytes()),
+            }
+        };
+        route.in_session(&self.redactor, read).await
+    }
+
+    /// Once: it follows no redirect, and is not repeated with fresh credentials.
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        with_body: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Answer, Error> {
+        let route = self.route();
+        let session = route.session(&self.redactor, None).await?;
+        let request = with_body(session.request(method, session.url(path), LONG_SILENCE_TIMEOUT)?);
+        let _slots = (route.long_slots.acquire().await, route.slots.acquire().await);
+        route.tunnel().map_or(Ok(()), |tunnel| tunnel.check())?;
+        let unconfirmed = |error: Error| Error::Unconfirmed(error.to_string());
+        let response = request.send().await.map_err(|error| {
+            let explained = transport::explain(&route.target, &error, LONG_SILENCE_TIMEOUT);
+            if error.is_connect() { explained } else { unconfirmed(explained) }
+        })?;
+        self.answer(path, route.read_text(response, path).await.map_err(unconfirmed)?).map_err(|error| match error {
+            Error::Flink { message, .. } if message.contains("Timeout") => Error::Unconfirmed(message),
+            Error::Flink { message, .. } | Error::NotFound { message, .. } => Error::ActionFailed(message),
+            Error::Gateway { .. } => unconfirmed(error),
+            other => other,
+        })
+    }
+
+    /// It knows the secrets that this cluster's answers have held.
+    pub fn redactor(&self) -> Arc<Redactor> {
+        self.redactor.clone()
+    }
+
     fn answer(&self, path: &str, (head, body): (Head, String)) -> Result<Answer, Error> {
         let body = self.redactor.redact(body);
         let answer = Answer { path: path.to_owned(), fetched_at: Timestamp::now(), http_status: head.status, body };
@@ -102,7 +164,15 @@ impl Client {
 impl Route {
     fn new(target: Target, silence_timeout: Duration, cookies: Arc<Cookies>) -> Arc<Self> {
         let slots = SLOTS.share(&target.address.to_string(), || Semaphore::new(MAX_REQUESTS_IN_FLIGHT));
-        Arc::new(Self { target, silence_timeout, slots, tunnel: OnceLock::new(), cookies, session: Mutex::default() })
+        Arc::new(Self {
+            target,
+            silence_timeout,
+            slots,
+            long_slots: Semaphore::new(MAX_REQUESTS_IN_FLIGHT - 1),
+            tunnel: OnceLock::new(),
+            cookies,
+            session: Mutex::default(),
+        })
     }
 
     /// Reads, and reads once more with fresh credentials if the first may have expired.
@@ -125,8 +195,8 @@ impl Route {
         if let Some(session) = &*current {
             return Ok(session.clone());
         }
-        let mut session = Session::new(&self.target, self.cookies.clone(), redactor, self.silence_timeout).await?;
-        while let Err(error) = session.visit_entry_link().await {
+        let mut session = Session::new(&self.target, self.cookies.clone(), redactor).await?;
+        while let Err(error) = session.visit_entry_link(self.silence_timeout).await {
             self.wait_for_tunnel(error).await?;
         }
         Ok(current.insert(Arc::new(session)).clone())
@@ -151,10 +221,10 @@ impl Route {
     }
 
     /// The caller holds a slot.
-    async fn open(&self, session: &Session, path: &str) -> Result<Response, Error> {
+    async fn open(&self, session: &Session, path: &str, silence_timeout: Duration) -> Result<Response, Error> {
         loop {
             self.tunnel().map_or(Ok(()), |tunnel| tunnel.check())?;
-            match session.get(path).await {
+            match session.get(path, silence_timeout).await {
                 Ok(response) => return Ok(response),
                 Err(error) => self.wait_for_tunnel(error).await?,
             }
@@ -163,25 +233,41 @@ impl Route {
 
     async fn read(&self, session: &Session, path: &str) -> Result<(Head, String), Error> {
         let _slot = self.slots.acquire().await;
-        let read = async { self.read_body(session, self.open(session, path).await?, path).await };
+        let read = async { self.read_text(self.open(session, path, self.silence_timeout).await?, path).await };
         let too_slow = || Error::Timeout { url: self.target.address.to_string(), seconds: REQUEST_TIMEOUT.as_secs() };
         tokio::time::timeout(REQUEST_TIMEOUT, read).await.map_err(|_| too_slow())?
     }
 
-    async fn read_body(&self, session: &Session, mut response: Response, path: &str) -> Result<(Head, String), Error> {
-        let within_limit = |bytes: u64| match usize::try_from(bytes) {
-            Ok(bytes @ ..=MAX_RECEIVED_BYTES) => Ok(bytes),
-            _ => Err(Error::TooLarge { path: path.to_owned(), limit: format!("{} MiB", MAX_RECEIVED_BYTES >> 20) }),
+    async fn read_text(&self, response: Response, path: &str) -> Result<(Head, String), Error> {
+        let head = Head::of(&response, &self.target.address);
+        let body = self.read_bytes(response, path, MAX_RECEIVED_BYTES, |_, _| ()).await?;
+        check_value_count(path, &body)?;
+        Ok((
+            head,
+            String::from_utf8(body).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+        ))
+    }
+
+    async fn read_bytes(
+        &self,
+        mut response: Response,
+        path: &str,
+        most_bytes: usize,
+        on_bytes: impl Fn(u64, Option<u64>),
+    ) -> Result<Vec<u8>, Error> {
+        let within_limit = |bytes: u64| {
+            let too_large = || Error::TooLarge { path: path.to_owned(), limit: format!("{} MiB", most_bytes >> 20) };
+            usize::try_from(bytes).ok().filter(|&bytes| bytes <= most_bytes).ok_or_else(too_large)
         };
-        let mut body: Vec<u8> = Vec::with_capacity(within_limit(response.content_length().unwrap_or(0))?);
-        while let Some(chunk) = response.chunk().await.map_err(|error| session.explain(&error))? {
-            within_limit((body.len() + chunk.len()) as u64)?;
+        let stated_bytes = response.content_length();
+        let mut body: Vec<u8> = Vec::with_capacity(within_limit(stated_bytes.unwrap_or(0))?);
+        while let Some(chunk) =
+            response.chunk().await.map_err(|error| transport::explain(&self.target, &error, self.silence_timeout))?
+        {
+            on_bytes(within_limit((body.len() + chunk.len()) as u64)? as u64, stated_bytes);
             body.extend_from_slice(&chunk);
         }
-        check_value_count(path, &body)?;
-        let text =
-            String::from_utf8(body).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        Ok((Head::of(&response, &self.target.address), text))
+        Ok(body)
     }
 }
 

@@ -94,6 +94,11 @@ impl Endpoint {
         }
     }
 
+    /// The job's count of restarts, which no recording keeps.
+    pub fn restarts_path(job: &str) -> String {
+        format!("/jobs/{job}/metrics?get=numRestarts")
+    }
+
     /// The path to ask for. The list of a JVM's metrics is longer than its answer, which names them again.
     pub fn request_path(&self, job: &str) -> String {
         let mut path = self.path(job);

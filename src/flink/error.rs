@@ -7,7 +7,7 @@ pub enum Error {
     Tunnel(String),
 
     #[error(
-        "The system's keyring cannot be used: {0}. Unlock it, or take the secret from an environment variable or a command."
+        "The system's keyring cannot be used: {0}. Start or unlock it, or take the secret from an environment variable or a command."
     )]
     Keyring(String),
 
@@ -100,6 +100,14 @@ pub enum Error {
 
     #[error("The answer to {path} is larger than the limit of {limit}. Check that it comes from Flink.")]
     TooLarge { path: String, limit: String },
+    #[error("Nothing was sent: actions are off for {url}. Edit the connection, and switch on \"Allow actions\".")]
+    ActionsOff { url: String },
+    #[error("Flink could not do it: {0}")]
+    ActionFailed(String),
+    #[error("It is not known whether Flink did it, so look at the cluster before you try again. {0}")]
+    Unconfirmed(String),
+    #[error("Cannot read {path}: {cause}. Nothing was sent.")]
+    Jar { path: String, cause: String },
 }
 
 impl Error {
@@ -114,6 +122,7 @@ impl Error {
             Self::Pem { .. } | Self::Tls { .. } | Self::ClientCertificate { .. } => "TLS",
             Self::Denied { .. } | Self::Kerberos { .. } | Self::Redirected { .. } => "Authentication",
             Self::LeaderElection { .. } => "Leader election",
+            Self::ActionsOff { .. } | Self::ActionFailed(_) | Self::Unconfirmed(_) | Self::Jar { .. } => "Action",
             Self::WebPage { .. }
             | Self::NotFlink { .. }
             | Self::NotFound { .. }

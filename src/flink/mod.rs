@@ -1,5 +1,6 @@
 //! Everything that knows Flink's REST API. Version differences end here.
 
+mod action;
 mod address;
 mod answer;
 mod backoff;
@@ -9,6 +10,9 @@ pub mod decode;
 mod endpoint;
 mod error;
 mod load_samples;
+mod log;
+mod log_failure;
+mod probe;
 mod redact;
 mod refusal;
 mod registry;
@@ -21,12 +25,16 @@ mod target;
 mod transport;
 mod tunnel;
 
+pub use action::{ActionOutcome, ClusterAction, Submission};
 pub use address::{Address, AddressError};
-pub use answer::{Answer, MAX_ANSWER_BYTES, check_value_count};
+pub use answer::{Answer, MAX_ANSWER_BYTES, MAX_RECEIVED_BYTES, check_value_count};
 pub use backoff::Backoff;
 pub use client::{Client, MAX_REQUESTS_IN_FLIGHT};
 pub use endpoint::Endpoint;
 pub use error::Error;
+pub use log::{Log, Zone};
+pub use log_failure::LoggedFailure;
+pub use probe::{FlameSubject, LogFile, thread_dump_path};
 pub use redact::Redactor;
 pub use run::Run;
 pub use secrets::Secrets;

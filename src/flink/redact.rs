@@ -41,7 +41,7 @@ static SECRET_KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i-u){SECRET_WORDS}|(?:^|[-_.])(?:pass|sig|sas)$")));
 
 /// In each of these the group `secret` is masked. Where there is a group `key`, it must be a secret's key.
-static IN_ANY_TEXT: LazyLock<[Regex; 10]> = LazyLock::new(|| {
+static IN_ANY_TEXT: LazyLock<[Regex; 11]> = LazyLock::new(|| {
     let key = format!(r"(?<key>[A-Za-z0-9_.-]*(?i-u:{SECRET_WORDS}|pass|sig)[A-Za-z0-9_.-]*)");
     let quoted = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|&quot;.*?&quot;|\\"(?:[^"\n])*\\""#;
     [
@@ -49,6 +49,7 @@ static IN_ANY_TEXT: LazyLock<[Regex; 10]> = LazyLock::new(|| {
         r#"://[^ \t\n/:@"']*:(?:[0-9]+(?:[/?,;][^ \t\n]*)?(?:[ \t\n]|$)|(?<secret>[^ \t\n"']+)@)"#.to_owned(),
         r#"https?://(?<secret>[^ \t\n/:@"']+)@"#.to_owned(),
         format!(r"<{key}>(?<secret>[^<]+)</"),
+format!(r"configuration property: {key}, (?<secret>[^\r\n]+)"),
         format!(r#"{key}%3[dD](?<secret>(?:[^ \t\n&"'%]|%[^2]|%2[^6])+)"#),
         r"jdbc:oracle:[a-z]+:[^ \t\n/@]+/(?<secret>[^ \t\n]+)@".to_owned(),
         r"(?:(?i-u:bearer)|(?i-u:authorization)[:= ]+(?i-u:basic)) (?<secret>[A-Za-z0-9._~+/=-]{8,})".to_owned(),

@@ -21,6 +21,7 @@ pub struct Run {
     pub exceptions: Arc<[JobException]>,
     /// How far the JobManager's clock is ahead of the one that stamps the answers.
     pub clock_offset_ms: i64,
+    has_read_exceptions: bool,
     load: LoadSamples,
     machines: Machines,
     /// As they were when the job was last seen running. Between two deployments their parallelism is only a wish.
@@ -131,7 +132,7 @@ impl Run {
         }
         all.extend(self.exceptions.iter().filter(|known| !latest.contains(&known.at)).cloned());
         all.sort_by_key(|exception| std::cmp::Reverse(exception.at));
-        self.exceptions = all.into();
+        (self.exceptions, self.has_read_exceptions) = (all.into(), true);
     }
 
     /// The job as it was before each change of its settings, oldest first.
@@ -173,6 +174,7 @@ impl Run {
             lifetime: list.map(|list| list.lifetime).unwrap_or_default(),
             latest_restore: list.and_then(|list| list.latest_restore.clone()),
             exceptions: self.exceptions.clone(),
+            has_read_exceptions: self.has_read_exceptions,
             load: self.load.merged(),
             machines: self.machines.clone(),
             placement: self.placement.clone(),

@@ -42,17 +42,11 @@ pub struct Session {
     is_yarn_approved: AtomicBool,
     has_worked: AtomicBool,
     began: Instant,
-    silence_timeout: Duration,
     http: Mutex<HashMap<Leg, reqwest::Client>>,
 }
 
 impl Session {
-    pub async fn new(
-        target: &Target,
-        cookies: Arc<Cookies>,
-        redactor: &Redactor,
-        silence_timeout: Duration,
-    ) -> Result<Self, Error> {
+    pub async fn new(target: &Target, cookies: Arc<Cookies>, redactor: &Redactor) -> Result<Self, Error> {
         Ok(Self {
             credentials: Credentials::obtain(target, redactor).await?,
             target: target.clone(),
@@ -62,14 +56,13 @@ impl Session {
             is_yarn_approved: AtomicBool::new(false),
             has_worked: AtomicBool::new(false),
             began: Instant::now(),
-            silence_timeout,
             http: Mutex::default(),
         })
     }
 
-    pub async fn visit_entry_link(&mut self) -> Result<(), Error> {
+    pub async fn visit_entry_link(&mut self, silence_timeout: Duration) -> Result<(), Error> {
         let Some(link) = self.credentials.entry_link.clone() else { return Ok(()) };
-        let response = self.follow(link.clone()).await?;
+        let response = self.follow(link.clone(), silence_timeout).await?;
         if self.cookies.jar(response.url()).cookies(response.url()).is_none() {
             self.standing_query = link.query().map(str::to_owned);
         } else if response.status().is_success() {
@@ -78,13 +71,17 @@ impl Session {
         Ok(())
     }
 
-    pub async fn get(&self, path: &str) -> Result<Response, Error> {
-        self.follow(self.url(path)).await
+    pub async fn get(&self, path: &str, silence_timeout: Duration) -> Result<Response, Error> {
+        self.follow(self.url(path), silence_timeout).await
     }
 
-    async fn follow(&self, mut url: Url) -> Result<Response, Error> {
+    async fn follow(&self, mut url: Url, silence_timeout: Duration) -> Result<Response, Error> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.request(Method::GET, url)?.send().await.map_err(|error| self.explain(&error))?;
+            let response = self
+                .request(Method::GET, url, silence_timeout)?
+                .send()
+                .await
+                .map_err(|error| transport::explain(&self.target, &error, silence_timeout))?;
             let set_cookies = &mut response.headers().get_all(SET_COOKIE).iter();
             self.cookies.jar(response.url()).set_cookies(set_cookies, response.url());
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
@@ -105,9 +102,13 @@ impl Session {
         url
     }
 
-    /// The one place where credentials join a request, and only one to their own origin.
-    pub fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Error> {
-        let leg = Leg { is_own_origin: self.target.address.owns(&url), is_https: url.scheme() == "https" };
+    /// The one place where requests are made: credentials go only to their own origin, and changes only if allowed.
+    pub fn request(&self, method: Method, url: Url, silence_timeout: Duration) -> Result<RequestBuilder, Error> {
+        if method != Method::GET && !self.target.options.allows_actions {
+            return Err(Error::ActionsOff { url: self.target.address.to_string() });
+        }
+        let leg =
+            Leg { is_own_origin: self.target.address.owns(&url), is_https: url.scheme() == "https", silence_timeout };
         let mut headers = if leg.is_own_origin { self.credentials.headers.clone() } else { Default::default() };
         if let Some(stored) = self.cookies.jar(&url).cookies(&url) {
             let cookies: Vec<&[u8]> =
@@ -117,15 +118,9 @@ impl Session {
         let mut clients = self.http.lock().unwrap_or_else(PoisonError::into_inner);
         let http = match clients.entry(leg) {
             Entry::Occupied(built) => built.into_mut(),
-            Entry::Vacant(slot) => {
-                slot.insert(transport::build(&self.target, &self.credentials.proxy, leg, self.silence_timeout)?)
-            }
+            Entry::Vacant(slot) => slot.insert(transport::build(&self.target, &self.credentials.proxy, leg)?),
         };
         Ok(http.request(method, url).headers(headers))
-    }
-
-    pub fn explain(&self, error: &reqwest::Error) -> Error {
-        transport::explain(&self.target, error, self.silence_timeout)
     }
 
     /// YARN warns before it shows another user's application, lest its pages run code. We only read JSON.

@@ -16,10 +16,11 @@ pub struct Leg {
     /// Another origin sees no client certificate, and is always verified.
     pub is_own_origin: bool,
     pub is_https: bool,
+    pub silence_timeout: Duration,
 }
 
-pub fn build(target: &Target, proxy: &str, leg: Leg, silence_timeout: Duration) -> Result<reqwest::Client, Error> {
-    let options = &target.options;
+pub fn build(target: &Target, proxy: &str, leg: Leg) -> Result<reqwest::Client, Error> {
+    let (options, silence_timeout) = (&target.options, leg.silence_timeout);
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("barrierscope/", env!("CARGO_PKG_VERSION")))
         // reqwest would carry custom headers along a redirect to another origin.

@@ -11,6 +11,7 @@ use super::command::{Action, Command, Destination, Tab};
 use super::connections::{Connection, ConnectionId, Connections};
 use super::dialogs::Dialog;
 use super::launch::{Launch, Opening};
+use super::navigating::Trail;
 use super::notification;
 use super::screenshot::{Outcome, Readiness, Screenshot};
 use super::session::{Session, SessionKey};
@@ -40,6 +41,8 @@ pub(super) struct AwaitedJob {
     pub connection: ConnectionId,
     pub wanted: Option<String>,
     pub destination: Destination,
+    /// It has just been submitted, so a list without it is only old.
+    pub is_on_its_way: bool,
 }
 
 pub struct App {
@@ -58,6 +61,9 @@ pub struct App {
     pub(super) notice: Option<Notice>,
     pub(super) settings_writer: SettingsWriter,
     pub(super) background: Background,
+    pub(super) trail: Trail,
+    /// In the last frame, some view waited for background work.
+    is_loading: bool,
     screenshot: Option<Screenshot>,
     /// Why a job named at launch could not be opened.
     launch_problem: Option<String>,
@@ -93,6 +99,8 @@ impl App {
             background,
             screenshot: launch.screenshot.map(Screenshot::new),
             launch_problem: None,
+            trail: Trail::default(),
+            is_loading: false,
         };
         app.open_at_launch(launch.opening, launch.wanted_job);
         Ok(app)
@@ -193,6 +201,7 @@ impl App {
             let cluster = connection.state.cluster.clone();
             match cluster.as_ref().map(|cluster| choose_job(&cluster.jobs, awaited.wanted.as_deref())) {
                 None | Some(Err(watch::Error::NoJobs)) => self.awaited.push(awaited),
+                Some(Err(_)) if awaited.is_on_its_way => self.awaited.push(awaited),
                 Some(Ok(job)) => {
                     self.open(
                         SessionKey::Live { connection: awaited.connection, job_id: job.id.clone() },
@@ -225,13 +234,22 @@ impl App {
 
     fn load_visible_rows(&mut self) {
         for session in &mut self.sessions {
-            if matches!(&self.page, Page::Job(key) if *key == session.key) {
+            let is_shown = matches!(&self.page, Page::Job(key) if *key == session.key);
+            session.interest.set(is_shown && self.tab.shows_metrics());
+            if is_shown {
                 session.load_selected(&self.background);
                 if self.tab == Tab::Heatmap {
                     session.load_heatmap(&self.background);
                 }
             }
         }
+        self.cluster_view.survey_only(
+            &self.background,
+            self.connections.iter().find(|c| {
+                self.page == Page::Cluster(c.id)
+                    && c.state.cluster.as_ref().is_some_and(|cluster| !cluster.server.is_history_server)
+            }),
+        );
         if self.page == Page::Compare {
             self.compare_view.load(&self.background, &self.sessions);
         }
@@ -247,17 +265,23 @@ impl App {
             Page::Welcome => Readiness::Ready,
             Page::Cluster(id) => of_cluster(*id),
             Page::Job(key) => self.session(key).map_or(Readiness::Ready, |s| {
-                s.readiness().max(s.loader.readiness()).max(s.view.heatmap.loader.readiness())
+                let awaits_metrics = self.tab.shows_metrics() && !s.progress.is_sampled;
+                s.readiness()
+                    .max(Readiness::of_task(awaits_metrics, None))
+                    .max(s.loader.readiness())
+                    .max(s.view.heatmap.loader.readiness())
             }),
             Page::Compare => self.compare_view.readiness(&self.sessions),
         };
         let awaited = self.awaited.iter().map(|awaited| of_cluster(awaited.connection));
-        awaited.chain(self.launch_problem.clone().map(Readiness::Failed)).fold(of_page, Readiness::max)
+        awaited
+            .chain(self.launch_problem.clone().map(Readiness::Failed))
+            .fold(of_page.max(Readiness::of_task(self.is_loading, None)), Readiness::max)
     }
 
     fn draw(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let palette = Palette::of(ui);
-        let env = &mut Env { clock: &self.clock, commands };
+        let env = &mut Env { clock: &self.clock, commands, background: &self.background, is_loading: false };
         let sidebar = views::sidebar::Sidebar {
             page: &self.page,
             connections: &self.connections,
@@ -265,6 +289,7 @@ impl App {
             settings: &self.settings,
             recordings: self.shelf.as_ref().map(|shelf| &shelf.contents),
             compared: self.compare_view.keys(),
+            can_go: self.trail.can_go(),
         };
         Panel::left("sidebar")
             .exact_size(SIDEBAR_WIDTH)
@@ -294,6 +319,7 @@ impl App {
         if let Some(notice) = &mut self.notice {
             notice.show(ui.ctx(), env);
         }
+        self.is_loading = env.is_loading;
     }
 }
 
@@ -345,6 +371,7 @@ impl eframe::App for App {
             self.apply(&ctx, command);
             ctx.request_repaint();
         }
+        self.note_location();
     }
 
     fn raw_input_hook(&mut self, _ctx: &Context, input: &mut RawInput) {

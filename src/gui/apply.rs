@@ -6,7 +6,7 @@ use super::app::{App, Page, apply_theme};
 use super::clock::Clock;
 use super::command::{Action, Command, Destination, Tab};
 use super::demo::{BEFORE_AND_AFTER, DEMOS, HOT_KEY};
-use super::dialogs::{ConnectionDialog, Dialog, FilePurpose, RecordingOptions};
+use super::dialogs::{ActionKind, CommandPalette, ConnectionDialog, Dialog, FilePurpose, RecordingOptions};
 use super::session::{Session, SessionKey};
 use super::shelf::Shelf;
 use super::timeline::Timeline;
@@ -30,7 +30,14 @@ impl App {
                 self.apply(ctx, Command::Pin(key));
                 self.shown_session().into_iter().for_each(|session| session.view.timeline.reveal(key, place.clone()));
             }
-            Command::OpenDemo => self.open_demo(),
+            Command::Show(sight) => self.show_sight(sight),
+            Command::Perform(ticket, connection, action, subject) => self.perform(ticket, connection, *action, subject),
+            Command::ActionStep(ticket, step) => {
+                self.action_dialog(ticket).into_iter().for_each(|dialog| dialog.note_step(step.clone()))
+            }
+            Command::ActionDone(ticket, subject, outcome) => self.finish_action(ticket, &subject, outcome),
+            Command::SubmitFrom(savepoint) => self.ask_to_act(ActionKind::Submit, Some(savepoint)),
+            Command::OpenSubmitted(connection, job_id) => self.open_submitted(connection, job_id),
             Command::ShowComparison(sides) => {
                 sides.into_iter().enumerate().for_each(|(side, key)| self.open(key, Destination::CompareSide(side)));
             }
@@ -143,6 +150,9 @@ impl App {
             Action::Older => self.shown_session().into_iter().for_each(|session| session.step(-1)),
             Action::Newer => self.shown_session().into_iter().for_each(|session| session.step(1)),
             Action::FollowLatest => self.shown_session().into_iter().for_each(|session| session.pin(None)),
+            Action::Fit if self.tab == Tab::Graph && shown.is_some() => {
+                self.shown_session().into_iter().for_each(|session| session.view.graph.fit())
+            }
             Action::Fit => self.shown_timeline().into_iter().for_each(Timeline::fit),
             Action::Filter => focus_filter(ctx),
             Action::RecordingOptions => {
@@ -151,6 +161,14 @@ impl App {
                     .as_ref()
                     .map(|shelf| Dialog::RecordingOptions(RecordingOptions::new(&self.settings, shelf)));
             }
+            Action::Back => self.go(false),
+            Action::Forward => self.go(true),
+            Action::GoTo => {
+                let job = self.shown_session().and_then(|session| session.job().cloned());
+                self.dialog = Some(Dialog::Palette(CommandPalette::new(job, &self.connections, &self.sessions)));
+            }
+            Action::OnCluster(kind) => self.ask_to_act(kind, None),
+            Action::OpenDemo => self.open_demo(),
             Action::ListKeys => self.dialog = Some(Dialog::Keys),
         }
     }

@@ -38,7 +38,7 @@ impl Background {
     }
 
     /// Queues a command for the next frame, from any thread.
-    pub fn messenger(&self) -> impl Fn(Command) + Send + use<> {
+    pub fn messenger(&self) -> impl Fn(Command) + Send + Sync + use<> {
         let (sender, wake) = (self.sender.clone(), self.waker());
         move |command| {
             if sender.send(command).is_ok() {

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers};
+use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, PointerButton};
 
+use super::acting::Ticket;
 use super::connections::ConnectionId;
-use super::dialogs::{ConnectionEdit, FilePurpose};
+use super::dialogs::{ActionKind, ConnectionEdit, FilePurpose};
 use super::session::SessionKey;
+use super::sight::Sight;
 use super::views::notice::Notice;
 use crate::analysis::diagnosis::Place;
-use crate::flink::{self, Secrets, Target};
+use crate::flink::{self, ActionOutcome, ClusterAction, Secrets, Target};
 use crate::model::{CheckpointKey, TimeRange};
 use crate::store::{self, Overwrite, Progress, Selection, Shelved, ThemeChoice};
 
@@ -19,11 +21,30 @@ pub enum Tab {
     Checkpoints,
     Summary,
     Heatmap,
+    Graph,
+    Exceptions,
+    #[value(name = "taskmanagers")]
+    TaskManagers,
+    #[value(name = "jobmanager")]
+    JobManager,
     Configuration,
 }
 
 impl Tab {
-    pub const ALL: [Self; 4] = [Self::Checkpoints, Self::Summary, Self::Heatmap, Self::Configuration];
+    pub const ALL: [Self; 8] = [
+        Self::Checkpoints,
+        Self::Summary,
+        Self::Heatmap,
+        Self::Graph,
+        Self::Exceptions,
+        Self::TaskManagers,
+        Self::JobManager,
+        Self::Configuration,
+    ];
+
+    pub(super) fn shows_metrics(self) -> bool {
+        matches!(self, Self::Graph | Self::TaskManagers | Self::JobManager)
+    }
 }
 
 /// Where a job is shown once it is open.
@@ -41,7 +62,7 @@ pub enum Command {
     Pin(CheckpointKey),
     /// Pins the checkpoint, and brings the place into view on its timeline.
     Reveal(CheckpointKey, Place),
-    OpenDemo,
+    Show(Sight),
     ShowComparison([SessionKey; 2]),
     /// Two stretches of the job that is shown.
     CompareStretches([TimeRange; 2]),
@@ -58,6 +79,12 @@ pub enum Command {
     AskToRemoveConnection(ConnectionId),
     RemoveConnection(ConnectionId),
 
+    /// With what it does, in words.
+    Perform(Ticket, ConnectionId, Box<ClusterAction>, String),
+    ActionStep(Ticket, String),
+    ActionDone(Ticket, String, Result<ActionOutcome, flink::Error>),
+    SubmitFrom(String),
+    OpenSubmitted(ConnectionId, String),
     AskForFile(FilePurpose),
     Browse,
     /// `None` when the system has no file dialog, or the user cancelled it.
@@ -100,31 +127,33 @@ pub enum Action {
     FollowLatest,
     Fit,
     Filter,
+    Back,
+    Forward,
+    GoTo,
+    OnCluster(ActionKind),
+    OpenDemo,
     RecordingOptions,
     ListKeys,
 }
 
 impl Action {
-    pub const ALL: [Self; 18] = [
-        Self::AddConnection,
-        Self::OpenFile,
-        Self::SaveSnapshot,
-        Self::Compare,
-        Self::PinBaseline,
-        Self::CopyReport,
-        Self::ExportReport,
-        Self::ShowTab(Tab::Checkpoints),
-        Self::ShowTab(Tab::Summary),
-        Self::ShowTab(Tab::Heatmap),
-        Self::ShowTab(Tab::Configuration),
-        Self::Older,
-        Self::Newer,
-        Self::FollowLatest,
-        Self::Fit,
-        Self::Filter,
-        Self::RecordingOptions,
-        Self::ListKeys,
-    ];
+    /// Every action, under its heading in the menu.
+    pub fn menus() -> [(&'static str, Vec<Self>); 5] {
+        [
+            (
+                "File",
+                vec![Self::AddConnection, Self::OpenFile, Self::OpenDemo, Self::SaveSnapshot, Self::RecordingOptions],
+            ),
+            ("Report", vec![Self::Compare, Self::PinBaseline, Self::CopyReport, Self::ExportReport]),
+            ("Go", [Self::GoTo, Self::Back, Self::Forward].into_iter().chain(Tab::ALL.map(Self::ShowTab)).collect()),
+            ("View", vec![Self::Older, Self::Newer, Self::FollowLatest, Self::Fit, Self::Filter, Self::ListKeys]),
+            ("Actions", ActionKind::ALL.map(Self::OnCluster).into()),
+        ]
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::menus().into_iter().flat_map(|(_, actions)| actions)
+    }
 
     fn describe(self) -> (&'static str, &'static str, Modifiers, &'static [Key]) {
         let (control, plain) = (Modifiers::COMMAND, Modifiers::NONE);
@@ -139,7 +168,36 @@ impl Action {
                 ("Checkpoints", "Show the history and the timeline", plain, &[Key::Num1])
             }
             Self::ShowTab(Tab::Summary) => ("Summary", "Show statistics and trends", plain, &[Key::Num2]),
-            Self::ShowTab(Tab::Configuration) => ("Configuration", "Show the checkpoint settings", plain, &[Key::Num4]),
+            Self::ShowTab(Tab::Configuration) => {
+                ("Configuration", "Show the job's and the cluster's settings", plain, &[Key::Num8])
+            }
+            Self::ShowTab(Tab::Graph) => {
+                ("Graph", "Show the job graph and each operator's subtasks", plain, &[Key::Num4])
+            }
+            Self::ShowTab(Tab::Exceptions) => ("Exceptions", "Show the exceptions by root cause", plain, &[Key::Num5]),
+            Self::ShowTab(Tab::TaskManagers) => {
+                ("TaskManagers", "Show the TaskManagers' metrics, logs and threads", plain, &[Key::Num6])
+            }
+            Self::ShowTab(Tab::JobManager) => {
+                ("JobManager", "Show the JobManager's metrics, logs and threads", plain, &[Key::Num7])
+            }
+            Self::Back => ("Back", "Go back", Modifiers::ALT, &[Key::ArrowLeft]),
+            Self::Forward => ("Forward", "Go forward", Modifiers::ALT, &[Key::ArrowRight]),
+            Self::GoTo => ("Go to…", "Jump to an operator, a machine or a command by name", control, &[Key::K]),
+            Self::OpenDemo => ("Try the demo", "Open real recordings of a hot key, and of going unaligned", plain, &[]),
+            Self::OnCluster(ActionKind::Checkpoint) => {
+                ("Trigger a checkpoint…", "Ask Flink for a checkpoint now", plain, &[])
+            }
+            Self::OnCluster(ActionKind::Savepoint) => {
+                ("Take a savepoint…", "Save the job's state, and let it go on", plain, &[])
+            }
+            Self::OnCluster(ActionKind::Stop) => {
+                ("Stop with a savepoint…", "Save the job's state, and end it", plain, &[])
+            }
+            Self::OnCluster(ActionKind::Cancel) => {
+                ("Cancel the job…", "End the job without saving its state", plain, &[])
+            }
+            Self::OnCluster(ActionKind::Submit) => ("Submit a JAR…", "Start a job on this cluster", plain, &[]),
             Self::ShowTab(Tab::Heatmap) => {
                 ("Heatmap", "Show subtasks or TaskManagers against checkpoints", plain, &[Key::Num3])
             }
@@ -157,8 +215,8 @@ impl Action {
             Self::FollowLatest => {
                 ("Follow latest", "Let go of this checkpoint and follow the latest", plain, &[Key::L])
             }
-            Self::Fit => ("Fit", "Fit the timeline to the window", plain, &[Key::F]),
-            Self::Filter => ("Filter", "Filter the timeline, or search the jobs", plain, &[Key::Slash]),
+            Self::Fit => ("Fit", "Fit the timeline or the graph to the window", plain, &[Key::F]),
+            Self::Filter => ("Filter", "Filter or search what is shown", plain, &[Key::Slash]),
             Self::RecordingOptions => {
                 ("Recording options…", "Set the size cap of recordings, and notifications", control, &[Key::R])
             }
@@ -189,15 +247,25 @@ impl Action {
     }
 
     pub fn tooltip(self, ctx: &Context) -> String {
-        format!("{} ({})", self.help(), self.keys(ctx))
+        if self.shortcuts().next().is_none() {
+            self.help().to_owned()
+        } else {
+            format!("{} ({})", self.help(), self.keys(ctx))
+        }
     }
 
-    /// Keys with no modifier belong to the widget that has the focus, if one has.
+    /// Keys without Ctrl belong to the widget that has the focus, if one has.
     pub fn pressed(ctx: &Context) -> Vec<Self> {
         let is_typing = ctx.egui_wants_keyboard_input();
         let was_pressed = |shortcut: KeyboardShortcut| {
-            !(is_typing && shortcut.modifiers.is_none()) && ctx.input_mut(|input| input.consume_shortcut(&shortcut))
+            (shortcut.modifiers.command || !is_typing) && ctx.input_mut(|input| input.consume_shortcut(&shortcut))
         };
-        Self::ALL.into_iter().filter(|action| action.shortcuts().any(was_pressed)).collect()
+        let buttons = [(Self::Back, PointerButton::Extra1), (Self::Forward, PointerButton::Extra2)];
+        let by_mouse = |action: Self| {
+            buttons
+                .iter()
+                .any(|&(own, button)| own == action && ctx.input(|input| input.pointer.button_pressed(button)))
+        };
+        Self::all().filter(|&action| by_mouse(action) || action.shortcuts().any(was_pressed)).collect()
     }
 }

@@ -14,7 +14,7 @@ use crate::watch::{Interest, JobOrigin, Keeping, LiveJob, read_cluster, watched_
 impl App {
     pub(super) fn await_job(&mut self, connection: ConnectionId, wanted: Option<String>, destination: Destination) {
         self.page = if destination == Destination::OwnPage { Page::Cluster(connection) } else { Page::Compare };
-        self.awaited.push(AwaitedJob { connection, wanted, destination });
+        self.awaited.push(AwaitedJob { connection, wanted, destination, is_on_its_way: false });
     }
 
     pub(super) fn watched_jobs(&self, id: ConnectionId) -> Vec<SessionKey> {

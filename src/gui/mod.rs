@@ -1,5 +1,6 @@
 //! The window. Views read immutable data and return commands; nothing here waits for the network or the disk.
 
+mod acting;
 mod app;
 mod apply;
 mod background;
@@ -13,12 +14,15 @@ mod dialogs;
 mod files;
 mod heatmap_loader;
 mod launch;
+mod load;
 mod memo;
+mod navigating;
 mod notification;
 mod screenshot;
 mod session;
 mod settings_writer;
 mod shelf;
+mod sight;
 mod theme;
 mod timeline;
 mod views;

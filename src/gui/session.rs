@@ -10,13 +10,15 @@ use super::detail_loader::DetailLoader;
 use super::memo::{Memo, Same};
 use super::notification::Alarm;
 use super::screenshot::Readiness;
+use super::sight::Focus;
 use super::views::job::JobView;
 use crate::analysis::diagnosis::{Diagnosis, Verdict, diagnose};
 use crate::analysis::events::{Event, events};
 use crate::analysis::focus;
+use crate::flink::Client;
 use crate::model::{CheckpointKey, Job};
 use crate::store::{Progress, WatchedJob};
-use crate::watch::{Feed, Interest, JobOrigin, JobProgress, watch_job};
+use crate::watch::{Feed, Inspector, Interest, JobOrigin, JobProgress, watch_job};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum SessionKey {
@@ -49,6 +51,7 @@ pub struct Session {
     pub progress: JobProgress,
     /// `None` follows the latest checkpoint.
     pub pinned: Option<CheckpointKey>,
+    pub focus: Focus,
     pub loader: DetailLoader,
     pub view: JobView,
     /// `None` until all that the source held at first has been read.
@@ -61,6 +64,7 @@ pub struct Session {
     pub alarm: Alarm,
     /// `None` unless it is live.
     watched: Option<WatchedJob>,
+    client: Option<Client>,
     turning_points: Memo<Same<Job>, Option<Event>>,
     diagnosed: Memo<Same<Job>, Arc<Diagnosis>>,
     feed: Feed<JobProgress>,
@@ -72,6 +76,7 @@ pub struct Session {
 
 impl Session {
     pub fn open(background: &Background, key: SessionKey, origin: JobOrigin) -> Self {
+        let client = if let JobOrigin::Live(live) = &origin { Some(live.client.clone()) } else { None };
         let (watched, interest, opening) = match &origin {
             JobOrigin::Live(live) => (Some(live.job.clone()), live.interest.clone(), Progress::default()),
             JobOrigin::File { progress, .. } => (None, Interest::default(), progress.clone()),
@@ -87,6 +92,8 @@ impl Session {
             turning_points: Memo::default(),
             progress: JobProgress::default(),
             pinned: None,
+            focus: Focus::default(),
+            client,
             loader: DetailLoader::default(),
             view: JobView::default(),
             diagnosis: None,
@@ -100,6 +107,11 @@ impl Session {
 
     pub fn job(&self) -> Option<&Arc<Job>> {
         self.progress.loaded.as_ref().map(|(job, _)| job)
+    }
+
+    pub fn inspector(&self) -> Option<Inspector> {
+        let (job, recording) = self.progress.loaded.clone()?;
+        Some(Inspector { client: self.client.clone(), recording, job })
     }
 
     /// "orders (live)", or the snapshot's name.

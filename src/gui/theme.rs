@@ -117,6 +117,11 @@ pub fn phase_color(phase: Phase) -> Color32 {
     rgb(phase.rgb())
 }
 
+/// In the order of a schedule's stages.
+pub fn stage_colors(palette: &Palette) -> [Color32; 5] {
+    [palette.weak, palette.warning, phase_color(Phase::Sync), palette.accent, palette.good]
+}
+
 /// A background for text of this colour.
 pub fn tint(color: Color32) -> Color32 {
     color.gamma_multiply(0.14)
@@ -133,6 +138,10 @@ pub fn body() -> FontId {
 
 pub fn small() -> FontId {
     FontId::proportional(12.0)
+}
+
+pub fn mono() -> FontId {
+    FontId::monospace(12.0)
 }
 
 pub fn strong(size: f32) -> FontId {
@@ -219,4 +228,6 @@ fn restyle(style: &mut Style, palette: &Palette) {
         widget.corner_radius = CornerRadius::same(6);
         widget.expansion = 0.0;
     }
+    // An empty checkbox is nothing but this fill.
+    widgets.inactive.bg_fill = palette.raised.lerp_to_gamma(palette.weak, 0.3);
 }

@@ -1,9 +1,9 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::{
     Checkpoint, CheckpointKey, Checkpointing, JobException, Machines, Operator, OperatorId, OperatorLoad, Placement,
-    Timestamp,
+    Timestamp, natural_order,
 };
 
 /// Flink's word for it, such as `RUNNING`.
@@ -36,6 +36,8 @@ pub struct JobListing {
     pub state: JobState,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    /// When it entered its state.
+    pub changed_at: Option<Timestamp>,
     /// Subtasks that have no slot yet.
     pub tasks_waiting: u64,
     pub tasks_running: u64,
@@ -109,6 +111,8 @@ pub struct Job {
     pub latest_restore: Option<Restore>,
     /// All that were seen in this run, newest first.
     pub exceptions: Arc<[JobException]>,
+    /// Without it, an empty list of exceptions says nothing.
+    pub has_read_exceptions: bool,
     /// The latest sample for each operator that has one.
     pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
     pub machines: Machines,
@@ -166,6 +170,26 @@ impl Job {
         self.operators.iter().find(|operator| &*operator.id == id)
     }
 
+    /// `None` also when several have that name.
+    pub fn operator_named(&self, name: &str) -> Option<&Arc<Operator>> {
+        let mut named = self.operators.iter().filter(|operator| operator.name.full() == name);
+        named.next().filter(|_| named.next().is_none())
+    }
+
+    /// The cluster's, and any other that a subtask was seen on, in order.
+    pub fn taskmanager_ids(&self) -> Vec<Arc<str>> {
+        let listed = self.machines.taskmanagers.iter().flat_map(|all| all.iter().map(|taskmanager| &taskmanager.id));
+        let mut ids: Vec<Arc<str>> =
+            listed.chain(self.placement.taskmanagers()).collect::<HashSet<_>>().into_iter().cloned().collect();
+        ids.sort_by(|a, b| natural_order(a).cmp(&natural_order(b)));
+        ids
+    }
+
+    /// Where the subtask ran when it was last seen.
+    pub fn current_taskmanager(&self, operator: &str, subtask: u32) -> Option<&Arc<str>> {
+        self.placement.attempts(operator, subtask).next_back()?.taskmanager.as_ref()
+    }
+
     /// A short name that is distinct within the job.
     pub fn operator_label<'a>(&'a self, id: &'a str) -> &'a str {
         self.operator(id).map_or(id, |operator| operator.name.label())
@@ -182,6 +206,12 @@ impl Job {
         self.operators
             .iter()
             .filter(move |o| !o.inputs.is_empty() && o.inputs.iter().all(|input| is_source(&input.from)))
+    }
+
+    /// An unknown version is taken for the latest.
+    pub fn is_before_flink_1(&self, minor: u32) -> bool {
+        let own = |version: &str| version.strip_prefix("1.")?.split(['.', '-']).next()?.parse::<u32>().ok();
+        self.flink_version.as_deref().and_then(own).is_some_and(|own| own < minor)
     }
 
     /// Before Flink 1.15 there is one size, and it is the delta when checkpoints are incremental.

@@ -12,6 +12,12 @@ pub struct Utilisation {
     pub backpressured: f32,
 }
 
+impl Utilisation {
+    pub fn idle(self) -> Option<f32> {
+        Some((1.0 - self.busy? - self.backpressured).max(0.0))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct SubtaskLoad {
     pub index: u32,

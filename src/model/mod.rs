@@ -11,7 +11,9 @@ mod operator_name;
 mod phases;
 mod placement;
 mod process;
+mod stacks;
 mod subtask;
+mod text;
 mod units;
 
 pub use checkpoint::{Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus};
@@ -25,5 +27,7 @@ pub use operator_name::OperatorName;
 pub use phases::{AlignmentMode, Breakdown, Phase, Phases, Timings};
 pub use placement::{Attempt, Placement, natural_order};
 pub use process::{Machines, Process, ProcessSample, TaskManager};
+pub use stacks::{Flame, FlameFrame, FlameGraph, FlameMode, TaskOfThread, Thread};
 pub use subtask::{CheckpointDetail, OperatorRows, Report, Sizes, Subtask, SubtaskStatus};
-pub use units::{Bytes, Millis, TimeRange, Timestamp, counted, thousands};
+pub use text::{MAX_TEXT_BYTES, Text};
+pub use units::{Bytes, Millis, TimeRange, Timestamp, counted, percent, thousands};

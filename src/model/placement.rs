@@ -38,6 +38,11 @@ impl Placement {
         seen.flat_map(move |attempts| attempts.range((subtask, 0)..=(subtask, u32::MAX))).map(|(_, attempt)| attempt)
     }
 
+    /// Once for each attempt.
+    pub fn taskmanagers(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.0.values().flat_map(BTreeMap::values).filter_map(|attempt| attempt.taskmanager.as_ref())
+    }
+
     /// Whether these say nothing new of where subtasks run.
     pub fn knows(&self, operator: &str, attempts: &[Attempt]) -> bool {
         let known = |new: &Attempt| self.0.get(operator)?.get(&(new.subtask, new.number));

@@ -42,6 +42,8 @@ pub enum Error {
     #[error("{0}. Memory holds no more, so new checkpoints are being missed. Free some space.")]
     Overflowing(String),
 
+    #[error("No checkpoint was triggered in that range, so nothing was saved. Choose a wider one.")]
+    EmptyRange,
     #[error("Cancelled. No file was changed.")]
     Cancelled,
 

@@ -69,8 +69,9 @@ pub fn write_whole(
     let folder = target.parent().unwrap_or(&target);
     let temporary = tempfile::Builder::new().prefix(".barrierscope-").make_in(folder, |name| File::create_new(name));
     let temporary = temporary.map_err(io_failed)?;
-    write(temporary.path())
-        .map_err(|error| if let Error::Cancelled = error { error } else { failed(error.cause()) })?;
+    write(temporary.path()).map_err(|error| {
+        if let Error::Cancelled | Error::EmptyRange = error { error } else { failed(error.cause()) }
+    })?;
     temporary.as_file().sync_all().map_err(io_failed)?;
     let persisted = match overwrite {
         Overwrite::Replace => temporary.persist(&target),

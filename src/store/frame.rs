@@ -6,7 +6,7 @@ use zstd::bulk::{Compressor, Decompressor};
 
 use super::Error;
 use super::error::storage;
-use crate::flink::{Answer, MAX_ANSWER_BYTES, check_value_count};
+use crate::flink::{Answer, Endpoint, MAX_ANSWER_BYTES, check_value_count};
 use crate::model::Timestamp;
 
 const STORED_LEVEL: i32 = 3;
@@ -37,7 +37,8 @@ impl PackedAnswer {
 
     pub fn unpack(self) -> Result<Answer, Error> {
         let body = String::from_utf8(decompress(&self.zstd_frame)?).map_err(storage)?;
-        if body.trim_start().starts_with(['{', '[']) {
+        // A log is not parsed, even when its lines are JSON.
+        if body.trim_start().starts_with(['{', '[']) && !is_log(&self.path) {
             check_value_count(&self.path, body.as_bytes())?;
         }
         Ok(Answer { path: self.path, fetched_at: self.fetched_at, http_status: self.http_status, body })
@@ -67,4 +68,11 @@ pub fn decompress(zstd_frame: &[u8]) -> Result<Vec<u8>, Error> {
 
 pub fn too_large() -> Error {
     storage(format!("an answer is larger than the limit of {} MiB", MAX_ANSWER_BYTES >> 20))
+}
+
+fn is_log(path: &str) -> bool {
+    let path = path.split('?').next().unwrap_or_default();
+    !path.starts_with("/jobs/")
+        && (path.ends_with("/log") || path.ends_with("/stdout") || path.contains("/logs/"))
+        && Endpoint::parse(path).is_none()
 }

@@ -1,6 +1,6 @@
 //! One job's answers, and the model that they add up to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::database::{AnswerId, Database, RunId, StoredAnswer};
@@ -213,6 +213,8 @@ impl Recording {
         };
         if self.properties.is_cut_short {
             job.end_at_last_checkpoint();
+            // Flink's counters were read a little later, and may include checkpoints that were cut off.
+            job.counts = None;
         }
         job
     }
@@ -235,6 +237,11 @@ impl Recording {
         }
         let run = self.runs.get(&run_id).ok_or_else(missing)?;
         Ok(run.detail(checkpoint.clone(), stored.iter().chain(fresh)))
+    }
+
+    /// Those that `wanted` accepts, of the answers that are not about one checkpoint.
+    pub fn paths(&self, wanted: impl Fn(&str) -> bool) -> Result<BTreeSet<String>, Error> {
+        Ok(self.storage.context(wanted)?.into_keys().map(|(_, path)| path).collect())
     }
 
     /// The latest `most` answers to the paths that `wanted` accepts, oldest first and dated on the JobManager's clock.

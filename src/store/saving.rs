@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use super::database::{AnswerId, Changes, Database};
-use super::error::storage;
+
 use super::properties::Properties;
 use super::{Error, Overwrite, Progress, Recording, write_whole};
 use crate::flink::Endpoint;
@@ -111,7 +111,7 @@ impl Recording {
             checkpoints.iter().filter(|c| selection.includes(c.key)).filter_map(|c| Some(self.ledger.get(c.key)?.0));
         let runs: BTreeSet<i64> = runs.collect();
         if runs.is_empty() {
-            return Err(storage("no checkpoint is in that range"));
+            return Err(Error::EmptyRange);
         }
         let first = selected.first().copied().unwrap_or(0);
         let last = selected.last().copied().filter(|_| self.is_cut_short_by(selection)).unwrap_or(AnswerId::MAX);

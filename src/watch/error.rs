@@ -39,6 +39,8 @@ pub enum Error {
     #[error("The id {0} now belongs to a job with other operators. Record that one to another file.")]
     ReusedId(String),
 
+    #[error("None was attached when this was recorded. Open the live job to fetch one, and attach it there.")]
+    NotAttached,
     #[error("Background work stopped unexpectedly ({0}). Please report this as a bug.")]
     Interrupted(#[from] tokio::task::JoinError),
 }

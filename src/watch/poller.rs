@@ -150,9 +150,10 @@ impl Poller {
         // At first someone waits for the newest; later on, the oldest is the next that Flink forgets.
         if self.polls > 1 {
             keys.reverse();
+        } else {
+            let shown_first = focus::current(&job).map(|checkpoint| checkpoint.key);
+            keys.sort_by_key(|&key| Some(key) != shown_first);
         }
-        let shown_first = focus::current(&job).map(|checkpoint| checkpoint.key);
-        keys.sort_by_key(|&key| Some(key) != shown_first);
 
         let listed = keys.into_iter().filter_map(|key| job.checkpoint(key));
         let wanted = listed.filter_map(|checkpoint| {

@@ -361,6 +361,7 @@ def obey(cluster: Cluster, scenarios: dict[str, Any]) -> None:
                 case ["submit", name]:
                     cluster.scenario = scenarios[name]
                     cluster.submit()
+                    cluster.plant_faults()
                 case ["restart-jobmanager"]:
                     cluster.restart_jobmanager()
                 case ["jar"]:

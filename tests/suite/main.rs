@@ -2,14 +2,17 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
+mod acting;
 mod captures;
 mod command_line;
 mod comparing;
 mod diagnosis;
+mod drilling;
 mod limits;
 mod phases;
 mod polling;
 mod reaching;
+mod real_drilling;
 mod real_flink;
 mod recording;
 mod redaction;

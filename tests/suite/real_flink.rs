@@ -140,7 +140,7 @@ fn two_jobs_are_recorded_through_nginx_kills_and_a_jobmanager_restart() {
     assert_eq!(gaps(&open(&shell.path("orders")).job()), []);
 
     lab.order("restart-jobmanager");
-    orders.wait_for("HTTP 502");
+    orders.wait_for("Flink has no job");
     let new_id = lab.submit("every-second");
     orders.wait_for(&format!("The job returned as job {new_id}"));
     assert!(wait_until(|| orders.reported_ids().iter().rev().take(12).all(|&id| id < 100)));

@@ -75,7 +75,7 @@ fn a_full_disk_is_reported_and_loses_nothing_once_there_is_room() {
     std::fs::create_dir(shell.path("disk")).unwrap();
     let small_disk = ["unshare", "-rm", "sh", "-ec", "mount -t tmpfs -o size=2m disk disk; exec \"$@\"", "sh"];
     let mut recorder = shell.start_through(&small_disk, &["record", &flink.url(), "-o", "disk/job"]);
-    recorder.wait_for("Healthy");
+    recorder.wait_for("5 checkpoints");
     let disk = format!("/proc/{}/cwd/disk", recorder.process.id());
     let fill = || std::fs::write(format!("{disk}/filler"), vec![0; 2 << 20]).unwrap_err();
     // SQLite would look for the file outside the recorder's mount.
@@ -197,6 +197,7 @@ fn only_the_one_job_that_can_be_its_return_is_followed() {
         state: JobState(if ended.is_some() { "CANCELED" } else { "RUNNING" }.into()),
         started_at: Some(Timestamp(started)),
         ended_at: ended.map(Timestamp),
+        changed_at: None,
         tasks_waiting: 0,
         tasks_running: 0,
         tasks_total: 0,

@@ -54,17 +54,38 @@ fn digests_that_are_outdated_or_damaged_are_rebuilt_without_touching_the_file() 
     }
 }
 
-#[test]
-fn format_1_opens_whole() {
-    let recording = open(&test_file("formats/snapshot-1.barrierscope"));
+fn open_whole(format: u32) -> barrierscope::model::Job {
+    let recording = open(&test_file(&format!("formats/snapshot-{format}.barrierscope")));
     let expected: Vec<serde_json::Value> =
-        serde_json::from_str(&gunzip(&test_file("formats/snapshot-1.export.json.gz"))).unwrap();
+        serde_json::from_str(&gunzip(&test_file(&format!("formats/snapshot-{format}.export.json.gz")))).unwrap();
     let rows = exported_rows(&recording);
     assert_eq!(rows.len(), expected.len());
     for (row, expected) in rows.iter().zip(&expected) {
         assert!(expected.as_object().unwrap().iter().all(|(field, value)| row[field] == *value), "{row} {expected}");
     }
-    let job = recording.job();
+    recording.job()
+}
+
+#[test]
+fn format_2_opens_whole() {
+    let job = open_whole(2);
+    assert_eq!(
+        (job.note.as_str(), job.checkpoints.len(), job.earlier_runs.len()),
+        ("Resubmitted after a cancel · 重新提交", 28, 1)
+    );
+    assert_eq!(barrierscope::analysis::events::gaps(&job)[0].ids, Some(124..=130));
+
+    let settings = SettingsFile::in_folder(&test_file("formats/settings-2")).load().unwrap();
+    let mut written = serde_json::to_value(&settings).unwrap();
+    written["version"] = 2.into();
+    let stored: serde_json::Value =
+        serde_json::from_slice(&fs::read(test_file("formats/settings-2/settings.json")).unwrap()).unwrap();
+    assert!(stored.as_object().unwrap().iter().all(|(field, value)| written[field] == *value), "{written}");
+}
+
+#[test]
+fn format_1_opens_whole() {
+    let job = open_whole(1);
     assert_eq!((job.name.as_str(), job.flink_version.as_deref()), ("订单实时标签-1.2.0", Some("1.20.3")));
     assert!(job.checkpoints.len() > 10 && job.latest_restore.is_some() && job.checkpointing.config().is_some());
 

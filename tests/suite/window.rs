@@ -58,7 +58,7 @@ fn every_view_of_every_capture_draws_with_no_missing_glyph_or_unnamed_input() {
         window.harness.set_size(vec2(1_280.0, 720.0));
         let is_disabled = file.to_str().unwrap().contains("disabled");
         for (key, part) in
-            [(Key::Num1, "Bar of"), (Key::Num2, "Per operator"), (Key::Num3, "Heatmap of"), (Key::Num4, "Timeout | ")]
+            [(Key::Num1, "Bar of"), (Key::Num2, "Per operator"), (Key::Num3, "Heatmap of"), (Key::Num8, "Timeout | ")]
         {
             window.press(key);
             window.wait_for(if is_disabled { "Checkpointing is disabled" } else { part });

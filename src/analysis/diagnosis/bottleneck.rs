@@ -1,10 +1,11 @@
 //! Finds the operator that holds the others back, and says why it does.
 
 use super::evidence::Evidence;
-use super::load::{Load, percent};
+use super::load::Load;
 use super::options::unaligned_option;
 use super::{Finding, Kind, Place};
 use crate::analysis::stats::median;
+use crate::model::percent;
 use crate::model::{Guarantee, Job, Operator, OperatorId, SubtaskRef};
 
 /// Less busy than this, an operator is not the bottleneck now.

@@ -103,11 +103,20 @@ impl<'a> Evidence<'a> {
         self.slow.iter().filter(|checkpoint| !checkpoint.critical_path().is_empty())
     }
 
-    fn lasting_slowness(&self) -> Vec<&'a Checkpoint> {
-        let Some(budget) = self.interval.into_iter().chain(self.timeout).min() else { return Vec::new() };
+    fn budget(&self) -> Option<Millis> {
+        self.interval.into_iter().chain(self.timeout).min()
+    }
+
+    /// `None` without the settings.
+    pub fn slow_from(&self) -> Option<Millis> {
+        let budget = self.budget()?;
         let quick_ms = percentile(&mut self.completed_durations(), 25).unwrap_or(u64::MAX);
         let spike = Millis(quick_ms.saturating_mul(SPIKE_FACTOR).max(budget.0 / SPIKE_FRACTION)).max(SPIKE_FLOOR);
-        let slow_from = Millis(budget.0 / SLOW_FRACTION).max(SLOW_FLOOR).min(spike);
+        Some(Millis(budget.0 / SLOW_FRACTION).max(SLOW_FLOOR).min(spike))
+    }
+
+    fn lasting_slowness(&self) -> Vec<&'a Checkpoint> {
+        let Some((budget, slow_from)) = self.budget().zip(self.slow_from()) else { return Vec::new() };
         let is_slow = |checkpoint: &Checkpoint| match checkpoint.failure_kind {
             Some(kind) => kind == FailureKind::Expired,
             None => self.elapsed(checkpoint) >= slow_from,

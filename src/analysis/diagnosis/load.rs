@@ -87,7 +87,3 @@ impl<'a> Load<'a> {
         now.into_iter().chain(since_start).reduce(f64::max)
     }
 }
-
-pub fn percent(share: f32) -> String {
-    format!("{:.0}%", share * 100.0)
-}

@@ -22,7 +22,7 @@ use std::cmp::Reverse;
 
 use self::evidence::Evidence;
 pub use self::finding::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
-use crate::model::{FailureKind, Job, Millis, counted};
+use crate::model::{FailureKind, Job, Millis, TimeRange, counted};
 
 /// With fewer completed checkpoints, finding nothing wrong means little.
 const MIN_COMPLETED_FOR_HEALTHY: usize = 2;
@@ -62,6 +62,14 @@ pub fn diagnose(job: &Job) -> Diagnosis {
 pub fn needs_load(job: &Job) -> bool {
     let evidence = Evidence::gather(job);
     !evidence.slow.is_empty() || queueing::has_traces(&evidence)
+}
+
+/// When each checkpoint ran that failed, or that was slow by the rules' present measure. Oldest first.
+pub fn troubles(job: &Job) -> Vec<TimeRange> {
+    let slow_from = Evidence::gather(job).slow_from().unwrap_or(Millis(u64::MAX));
+    let troubled =
+        job.checkpoints.iter().filter(|c| evidence::counts_as_failure(c) || c.elapsed(job.as_of) >= Some(slow_from));
+    troubled.map(|c| c.key.triggered_at..=if c.duration.is_some() { c.ended_at() } else { job.as_of }).collect()
 }
 
 /// The costliest first.

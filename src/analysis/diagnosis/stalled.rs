@@ -2,8 +2,9 @@
 
 use super::bottleneck::{self, BUSY_FROM};
 use super::evidence::Evidence;
-use super::load::{Load, percent};
+use super::load::Load;
 use super::{Finding, Kind, Place, slow_taskmanager};
+use crate::model::percent;
 use crate::model::{Checkpoint, Millis, Operator, Stall, SubtaskRef};
 
 /// Busy for all of the time that the metric covers.

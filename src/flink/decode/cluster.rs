@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{Long, parse};
 use crate::flink::{Answer, Error};
-use crate::model::{JobListing, JobState, Millis};
+use crate::model::{JobListing, JobState, Millis, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {
@@ -54,6 +54,8 @@ pub fn job_listings(answer: &Answer) -> Result<Vec<JobListing>, Error> {
         start_time: Long,
         #[serde(rename = "end-time")]
         end_time: Long,
+        #[serde(rename = "last-modification")]
+        last_modification: Long,
         #[serde(default)]
         tasks: Tasks,
     }
@@ -69,6 +71,7 @@ pub fn job_listings(answer: &Answer) -> Result<Vec<JobListing>, Error> {
         state: JobState(job.state),
         started_at: job.start_time.timestamp(),
         ended_at: job.end_time.timestamp(),
+        changed_at: job.last_modification.timestamp(),
         tasks_waiting: job.tasks.scheduled.count().unwrap_or(0),
         tasks_running: job.tasks.running.count().unwrap_or(0),
         tasks_total: job.tasks.total.count().unwrap_or(0),
@@ -85,4 +88,21 @@ pub(super) fn options(answer: &Answer) -> Result<BTreeMap<String, String>, Error
         value: Option<String>,
     }
     Ok(parse::<Vec<Entry>>(answer)?.into_iter().map(|entry| (entry.key, entry.value.unwrap_or_default())).collect())
+}
+
+/// The JobManager's time, which the list of jobs gives only as the age of those that have not ended.
+pub fn clock_of_listing(answer: &Answer) -> Result<Option<Timestamp>, Error> {
+    #[derive(Deserialize)]
+    struct Wire {
+        jobs: Vec<WireJob>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    struct WireJob {
+        start_time: Long,
+        duration: Long,
+    }
+    let end =
+        |job: &WireJob| Some(Timestamp(job.start_time.timestamp()?.0.saturating_add_unsigned(job.duration.count()?)));
+    Ok(parse::<Wire>(answer)?.jobs.iter().filter_map(end).max())
 }

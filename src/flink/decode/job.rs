@@ -40,6 +40,7 @@ impl JobDetails {
             state: self.state.clone(),
             started_at: self.started_at,
             ended_at: self.ended_at,
+            changed_at: self.state_since(),
             tasks_waiting: tasks("SCHEDULED"),
             tasks_running: tasks("RUNNING"),
             tasks_total: self.operators.iter().map(|operator| u64::from(operator.parallelism)).sum(),

@@ -7,6 +7,7 @@ mod exceptions;
 mod job;
 mod load;
 mod process;
+mod stacks;
 mod subtasks;
 
 use std::collections::BTreeMap;
@@ -14,9 +15,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 pub use checkpoints::CheckpointList;
-pub use cluster::{Server, job_listings, server};
+pub use cluster::{Server, clock_of_listing, job_listings, server};
 pub use job::JobDetails;
 pub use process::{metric_values, taskmanagers};
+pub use stacks::{flame, threads};
 pub use subtasks::{OperatorReport, RawSubtask};
 
 use super::{Answer, Endpoint, Error};
@@ -84,7 +86,7 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
     })
 }
 
-fn parse<'a, T: Deserialize<'a>>(answer: &'a Answer) -> Result<T, Error> {
+pub(super) fn parse<'a, T: Deserialize<'a>>(answer: &'a Answer) -> Result<T, Error> {
     serde_json::from_str(&answer.body)
         .map_err(|error| Error::Unreadable { path: answer.path.clone(), cause: error.to_string() })
 }

@@ -7,6 +7,8 @@ use crate::gui::command::Command;
 use crate::gui::connections::{ConnectionId, Connections};
 use crate::gui::theme::{self, Palette};
 
+const STATUS_POINTS: f32 = 104.0;
+
 pub struct ConnectionEdit {
     pub replaces: Option<ConnectionId>,
     pub name: String,
@@ -87,13 +89,16 @@ impl ConnectionDialog {
         if (&target, &self.name) != (&before.0, &before.1) {
             self.status = Status::Untested;
         }
-        if target.as_ref().is_ok_and(|target| !target.secrets.is_empty()) {
-            ui.checkbox(&mut self.remembers_secrets, "Keep the secrets in the system's keyring").on_hover_text(
-                "Otherwise they last until you quit. They include any password or signature in the URLs.",
-            );
-        }
-        self.show_status(ui);
-
+        // With room set aside, the buttons stay under the pointer when a test ends.
+        ui.vertical(|ui| {
+            ui.set_min_height(STATUS_POINTS);
+            if target.as_ref().is_ok_and(|target| !target.secrets.is_empty()) {
+                ui.checkbox(&mut self.remembers_secrets, "Keep the secrets in the system's keyring").on_hover_text(
+                    "Otherwise they last until you quit. They include any password or signature in the URLs.",
+                );
+            }
+            self.show_status(ui);
+        });
         let confirmed = buttons(ui, "Save", commands, |ui, commands| {
             if ui.button("Test").on_hover_text("Try it without saving").clicked() {
                 self.status = target.clone().map(Box::new).map_or_else(Status::Problem, Status::Testing);

@@ -1,15 +1,20 @@
 //! Modal dialogs.
 
+mod action;
 mod connection;
 mod connection_form;
 mod file;
+mod palette;
 mod recording_options;
 mod stretch;
+mod submission_form;
 
-use eframe::egui::{Align, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui};
+use eframe::egui::{Align, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui, UiBuilder};
 
+pub use self::action::{ActionDialog, ActionKind, describe_outcome};
 pub use self::connection::{ConnectionDialog, ConnectionEdit};
 pub use self::file::{FileDialog, FilePurpose};
+pub use self::palette::CommandPalette;
 pub use self::recording_options::RecordingOptions;
 use super::command::{Action, Command};
 use super::connections::ConnectionId;
@@ -21,6 +26,7 @@ use crate::model::Bytes;
 use crate::store::Shelved;
 
 const WIDTH: f32 = 600.0;
+const KEYS_WIDTH: f32 = 1_000.0;
 
 pub enum Dialog {
     Connection(Box<ConnectionDialog>),
@@ -28,6 +34,8 @@ pub enum Dialog {
     File(Box<FileDialog>),
     RecordingOptions(RecordingOptions),
     DeleteRecording(Shelved),
+    Action(Box<ActionDialog>),
+    Palette(CommandPalette),
     Keys,
 }
 
@@ -37,13 +45,15 @@ impl Dialog {
         let frame =
             Frame::popup(&style).fill(style.visuals.widgets.noninteractive.bg_fill).inner_margin(20).corner_radius(10);
         let modal = Modal::new(Id::unique("dialog")).frame(frame).show(ctx, |ui| {
-            ui.set_width(WIDTH);
+            ui.set_width(if let Self::Keys = self { KEYS_WIDTH } else { WIDTH });
             match self {
                 Self::Connection(dialog) => dialog.show(ui, env.commands),
                 Self::RemoveConnection(id, name) => confirm_removal(ui, *id, name, env.commands),
                 Self::File(dialog) => dialog.show(ui, env),
                 Self::RecordingOptions(dialog) => dialog.show(ui, env.commands),
                 Self::DeleteRecording(shelved) => confirm_deletion(ui, shelved, env),
+                Self::Action(dialog) => dialog.show(ui, env.commands),
+                Self::Palette(palette) => palette.show(ui, env.commands),
                 Self::Keys => list_keys(ui, env.commands),
             }
         });
@@ -68,6 +78,13 @@ fn was_submitted(ui: &Ui) -> bool {
     ui.input(|input| input.key_pressed(Key::Enter)) && ui.memory(|memory| memory.focused().is_none())
 }
 
+/// Filled from the right.
+fn button_row(ui: &mut Ui) -> Ui {
+    ui.add_space(8.0);
+    let rect = take(ui, theme::CONTROL_HEIGHT);
+    ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)))
+}
+
 /// The bottom row: `confirm`, Cancel, and then `others` to their left. Returns whether `confirm` was clicked.
 fn buttons(
     ui: &mut Ui,
@@ -75,12 +92,10 @@ fn buttons(
     commands: &mut Vec<Command>,
     others: impl FnOnce(&mut Ui, &mut Vec<Command>),
 ) -> bool {
-    ui.add_space(8.0);
-    let rect = take(ui, theme::CONTROL_HEIGHT);
-    let ui =
-        &mut ui.new_child(eframe::egui::UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)));
+    let ui = &mut button_row(ui);
     let confirmed = primary_button(ui, confirm).clicked();
-    if ui.button("Cancel").clicked() {
+    // Beside "Cancel the job", that word alone would be a trap.
+    if ui.button(if confirm.starts_with("Cancel") { "Keep it running" } else { "Cancel" }).clicked() {
         commands.push(Command::CloseDialog);
     }
     others(ui, commands);
@@ -110,21 +125,24 @@ fn confirm_deletion(ui: &mut Ui, shelved: &Shelved, env: &mut Env<'_>) {
 fn list_keys(ui: &mut Ui, commands: &mut Vec<Command>) {
     heading(ui, "Keys");
     let pointer = [
-        ("Ctrl+wheel", "Zoom the timeline at the pointer"),
-        ("Drag", "Pan the timeline"),
-        ("Double-click", "Fit the timeline to the window"),
-        ("Right-click", "Copy a name or an id"),
+        ("Ctrl+wheel", "Zoom the timeline or the graph at the pointer"),
+        ("Drag", "Pan the timeline or the graph"),
+        ("Double-click", "Fit it to the window"),
+        ("Right-click", "Copy a name, or open a subtask's log or stack"),
     ];
-    let actions = Action::ALL.map(|action| (action.keys(ui.ctx()), action.help()));
-    Grid::new("keys").min_row_height(18.0).spacing([28.0, 4.0]).show(ui, |ui| {
-        for (keys, help) in actions.into_iter().chain(pointer.map(|(gesture, help)| (gesture.to_owned(), help))) {
-            ui.label(RichText::new(keys).font(theme::strong(13.0)));
-            ui.weak(help);
-            ui.end_row();
+    let actions =
+        Action::all().map(|action| (action.keys(ui.ctx()), action.help())).filter(|(keys, _)| !keys.is_empty());
+    let rows: Vec<(String, &str)> = actions.chain(pointer.map(|(gesture, help)| (gesture.to_owned(), help))).collect();
+    ui.columns(2, |columns| {
+        for (n, (ui, rows)) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))).enumerate() {
+            Grid::new(("keys", n)).min_row_height(18.0).spacing([20.0, 4.0]).show(ui, |ui| {
+                for (keys, help) in rows {
+                    ui.label(RichText::new(keys).font(theme::strong(13.0)));
+                    ui.weak(*help);
+                    ui.end_row();
+                }
+            });
         }
     });
-    ui.add_space(8.0);
-    if primary_button(ui, "Close").clicked() {
-        commands.push(Command::CloseDialog);
-    }
+    commands.extend(primary_button(&mut button_row(ui), "Close").clicked().then_some(Command::CloseDialog));
 }

@@ -5,8 +5,9 @@ use egui_plot::{Bar, BarChart, Plot, PlotBounds};
 
 use super::Scene;
 use super::axis::TimeAxis;
-use super::labels::{row_menu, spoken_name};
+use super::labels::spoken_name;
 use super::lines::{Cell, Line};
+use super::menu::row_menu;
 use super::tooltip::BarTooltip;
 use crate::analysis::compare::SIDE_NAMES;
 use crate::gui::command::Command;

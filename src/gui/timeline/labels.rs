@@ -1,5 +1,8 @@
 //! The names beside the bars, and the headers of groups.
 
+use super::menu::row_menu;
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::quiet_link;
 use eframe::egui::{Rangef, Rect, Response, Sense, Ui, pos2, vec2};
 
 use super::axis::TimeAxis;
@@ -30,17 +33,6 @@ pub fn spoken_name(cell: Cell, lane: &Shown) -> String {
     format!("{} {}", cell.rows(lane).operator.name.label(), cell.subtask(lane).index)
 }
 
-pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Vec<Command>) {
-    let operator = &cell.rows(lane).operator;
-    let taskmanager = cell.subtask(lane).taskmanager.as_deref();
-    let items = [
-        ("operator name", Some(operator.name.full())),
-        ("vertex id", Some(&*operator.id)),
-        ("TaskManager id", taskmanager),
-    ];
-    copy_menu(response, &items, commands);
-}
-
 /// Gives the names in full on hover, and for copying.
 pub fn explain_row(response: Response, cell: Cell, lane: &Shown, commands: &mut Vec<Command>) {
     row_menu(&response, cell, lane, commands);
@@ -56,7 +48,14 @@ pub fn explain_row(response: Response, cell: Cell, lane: &Shown, commands: &mut 
 }
 
 /// "subtask 5" under an operator's header, and otherwise "aggregate 5".
-pub fn paint_subtask_name(ui: &Ui, rect: Rect, group_by: GroupBy, cell: Cell, lane: &Shown) {
+pub fn paint_subtask_name(
+    ui: &Ui,
+    rect: Rect,
+    group_by: GroupBy,
+    cell: Cell,
+    lane: &Shown,
+    commands: &mut Vec<Command>,
+) {
     let (painter, ink) = (ui.painter(), Ink::new(theme::body(), Palette::of(ui).text));
     let index = format!(" {}", cell.subtask(lane).index);
     let room = rect.with_max_x(rect.right() - ink.width(painter, &index));
@@ -64,13 +63,31 @@ pub fn paint_subtask_name(ui: &Ui, rect: Rect, group_by: GroupBy, cell: Cell, la
         GroupBy::Operator => "subtask",
         _ => ink.fit_name(painter, &cell.rows(lane).operator.name, room.width()),
     };
-    ink.left(painter, rect.with_min_x(ink.left(painter, room, name).right()), &index);
+    let named = ink.left(painter, room, name);
+    let painted = named.union(ink.left(painter, rect.with_min_x(named.right()), &index));
+    let response = quiet_link(
+        ui,
+        painted,
+        (cell, rect.top() as i32),
+        || spoken_name(cell, lane),
+        || Sight::subtask(&cell.name(lane)),
+        commands,
+    );
+    explain_row(response, cell, lane, commands);
 }
 
-pub fn paint_taskmanager(ui: &Ui, rect: Rect, cell: Cell, lane: &Shown) {
-    let ink = Ink::new(theme::small(), Palette::of(ui).weak);
-    let id = cell.subtask(lane).taskmanager.as_deref().map(|id| ink.fit_ends(ui.painter(), id, rect.width()));
-    ink.left(ui.painter(), rect, &or_unknown(id));
+pub fn paint_taskmanager(ui: &Ui, rect: Rect, cell: Cell, lane: &Shown, commands: &mut Vec<Command>) {
+    let (ink, id) = (Ink::new(theme::small(), Palette::of(ui).weak), cell.subtask(lane).taskmanager.as_ref());
+    let painted = ink.left(ui.painter(), rect, &or_unknown(id.map(|id| ink.fit_ends(ui.painter(), id, rect.width()))));
+    if let Some(id) = id {
+        row_menu(
+            &quiet_link(ui, painted, ("taskmanager", cell), || id.to_string(), || Sight::taskmanager(id), commands)
+                .on_hover_text(&**id),
+            cell,
+            lane,
+            commands,
+        );
+    }
 }
 
 pub fn paint_subtasks(ui: &Ui, scene: &Scene<'_>, window: &Window, commands: &mut Vec<Command>) {
@@ -111,12 +128,12 @@ pub fn paint_subtasks(ui: &Ui, scene: &Scene<'_>, window: &Window, commands: &mu
                 cause_tag(ui.painter(), tag, palette);
                 announce(ui, tag, ("cause", row), || format!("Cause: {}", spoken_name(cell, lane)));
             }
-            if scene.group_by != GroupBy::TaskManager {
-                paint_taskmanager(ui, names.with_min_x(name.right() + 8.0), cell, lane);
-            }
             explain_row(ui.interact(gutter, ui.make_persistent_id(("name", row)), Sense::CLICK), cell, lane, commands);
+            if scene.group_by != GroupBy::TaskManager {
+                paint_taskmanager(ui, names.with_min_x(name.right() + 8.0), cell, lane, commands);
+            }
         }
-        paint_subtask_name(ui, name, scene.group_by, cell, lane);
+        paint_subtask_name(ui, name, scene.group_by, cell, lane, commands);
     }
 }
 
@@ -187,6 +204,17 @@ pub fn group_header(
     let painted = ink.left(painter, room, &title);
     if is_cause {
         cause_tag(painter, rect.with_min_x(painted.right() + 10.0), palette);
+    }
+    if !group.key.is_empty() {
+        let sight = || {
+            if group.operator.is_some() {
+                Sight::Operator(group.key.clone(), None)
+            } else {
+                Sight::taskmanager(&group.key)
+            }
+        };
+        quiet_link(ui, painted, ("group", number), || title.clone(), sight, commands)
+            .on_hover_ui_at_pointer(|ui| long_text(ui, full_name));
     }
 
     let id = Some(&*group.key).filter(|key| !key.is_empty());

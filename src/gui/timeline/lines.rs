@@ -69,7 +69,7 @@ impl Arrangement {
 }
 
 /// A subtask's position in its lane's checkpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
     pub operator: u32,
     pub subtask: u32,

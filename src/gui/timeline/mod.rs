@@ -5,6 +5,7 @@ mod bars;
 mod filter;
 mod labels;
 mod lines;
+mod menu;
 mod numbers;
 mod tooltip;
 

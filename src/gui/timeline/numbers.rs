@@ -44,8 +44,8 @@ pub fn paint(ui: &Ui, scene: &Scene<'_>, window: &Window, grid: &Grid, commands:
             ui.make_persistent_id(number),
             scene.is_revealed(cell, lane),
         );
-        paint_subtask_name(ui, row.cell(&spoken_name(cell, lane)), scene.group_by, cell, lane);
-        paint_taskmanager(ui, row.cell(subtask.taskmanager.as_deref().unwrap_or_default()), cell, lane);
+        paint_subtask_name(ui, row.cell(&spoken_name(cell, lane)), scene.group_by, cell, lane, commands);
+        paint_taskmanager(ui, row.cell(subtask.taskmanager.as_deref().unwrap_or_default()), cell, lane, commands);
 
         let has_failed = lane.detail.checkpoint.status == CheckpointStatus::Failed;
         let is_skewed = subtask.report().is_some_and(|report| report.breakdown.clock_ahead.is_some());

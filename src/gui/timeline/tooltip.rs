@@ -83,6 +83,7 @@ impl BarTooltip {
                 (subtask.report().and_then(overlap_note), palette.weak),
                 (subtask.report().map(flink_values), palette.weak),
                 (subtask.report().map(sizes), palette.weak),
+                (Some("Right-click for its log, its stack and its flame graph.".to_owned()), palette.weak),
             ];
             for (note, color) in notes.into_iter().filter_map(|(note, color)| Some((note?, color))) {
                 ui.add_space(6.0);

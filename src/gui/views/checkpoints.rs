@@ -1,14 +1,16 @@
 //! The Checkpoints tab: overview, history and timeline.
 
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::link_row;
 use std::sync::Arc;
 
-use eframe::egui::{CursorIcon, RichText, Sense, Ui, vec2};
+use eframe::egui::{RichText, Ui, vec2};
 
 use super::Env;
 use super::history;
 use crate::gui::command::Action;
 use crate::gui::session::Session;
-use crate::gui::theme::{self, GAP, Palette};
+use crate::gui::theme::{self, Palette};
 use crate::gui::timeline::Extras;
 use crate::gui::widgets::controls::action_button;
 use crate::gui::widgets::layout::{bar, card, message, take, title};
@@ -17,28 +19,17 @@ use crate::gui::widgets::text::{Ink, announce, long_text};
 use crate::model::{CheckpointDetail, CheckpointStatus, Job, counted};
 
 const NOTE_HEIGHT: f32 = 20.0;
-const MIN_TIMELINE_POINTS: f32 = 180.0;
+
 /// Below this the legend gives way to the controls, and moves beside the axis.
 const WIDE_POINTS: f32 = 1_250.0;
 
 pub fn show(ui: &mut Ui, session: &mut Session, job: &Arc<Job>, env: &mut Env<'_>) {
     session.view.overview.show(ui, job, env);
 
-    let space = ui.available_height();
-    let usual = history::height_for(space * 0.31);
-    let height =
-        (usual + session.view.split_offset_points).min(space - MIN_TIMELINE_POINTS).max(history::height_for(0.0));
-    let history_rect = take(ui, height);
+    let history_rect =
+        session.view.splitter.take(ui, history::height_for(ui.available_height() * 0.31), history::height_for(0.0));
     let on_screen = session.loader.shown.as_ref().map(|shown| shown.detail.checkpoint.key);
     card(ui, "history", history_rect, |ui| session.view.history.show(ui, job, session.pinned.or(on_screen), env));
-
-    let gap = history_rect.with_min_y(history_rect.bottom()).with_max_y(history_rect.bottom() + GAP);
-    let splitter = ui
-        .interact(gap, ui.make_persistent_id("split"), Sense::DRAG)
-        .on_hover_and_drag_cursor(CursorIcon::ResizeVertical);
-    if splitter.dragged() {
-        session.view.split_offset_points = height + splitter.drag_delta().y - usual;
-    }
 
     let rect = take(ui, ui.available_height());
     card(ui, "timeline", rect, |ui| timeline(ui, session, env));
@@ -97,7 +88,11 @@ fn timeline(ui: &mut Ui, session: &mut Session, env: &mut Env<'_>) {
     {
         if let Some(note) = note {
             let line = take(ui, NOTE_HEIGHT).shrink2(vec2(4.0, 0.0));
-            let painted = Ink::new(theme::body(), color).left(ui.painter(), line, &note);
+            let painted =
+                Ink::new(theme::body(), color).left(ui.painter(), line.with_max_x(line.right() - 120.0), &note);
+            let in_log =
+                (color == palette.failure).then(|| ("Find it in the log".to_owned(), Sight::Failure(checkpoint.key)));
+            link_row(ui, line.with_min_x(painted.right() + 12.0), in_log.into_iter().collect(), env.commands);
             announce(ui, painted, &note, || note.clone()).on_hover_ui(|ui| long_text(ui, &note));
         }
     }

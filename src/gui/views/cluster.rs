@@ -1,75 +1,75 @@
-//! A connection's page: its state and its jobs.
+//! A connection's page: its state, its machines and its jobs.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use eframe::egui::{Label, RichText, Ui};
 
 use super::Env;
-use crate::gui::command::{Command, Destination};
-use crate::gui::connections::Connection;
-use crate::gui::memo::{Memo, Same};
-use crate::gui::session::{Session, SessionKey};
-use crate::gui::theme::{self, GAP, Palette};
-use crate::gui::widgets::controls::{copy_button, filter_field};
-use crate::gui::widgets::layout::{banner, bar, caption, card, message, take, title};
-use crate::gui::widgets::marks::{dot, pill};
-use crate::gui::widgets::table::{Column, Grid, Sort};
-use crate::gui::widgets::text::{Ink, or_unknown};
-use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{JobListing, counted, thousands};
-use crate::watch::Cluster;
+use super::cluster_jobs::JobsTable;
+use crate::gui::background::Background;
+use crate::gui::command::{Action, Command};
+use crate::gui::connections::{Connection, ConnectionId};
+use crate::gui::dialogs::ActionKind;
+use crate::gui::session::Session;
+use crate::gui::theme::{GAP, Palette};
+use crate::gui::widgets::controls::action_button;
+use crate::gui::widgets::layout::{banner, bar, caption, card, figure, message, split, take};
+use crate::gui::widgets::marks::pill;
+use crate::gui::widgets::text::or_unknown;
+use crate::model::{JobListing, TaskManager, counted, thousands};
+use crate::watch::{Feed, Survey, survey_cluster};
 
-const ROW_HEIGHT: f32 = 30.0;
+const FIGURES_HEIGHT: f32 = 96.0;
 
-#[derive(Clone, Copy, PartialEq)]
-enum SortKey {
-    Name,
-    State,
-    Started,
-    Tasks,
-}
-
+#[derive(Default)]
 pub struct ClusterView {
-    search: String,
-    sort: Sort<SortKey>,
-    rows: VirtualRows,
-    order: Memo<(Same<Cluster>, String, Sort<SortKey>), Vec<usize>>,
-}
-
-impl Default for ClusterView {
-    fn default() -> Self {
-        let sort = Sort { key: SortKey::State, descending: false };
-        Self { search: String::new(), sort, rows: VirtualRows::default(), order: Memo::default() }
-    }
+    jobs: JobsTable,
+    survey: Option<(ConnectionId, Feed<Survey>)>,
 }
 
 impl ClusterView {
+    /// Call on every frame with the cluster whose page is shown.
+    pub fn survey_only(&mut self, background: &Background, connection: Option<&Connection>) {
+        if self.survey.as_ref().map(|(id, _)| *id) != connection.map(|connection| connection.id) {
+            self.survey =
+                connection.map(|c| (c.id, survey_cluster(&background.handle, background.waker(), c.client.clone())));
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, connection: &Connection, sessions: &[Session], env: &mut Env<'_>) {
         let (palette, state) = (Palette::of(ui), &connection.state);
+        let survey = self.survey.as_ref().filter(|(id, _)| *id == connection.id).map(|(_, feed)| feed.latest());
+        env.is_loading |= survey.as_ref().is_some_and(|survey| !survey.has_gone_round);
         ui.spacing_mut().item_spacing.y = GAP;
-        bar(
-            ui,
-            env,
-            |ui, _| {
-                ui.add(Label::new(RichText::new(&connection.name).heading()).truncate());
-                pill(
-                    ui,
-                    &connection.status(),
-                    if state.problem.is_none() && state.cluster.is_some() { palette.good } else { palette.weak },
-                );
-                caption(ui, connection.client.address().to_string());
-            },
-            |ui, env| {
-                if ui.button("Remove…").clicked() {
-                    env.commands.push(Command::AskToRemoveConnection(connection.id));
-                }
-                if ui.button(if connection.is_saved { "Edit…" } else { "Save connection…" }).clicked() {
-                    env.commands.push(Command::EditConnection(connection.id));
-                }
-            },
-        );
+        let heading = |ui: &mut Ui, _: &mut Env<'_>| {
+            ui.add(Label::new(RichText::new(&connection.name).heading()).truncate());
+            pill(
+                ui,
+                &connection.status(),
+                if state.problem.is_none() && state.cluster.is_some() { palette.good } else { palette.weak },
+            );
+            caption(ui, connection.client.address().to_string());
+        };
+        bar(ui, env, heading, |ui, env| {
+            if ui.button("Remove…").on_hover_text("Forget this connection").clicked() {
+                env.commands.push(Command::AskToRemoveConnection(connection.id));
+            }
+            if ui
+                .button(if connection.is_saved { "Edit…" } else { "Save connection…" })
+                .on_hover_text("Its name, URL, sign-in and actions")
+                .clicked()
+            {
+                env.commands.push(Command::EditConnection(connection.id));
+            }
+            if survey.is_some() {
+                action_button(ui, Action::OnCluster(ActionKind::Submit), env.commands);
+            }
+        });
         if let (Some(problem), Some(_)) = (&state.problem, &state.cluster) {
             banner(ui, palette.warning, "Stale: this is the last list that the cluster gave. Retrying.", problem);
+        }
+        if let Some((cluster, survey)) = state.cluster.as_ref().zip(survey.as_ref()) {
+            figures(ui, &cluster.jobs, survey.taskmanagers.as_deref());
         }
         let rect = take(ui, ui.available_height());
         card(ui, "jobs", rect, |ui| match (&state.cluster, &state.problem) {
@@ -81,88 +81,68 @@ impl ClusterView {
             ),
             (None, None) => message(ui, "Connecting…", &connection.client.address().to_string(), |_| ()),
             (Some(cluster), _) if cluster.jobs.is_empty() => {
-                message(
-                    ui,
-                    "This cluster has no jobs",
-                    "The first job that is submitted opens here by itself.",
-                    |_| (),
-                );
+                message(ui, "This cluster has no jobs", "The first job that is submitted opens here by itself.", |_| ())
             }
-            (Some(cluster), _) => self.jobs(ui, connection, cluster, sessions, env),
-        });
-    }
-
-    fn jobs(
-        &mut self,
-        ui: &mut Ui,
-        connection: &Connection,
-        cluster: &Arc<Cluster>,
-        sessions: &[Session],
-        env: &mut Env<'_>,
-    ) {
-        let heading = |ui: &mut Ui, search: &mut String| {
-            title(ui, counted(cluster.jobs.len(), "job"));
-            filter_field(ui, search, "Search jobs", true);
-        };
-        bar(ui, &mut self.search, heading, |_, _| ());
-        let columns = [
-            Column::text("Name", 110.0).grows().sorts_by(SortKey::Name),
-            Column::text("State", 124.0).sorts_by(SortKey::State),
-            Column::text("Health", 138.0).help("Of the jobs that you have opened, which are the ones being watched."),
-            Column::text("Started", 186.0).sorts_by(SortKey::Started),
-            Column::number("Tasks running", 104.0).sorts_by(SortKey::Tasks),
-            Column::number("ID", 296.0).yields(0),
-            Column::text("", 34.0),
-        ];
-        let grid = Grid::with_header(ui, &columns, Some(&mut self.sort));
-        let key = (Same::new(cluster), self.search.clone(), self.sort);
-        let order = self.order.get(key, || arrange(&cluster.jobs, &self.search, self.sort));
-        if order.is_empty() {
-            return message(ui, "No job matches", "The search looks at names, states and ids.", |_| ());
-        }
-        self.rows.show(ui, order.len(), ROW_HEIGHT, |ui, window| {
-            for number in window.rows.clone() {
-                let job = &cluster.jobs[order[number]];
-                let mut row = grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(number), false);
-                let (ink, name) = (Ink::new(theme::body(), row.palette.text), row.cell(&job.name));
-                ink.left(row.painter, name, &ink.fit_ends(row.painter, &job.name, name.width()));
-                ink.left(
-                    row.painter,
-                    dot(row.painter, row.cell(&job.state.0), row.palette.job_state(&job.state)),
-                    &job.state.0,
-                );
-                let key = SessionKey::Live { connection: connection.id, job_id: job.id.clone() };
-                match sessions.iter().find(|session| session.key == key).and_then(Session::health) {
-                    Some((word, diagnosis)) => row.colored(word, row.palette.health(Some(diagnosis))),
-                    None => row.weak(""),
-                };
-                row.weak(&or_unknown(job.started_at.map(|at| env.clock.full(at))));
-                row.text(&format!("{} / {}", thousands(job.tasks_running), thousands(job.tasks_total)));
-                row.weak(&job.id);
-                copy_button(ui, row.cell("").shrink2((0.0, 4.0).into()), "job id", &job.id, env.commands);
-                if row.finish(ui).on_hover_text_at_pointer(&job.name).clicked() {
-                    env.commands.push(Command::Open(key, Destination::OwnPage));
-                }
+            (Some(cluster), _) => {
+                self.jobs.show(ui, connection.id, cluster, &survey.unwrap_or_default(), sessions, env)
             }
         });
     }
 }
 
-fn arrange(jobs: &[JobListing], search: &str, sort: Sort<SortKey>) -> Vec<usize> {
-    let search = search.to_lowercase();
-    let matches = |job: &JobListing| {
-        let text = format!("{} {} {}", job.name, job.state.0, job.id).to_lowercase();
-        search.split_whitespace().all(|word| text.contains(word))
+fn figures(ui: &mut Ui, jobs: &[JobListing], taskmanagers: Option<&[TaskManager]>) {
+    let palette = Palette::of(ui);
+    let [machines, slots, states] = split(take(ui, FIGURES_HEIGHT), [1.0, 1.0, 2.0]);
+    let sum = |of: fn(&TaskManager) -> u32| {
+        taskmanagers.map(|all| all.iter().map(|taskmanager| u64::from(of(taskmanager))).sum::<u64>())
     };
-    let mut order: Vec<usize> = (0..jobs.len()).filter(|&n| matches(&jobs[n])).collect();
-    match sort.key {
-        SortKey::Name => order.sort_by_cached_key(|&n| jobs[n].name.to_lowercase()),
-        SortKey::State => order.sort_by_key(|&n| (jobs[n].state.has_ended(), &jobs[n].state)),
-        SortKey::Started => order.sort_by_key(|&n| jobs[n].started_at),
-        SortKey::Tasks => order.sort_by_key(|&n| jobs[n].tasks_running),
-    }
-    if sort.descending {
-        order.reverse();
-    }
-    order
+    let weak = |text: Option<String>| (text.unwrap_or_default(), palette.weak);
+    card(ui, "machines", machines, |ui| {
+        let unused = taskmanagers
+            .map(|all| format!("{} with every slot free", all.iter().filter(|tm| tm.free_slots == tm.slots).count()));
+        let count = or_unknown(taskmanagers.map(|all| thousands(all.len() as u64)));
+        figure(
+            ui,
+            "TaskManagers",
+            &count,
+            [weak(unused), weak(None)],
+            "Open a job to see each one's metrics, logs and threads.",
+        );
+    });
+    card(ui, "slots", slots, |ui| {
+        let waiting = jobs.iter().filter(|job| job.tasks_waiting > 0).count();
+        let waiting = (
+            if waiting > 0 { format!("{} waiting for slots", counted(waiting, "job")) } else { String::new() },
+            palette.warning,
+        );
+        let lines = [weak(sum(|tm| tm.slots).map(|all| format!("of {}", thousands(all)))), waiting];
+        figure(
+            ui,
+            "Free slots",
+            &or_unknown(sum(|tm| tm.free_slots).map(thousands)),
+            lines,
+            "A job needs as many as its widest operator has subtasks.",
+        );
+    });
+    card(ui, "states", states, |ui| {
+        let mut counts: BTreeMap<(bool, String), u64> = BTreeMap::new();
+        jobs.iter()
+            .filter(|job| !job.state.is_running())
+            .for_each(|job| *counts.entry((job.state.has_ended(), job.state.0.to_lowercase())).or_default() += 1);
+        let line = |ended: bool| {
+            let parts = counts
+                .iter()
+                .filter(|((has_ended, _), _)| *has_ended == ended)
+                .map(|((_, state), count)| format!("{} {state}", thousands(*count)));
+            parts.collect::<Vec<String>>().join(" · ")
+        };
+        let running = thousands(jobs.iter().filter(|job| job.state.is_running()).count() as u64);
+        figure(
+            ui,
+            "Running jobs",
+            &running,
+            [(line(false), palette.warning), (line(true), palette.weak)],
+            "Flink forgets a job an hour after it ends, by default.",
+        );
+    });
 }

@@ -1,66 +1,174 @@
-//! The Configuration tab.
+//! The Configuration tab: the checkpoint settings, beside all of the job's and the cluster's options.
+
+use std::sync::Arc;
 
 use eframe::egui::{ScrollArea, Ui};
 
 use super::Env;
-use crate::analysis::settings::{checkpoint_settings, cluster_options};
-use crate::gui::theme::{self, GAP};
-use crate::gui::widgets::layout::{bar, caption, card, take, take_table, title};
+use crate::analysis::settings::{Setting, checkpoint_settings, is_about_checkpoints};
+use crate::gui::memo::{Memo, Same};
+use crate::gui::theme;
+use crate::gui::widgets::controls::filter_field;
+use crate::gui::widgets::layout::{bar, caption, card, message, split, take, title};
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT};
 use crate::gui::widgets::text::{Ink, copy_menu, long_text};
-use crate::model::Job;
+use crate::gui::widgets::virtual_rows::VirtualRows;
+use crate::model::{Job, counted};
 
-pub fn show(ui: &mut Ui, job: &Job, env: &mut Env<'_>) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = GAP;
-        let settings = checkpoint_settings(job);
-        let rect = take_table(ui, settings.len());
-        card(ui, "settings", rect, |ui| {
-            heading(ui, "Checkpoint settings", if settings.is_empty() { "Flink reports none for this job." } else { "As the job runs with them." });
-            let columns: [Column<()>; 3] = [Column::text("Setting", 220.0), Column::text("Value", 280.0), Column::text("Meaning", 200.0).grows()];
-            let grid = Grid::with_header(ui, &columns, None);
-            for setting in &settings {
-                let rect = take(ui, ROW_HEIGHT);
-                let mut row = grid.row(ui, rect);
-                row.text(setting.name);
-                match &setting.value {
-                    Some(value) => drop(Ink::new(theme::strong(13.5), row.palette.text).left(row.painter, row.cell(value), value)),
-                    None => drop(row.weak("not reported")),
-                }
-                row.weak(setting.meaning);
-                row.finish(ui);
-            }
-        });
+/// Each setting with what it was before, and the options.
+type Listed = (Vec<(Setting, Option<String>)>, Vec<Entry>);
 
-        let options = cluster_options(job);
-        let note = match &options {
-            None => "This source does not have the cluster's configuration.",
-            Some(options) if options.is_empty() => "The cluster sets none that bear on checkpoints.",
-            Some(_) => "Defaults that bear on checkpoints. The job may override them; Flink does not report most such overrides.",
-        };
-        let options = options.unwrap_or_default();
-        let rect = take_table(ui, options.len());
-        card(ui, "options", rect, |ui| {
-            heading(ui, "Cluster options", note);
-            let columns: [Column<()>; 2] = [Column::text("Key", 500.0), Column::text("Value", 200.0).grows()];
-            let grid = Grid::with_header(ui, &columns, None);
-            for (key, value) in options {
-                let rect = take(ui, ROW_HEIGHT);
-                let mut row = grid.clickable_row(ui, rect, ui.make_persistent_id(key), false);
-                row.text(key);
-                row.text(value);
-                let response = row.finish(ui);
-                copy_menu(&response, &[("key", Some(key)), ("value", Some(value))], env.commands);
-                response.on_hover_ui_at_pointer(|ui| long_text(ui, &format!("{key}: {value}")));
-            }
-        });
-    });
+struct Entry {
+    key: String,
+    value: String,
+    of: &'static str,
+    /// In the job's run before this one, if that differs.
+    was: Option<String>,
 }
 
-fn heading(ui: &mut Ui, name: &str, note: &str) {
-    let text = |ui: &mut Ui, _: &mut ()| {
-        title(ui, name);
-        caption(ui, note);
+#[derive(Default)]
+pub struct ConfigurationView {
+    search: String,
+    rows: VirtualRows,
+    listed: Memo<(Same<Job>, String), Arc<Listed>>,
+}
+
+impl ConfigurationView {
+    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+        let search = self.search.to_lowercase();
+        let listed = self
+            .listed
+            .get((Same::new(job), search.clone()), || Arc::new((settings(job, &search), options(job, &search))))
+            .clone();
+        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.45]);
+        card(ui, "settings", left, |ui| settings_table(ui, &listed.0, job));
+        card(ui, "options", right, |ui| self.options_table(ui, &listed.1, job, env));
+    }
+
+    fn options_table(&mut self, ui: &mut Ui, entries: &[Entry], job: &Job, env: &mut Env<'_>) {
+        let heading = |ui: &mut Ui, search: &mut String| {
+            title(ui, counted(entries.len(), "option"));
+            if filter_field(ui, search, "Search settings", true)
+                .on_hover_text("Words match keys and values, on both sides.")
+                .changed()
+            {
+                ui.ctx().request_repaint();
+            }
+            caption(
+                ui,
+                match job.cluster_options {
+                    None => "The cluster's configuration was not recorded.",
+                    Some(_) => "The job may override the cluster's; Flink does not report most such overrides.",
+                },
+            );
+        };
+        bar(ui, &mut self.search, heading, |_, _| ());
+        let columns: [Column<()>; 3] = [
+            Column::text("Key", 280.0)
+                .grows()
+                .help("Those that changed come first, and then those that bear on checkpoints."),
+            Column::text("Value", 170.0).grows(),
+            Column::text("Of", 64.0),
+        ];
+        let grid = Grid::with_header(ui, &columns, None);
+        if entries.is_empty() {
+            return message(
+                ui,
+                if self.search.is_empty() { "None were recorded" } else { "No option matches" },
+                "",
+                |_| (),
+            );
+        }
+        self.rows.show(ui, entries.len(), ROW_HEIGHT, |ui, window| {
+            for n in window.rows.clone() {
+                let Entry { key, value, of, was } = &entries[n];
+                let mut row = grid.clickable_row(ui, window.row_rect(n), ui.make_persistent_id(n), false);
+                let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(key));
+                ink.left(row.painter, cell, &ink.fit_ends(row.painter, key, cell.width()));
+                row.colored(
+                    &with_earlier(value, was),
+                    if was.is_some() { row.palette.accent } else { row.palette.text },
+                );
+                row.weak(of);
+                let response = row.finish(ui);
+                copy_menu(&response, &[("key", Some(key)), ("value", Some(value))], env.commands);
+                response.on_hover_ui_at_pointer(|ui| long_text(ui, &format!("{key}: {}", with_earlier(value, was))));
+            }
+        });
+    }
+}
+
+fn with_earlier(value: &str, was: &Option<String>) -> String {
+    was.as_ref().map_or(value.to_owned(), |was| format!("{value} (was {was})"))
+}
+
+fn has_words(search: &str, texts: [&str; 2]) -> bool {
+    search.split_whitespace().all(|word| texts.iter().any(|text| text.to_lowercase().contains(word)))
+}
+
+fn settings(job: &Job, search: &str) -> Vec<(Setting, Option<String>)> {
+    let earlier = job.earlier_runs.last().map(checkpoint_settings).unwrap_or_default();
+    let was = |setting: &Setting| {
+        earlier
+            .iter()
+            .find(|old| old.name == setting.name && old.value != setting.value && setting.value.is_some())?
+            .value
+            .clone()
     };
-    bar(ui, &mut (), text, |_, _| ());
+    let found = checkpoint_settings(job)
+        .into_iter()
+        .filter(|setting| has_words(search, [setting.name, setting.value.as_deref().unwrap_or_default()]));
+    found.map(|setting| (was(&setting), setting)).map(|(was, setting)| (setting, was)).collect()
+}
+
+fn options(job: &Job, search: &str) -> Vec<Entry> {
+    let before = job.earlier_runs.last();
+    let sources = [
+        ("job", &job.job_options, before.and_then(|run| run.job_options.as_ref())),
+        ("cluster", &job.cluster_options, before.and_then(|run| run.cluster_options.as_ref())),
+    ];
+    let mut entries: Vec<Entry> = Vec::new();
+    for (of, options, earlier) in sources {
+        for (key, value) in
+            options.iter().flat_map(|options| options.iter()).filter(|(key, value)| has_words(search, [key, value]))
+        {
+            let was =
+                earlier.map(|earlier| earlier.get(key).map_or("not set", String::as_str)).filter(|was| was != value);
+            entries.push(Entry { key: key.clone(), value: value.clone(), of, was: was.map(str::to_owned) });
+        }
+    }
+    entries.sort_by_key(|entry| (entry.was.is_none(), !is_about_checkpoints(&entry.key)));
+    entries
+}
+
+fn settings_table(ui: &mut Ui, settings: &[(Setting, Option<String>)], job: &Job) {
+    let heading = |ui: &mut Ui, _: &mut ()| {
+        title(ui, "Checkpoint settings");
+        caption(
+            ui,
+            if job.checkpointing.config().is_none() {
+                "Flink reports none for this job."
+            } else {
+                "As the job runs with them."
+            },
+        );
+    };
+    bar(ui, &mut (), heading, |_, _| ());
+    let grid =
+        Grid::with_header::<()>(ui, &[Column::text("Setting", 184.0), Column::text("Value", 200.0).grows()], None);
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        for (setting, was) in settings {
+            let rect = take(ui, ROW_HEIGHT);
+            let mut row = grid.clickable_row(ui, rect, ui.make_persistent_id(setting.name), false);
+            row.text(setting.name);
+            match setting.value.as_ref().map(|value| with_earlier(value, was)) {
+                Some(value) => {
+                    let color = if was.is_some() { row.palette.accent } else { row.palette.text };
+                    Ink::new(theme::strong(13.5), color).left(row.painter, row.cell(&value), &value)
+                }
+                None => row.weak("not reported"),
+            };
+            row.finish(ui).on_hover_text_at_pointer(setting.meaning);
+        }
+    });
 }

@@ -1,9 +1,12 @@
 //! The banner that names the cause, with the further findings below it.
 
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::link_row;
+use crate::model::{CheckpointKey, FailureKind, Job};
 use eframe::egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
 
 use super::Env;
-use crate::analysis::diagnosis::{Diagnosis, Finding, Kind, Severity, Verdict};
+use crate::analysis::diagnosis::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
 use crate::gui::command::Command;
 use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
 use crate::gui::widgets::controls::{click_area, report_menu};
@@ -13,6 +16,7 @@ use crate::gui::widgets::text::{Ink, announce};
 
 const PADDING: f32 = 6.0;
 const LINE_HEIGHT: f32 = 19.0;
+const LINK_NAME_CHARS: usize = 26;
 
 #[derive(Default)]
 pub struct FindingsView {
@@ -29,12 +33,20 @@ impl FindingsView {
     }
 
     /// `diagnosis` is `None` until the job has loaded. With `keep_height`, nothing below the banner moves.
-    pub fn show(&mut self, ui: &mut Ui, diagnosis: Option<&Diagnosis>, keep_height: bool, env: &mut Env<'_>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        job: &Job,
+        diagnosis: Option<&Diagnosis>,
+        keep_height: bool,
+        env: &mut Env<'_>,
+    ) {
         let palette = Palette::of(ui);
         let finding = diagnosis.and_then(|diagnosis| self.shown(diagnosis));
         let has_others = diagnosis.is_some_and(|diagnosis| diagnosis.findings.len() > usize::from(finding.is_some()));
+        let links = finding.map(|finding| links(finding, job)).unwrap_or_default();
         if !keep_height || self.height == 0.0 {
-            let lines = 2 * usize::from(finding.is_some()) + usize::from(has_others);
+            let lines = 2 * usize::from(finding.is_some()) + usize::from(has_others || !links.is_empty());
             self.height = 2.0 * PADDING + CONTROL_HEIGHT + lines as f32 * LINE_HEIGHT;
         }
         let rect = take(ui, self.height);
@@ -64,8 +76,9 @@ impl FindingsView {
                 response.on_hover_text(*text);
             }
         }
+        let room = link_row(ui, line(lines.len() - 1), links, env.commands);
         if has_others {
-            self.others(ui, line(lines.len() - 1), diagnosis, finding);
+            self.others(ui, room, diagnosis, finding);
         }
     }
 
@@ -97,6 +110,29 @@ impl FindingsView {
             room = room.with_min_x(painted.right() + 16.0);
         }
     }
+}
+
+/// From the finding to the machine.
+fn links(finding: &Finding, job: &Job) -> Vec<(String, Sight)> {
+    let Place { operator, subtask, taskmanager } = &finding.place;
+    let named = operator.as_ref().map(|id| {
+        let name = job.operator(id).map_or(&**id, |operator| operator.name.within(LINK_NAME_CHARS));
+        (
+            subtask.map_or(name.to_owned(), |index| format!("{name} subtask {index}")),
+            Sight::Operator(id.clone(), *subtask),
+        )
+    });
+    let stack = operator.clone().zip(*subtask).map(|(id, index)| ("Its stack".to_owned(), Sight::Stack(id, index)));
+    let is_logged = |key: &CheckpointKey| {
+        job.checkpoint(*key)
+            .is_some_and(|c| matches!(c.failure_kind, Some(FailureKind::Storage | FailureKind::Declined)))
+    };
+    let logged =
+        finding.shown_by.filter(is_logged).map(|key| ("Find the cause in the log".to_owned(), Sight::Failure(key)));
+    [named, taskmanager.as_ref().map(|id| (id.to_string(), Sight::taskmanager(id))), stack, logged]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Returns where they begin.

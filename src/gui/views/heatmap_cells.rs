@@ -1,5 +1,7 @@
 //! Paints the heatmap with its labels, and answers the pointer.
 
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::quiet_link;
 use std::ops::Range;
 
 use eframe::egui::text::LayoutJob;
@@ -42,7 +44,7 @@ pub fn show(ui: &mut Ui, grid: &HeatmapGrid, texture: &TextureHandle, job: &Job,
         let rect = Rect::from_min_size(space.min + vec2(GUTTER_POINTS, 0.0), cell_size * counts);
         let map = Map { grid, job, rect, cell_size, palette: Palette::of(ui) };
         ui.painter().image(texture.id(), rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
-        map.paint_rows(ui);
+        map.paint_rows(ui, env.commands);
         map.paint_columns(ui, env);
         map.paint_values(ui);
         map.interact(ui, env)
@@ -83,7 +85,7 @@ impl Map<'_> {
         Rect::from_min_size(self.rect.min + self.cell_size * vec2(column as f32, row as f32), self.cell_size)
     }
 
-    fn paint_rows(&self, ui: &Ui) {
+    fn paint_rows(&self, ui: &Ui, commands: &mut Vec<Command>) {
         let (painter, is_spacious) = (ui.painter(), self.cell_size.y >= SPACIOUS_POINTS);
         let (strong, weak) = (Ink::new(theme::body(), self.palette.text), Ink::new(theme::small(), self.palette.weak));
         let gutter = |rows: Range<usize>| {
@@ -101,16 +103,17 @@ impl Map<'_> {
             if room.center().y - LINE_POINTS / 2.0 >= name_floor {
                 name_floor = room.center().y + LINE_POINTS / 2.0;
                 let room = room.with_max_x(room.right() - 44.0);
-                match &band[0] {
-                    RowKey::TaskManager(id) => strong.left(painter, room, &strong.fit_ends(painter, id, room.width())),
-                    RowKey::Subtasks(id, _) => strong.left(
-                        painter,
-                        room,
+                let (name, sight) = match &band[0] {
+                    RowKey::TaskManager(id) => (strong.fit_ends(painter, id, room.width()), Sight::taskmanager(id)),
+                    RowKey::Subtasks(id, _) => (
                         self.job
                             .operator(id)
-                            .map_or(&**id, |operator| strong.fit_name(painter, &operator.name, room.width())),
+                            .map_or(&**id, |operator| strong.fit_name(painter, &operator.name, room.width()))
+                            .to_owned(),
+                        Sight::Operator(id.clone(), None),
                     ),
                 };
+                quiet_link(ui, strong.left(painter, room, &name), first, || name.clone(), || sight, commands);
             }
             for (n, row) in (first..).zip(band).filter(|_| is_spacious) {
                 let room = gutter(n..n + 1);

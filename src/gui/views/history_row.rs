@@ -1,5 +1,7 @@
 //! One row of the history table.
 
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::quiet_link;
 use eframe::egui::{Rect, Ui, vec2};
 
 use super::Env;
@@ -16,6 +18,7 @@ use crate::model::{
 };
 
 const HOLDER_NAME_LENGTH: usize = 26;
+const MIN_TASKMANAGER_POINTS: f32 = 36.0;
 /// Smaller parts of the critical path are left out of the tooltip.
 const LISTED_CHARGE_SHARE: f64 = 0.05;
 
@@ -54,7 +57,7 @@ pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_
     };
     sparkline(ui, inset(row.cell("")), up_to_here, Metric::Duration, palette.accent);
 
-    paint_path(&mut row, checkpoint, job, longest_ack);
+    paint_path(ui, &mut row, checkpoint, job, longest_ack, env.commands);
     size(&mut row, Metric::StateSize);
     sparkline(ui, inset(row.cell("")), up_to_here, Metric::StateSize, palette.weak);
     for metric in [Metric::CheckpointedSize, Metric::ProcessedData, Metric::PersistedData] {
@@ -72,11 +75,19 @@ pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_
 }
 
 /// The cells "Last ack", "Critical path" and "Held up by".
-fn paint_path(row: &mut Row<'_>, checkpoint: &Checkpoint, job: &Job, longest: Millis) {
+fn paint_path(
+    ui: &Ui,
+    row: &mut Row<'_>,
+    checkpoint: &Checkpoint,
+    job: &Job,
+    longest: Millis,
+    commands: &mut Vec<Command>,
+) {
     let (palette, path) = (row.palette, checkpoint.critical_path());
     let (ack_cell, path_cell) = (row.cell(""), row.cell(checkpoint.failure_message.as_deref().unwrap_or_default()));
     let holder = held_up_by(checkpoint, job);
-    let holder_cell = row.cell(holder.as_deref().unwrap_or_default());
+    let holder_cell =
+        row.cell(&holder.iter().flatten().map(|(text, _)| text.as_str()).collect::<Vec<&str>>().join(" · "));
     let both = ack_cell.union(path_cell);
     let small = |color| Ink::new(theme::small(), color);
     match (&checkpoint.failure_message, shown_ack(checkpoint)) {
@@ -105,12 +116,22 @@ fn paint_path(row: &mut Row<'_>, checkpoint: &Checkpoint, job: &Job, longest: Mi
     }
     if let Some(holder) = holder.filter(|_| holder_cell.is_positive()) {
         let ink = small(palette.text);
-        ink.left(row.painter, holder_cell, &ink.fit_ends(row.painter, &holder, holder_cell.width()));
+        let mut room = holder_cell;
+        // The subtask goes first; its TaskManager gets what is left.
+        for (n, (text, sight)) in holder.into_iter().enumerate() {
+            if n > 0 && room.width() < MIN_TASKMANAGER_POINTS {
+                break;
+            }
+            room = if n > 0 { room.with_min_x(ink.left(row.painter, room, " · ").right()) } else { room };
+            let painted = ink.left(row.painter, room, &ink.fit_ends(row.painter, &text, room.width()));
+            quiet_link(ui, painted, (checkpoint.key, n), || text.clone(), || sight, commands);
+            room = room.with_min_x(painted.right());
+        }
     }
 }
 
 /// Nothing while a checkpoint is in progress, or when it failed for some reason other than time.
-fn held_up_by(checkpoint: &Checkpoint, job: &Job) -> Option<String> {
+fn held_up_by(checkpoint: &Checkpoint, job: &Job) -> Option<Vec<(String, Sight)>> {
     if checkpoint.status != CheckpointStatus::Completed && checkpoint.failure_kind != Some(FailureKind::Expired) {
         return None;
     }
@@ -118,17 +139,21 @@ fn held_up_by(checkpoint: &Checkpoint, job: &Job) -> Option<String> {
         job.operator(id).map_or(id.to_string(), |operator| operator.name.within(HOLDER_NAME_LENGTH).to_owned())
     };
     let one = |subtask: &SubtaskRef| {
-        let place = subtask.taskmanager.as_ref().map(|id| format!(" · {id}")).unwrap_or_default();
-        format!("{} {}{place}", name(&subtask.operator), subtask.index)
+        let place = subtask.taskmanager.as_ref().map(|id| (id.to_string(), Sight::taskmanager(id)));
+        [(format!("{} {}", name(&subtask.operator), subtask.index), Sight::subtask(subtask))]
+            .into_iter()
+            .chain(place)
+            .collect()
     };
     let Some(stall) = checkpoint.stalls().last() else {
         return Some(one(&holder(checkpoint.critical_path())?.subtask));
     };
     let may_be_a_victim = !stall.passed_barrier_on && job.outputs(&stall.operator).next().is_some();
+    let whole = |ending: &str| vec![(name(&stall.operator) + ending, Sight::Operator(stall.operator.clone(), None))];
     Some(match &stall.subtasks[..] {
-        _ if may_be_a_victim => format!("{} or later", name(&stall.operator)),
+        _ if may_be_a_victim => whole(" or later"),
         [only] => one(only),
-        _ => name(&stall.operator),
+        _ => whole(""),
     })
 }
 

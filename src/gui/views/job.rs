@@ -1,5 +1,12 @@
 //! A job's page: its header, its tabs, and what to say while it has no data.
 
+use super::configuration::ConfigurationView;
+use super::exceptions::ExceptionsView;
+use super::graph::GraphView;
+use super::machines::{ProcessView, TaskManagersView};
+use crate::gui::dialogs::ActionKind;
+use crate::gui::sight::Sight;
+use crate::gui::widgets::splitter::Splitter;
 use std::sync::Arc;
 
 use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
@@ -10,18 +17,18 @@ use super::history::HistoryView;
 use super::history_marks::COMPARE_LABEL;
 use super::overview::Overview;
 use super::summary::SummaryView;
-use super::{Env, checkpoints, configuration};
+use super::{Env, checkpoints};
 use crate::analysis::settings::one_line;
 use crate::gui::command::{Action, Command, Tab};
 use crate::gui::connections::Connections;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::timeline::Timeline;
-use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, progress_bar};
+use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, menu_items, progress_bar};
 use crate::gui::widgets::layout::{banner, bar, caption, card, message, take};
 use crate::gui::widgets::marks::{dot, pill};
 use crate::gui::widgets::text::{Ink, announce};
-use crate::model::Job;
+use crate::model::{Job, Process};
 
 const TAB_HEIGHT: f32 = 30.0;
 const SHORT_ID_CHARS: usize = 8;
@@ -33,15 +40,22 @@ pub struct JobView {
     pub overview: Overview,
     pub history: HistoryView,
     pub timeline: Timeline,
-    /// How far the user has dragged the line between the history and the timeline.
-    pub split_offset_points: f32,
+    pub splitter: Splitter,
+    pub graph: GraphView,
+    /// What a link has just asked the next frame to show or fetch.
+    pub errand: Option<Sight>,
     summary: SummaryView,
+    exceptions: ExceptionsView,
+    taskmanagers: TaskManagersView,
+    jobmanager: ProcessView,
+    configuration: ConfigurationView,
 }
 
 pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connections, env: &mut Env<'_>) {
     let is_being_read = session.view.timeline.is_under_pointer() || session.view.history.is_under_pointer();
     session.view.timeline.release_pointer();
-    let Some(job) = session.job().cloned() else { return without_data(ui, session, env) };
+    let Some(inspector) = session.inspector() else { return without_data(ui, session, env) };
+    let (job, errand) = (inspector.job.clone(), session.view.errand.take());
     let palette = Palette::of(ui);
     ui.spacing_mut().item_spacing.y = 0.0;
     header(ui, session, &job, connections, env);
@@ -80,23 +94,40 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
         None => ("No checkpoints yet", "Flink has not reported any, nor the job's checkpoint settings.".to_owned()),
     };
     if tab == Tab::Checkpoints && !job.checkpointing.is_disabled() {
-        session.view.findings.show(ui, session.diagnosis.as_deref(), is_being_read, env);
+        session.view.findings.show(ui, &job, session.diagnosis.as_deref(), is_being_read, env);
     }
-    if tab != Tab::Configuration && job.checkpoints.is_empty() {
+    let is_about_checkpoints = matches!(tab, Tab::Checkpoints | Tab::Summary | Tab::Heatmap);
+    if is_about_checkpoints && job.checkpoints.is_empty() {
         let refused = job.counts.map_or(0, |counts| counts.failed);
         let text =
             if refused > 0 { format!("{text} Triggers that have failed before starting: {refused}.") } else { text };
         let rect = take(ui, ui.available_height());
         return card(ui, "empty", rect, |ui| message(ui, headline, &text, |_| ()));
     }
-    if job.checkpointing.is_disabled() {
+    if job.checkpointing.is_disabled() && (is_about_checkpoints || tab == Tab::Configuration) {
         banner(ui, palette.warning, headline, &text);
     }
     match tab {
         Tab::Checkpoints => checkpoints::show(ui, session, &job, env),
         Tab::Summary => session.view.summary.show(ui, &job, session.loader.shown.as_ref(), env),
         Tab::Heatmap => session.view.heatmap.show(ui, &job, env),
-        Tab::Configuration => configuration::show(ui, &job, env),
+        Tab::Graph => {
+            session.view.graph.show(ui, &inspector, session.diagnosis.as_deref(), &mut session.focus, errand, env)
+        }
+        Tab::Exceptions | Tab::TaskManagers if !session.progress.is_complete => {
+            message(ui, "Loading the job…", "", |_| ())
+        }
+        Tab::Exceptions => session.view.exceptions.show(ui, &job, env),
+        Tab::TaskManagers => session.view.taskmanagers.show(ui, &inspector, &mut session.focus, errand, env),
+        Tab::JobManager => session.view.jobmanager.show(
+            ui,
+            &inspector,
+            &Process::JobManager,
+            &mut session.focus.jobmanager_pane,
+            errand,
+            env,
+        ),
+        Tab::Configuration => session.view.configuration.show(ui, &job, env),
     }
 }
 
@@ -152,6 +183,11 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
             caption(ui, facts.into_iter().flatten().collect::<Vec<String>>().join(" · "));
         },
         |ui, env| {
+            if session.key.is_live() {
+                ui.menu_button("Actions", |ui| menu_items(ui, ActionKind::ALL.map(Action::OnCluster), env.commands))
+                    .response
+                    .on_hover_text("Savepoint, stop, cancel and submit, on a connection that allows it");
+            }
             action_button(ui, Action::Compare, env.commands);
             action_button(ui, Action::PinBaseline, env.commands);
             action_button(ui, Action::SaveSnapshot, env.commands);
@@ -211,7 +247,7 @@ fn tabs(ui: &Ui, strip: Rect, current: Tab, env: &mut Env<'_>) -> f32 {
         if response.on_hover_text(action.tooltip(ui.ctx())).clicked() {
             env.commands.push(Command::Do(action));
         }
-        left = rect.right() + 24.0;
+        left = rect.right() + 20.0;
     }
     left
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Color32, Rect, Ui, vec2};
+use eframe::egui::{Ui, vec2};
 
 use super::Env;
 use crate::analysis::metric::Metric;
@@ -10,10 +10,10 @@ use crate::gui::command::Command;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::theme::{self, Palette};
 use crate::gui::widgets::controls::copy_button;
-use crate::gui::widgets::layout::{card, split, take};
+use crate::gui::widgets::layout::{card, figure, split, take};
 use crate::gui::widgets::sparkline::sparkline;
 use crate::gui::widgets::table::{Column, Grid};
-use crate::gui::widgets::text::{Ink, UNKNOWN, announce, long_text, or_unknown};
+use crate::gui::widgets::text::{Ink, UNKNOWN, long_text, or_unknown};
 use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis, Timestamp, thousands};
 
 const HEIGHT: f32 = 96.0;
@@ -80,21 +80,6 @@ impl Overview {
         card(ui, "counts", counts, |ui| counts_card(ui, job, latest));
         card(ui, "latest", events, |ui| latest_card(ui, job, latest, env));
     }
-}
-
-/// A caption, a large figure and two lines below it. Returns the space beside the figure.
-fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32); 2], help: &str) -> Rect {
-    let (rect, palette, painter) = (ui.max_rect().shrink2(vec2(6.0, 0.0)), Palette::of(ui), ui.painter());
-    let line =
-        |top: f32, height: f32| Rect::from_x_y_ranges(rect.x_range(), rect.top() + top..=rect.top() + top + height);
-    Ink::new(theme::small(), palette.weak).left(painter, line(0.0, 18.0), caption);
-    let painted = Ink::new(theme::strong(20.0), palette.text).left(painter, line(18.0, 28.0), value);
-    for (n, (text, color)) in lines.iter().enumerate() {
-        Ink::new(theme::small(), *color).left(painter, line(46.0 + 17.0 * n as f32, 17.0), text);
-    }
-    announce(ui, rect, "figure", || format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0))
-        .on_hover_text(help);
-    line(23.0, 18.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
 }
 
 fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {

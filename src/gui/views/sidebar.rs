@@ -1,6 +1,10 @@
 //! Connections with their jobs, snapshots, and preferences.
 
-use eframe::egui::{Align2, Color32, FontId, Frame, Panel, Rect, Response, ScrollArea, Ui, vec2};
+use eframe::egui::{
+    Align, Align2, Button, Color32, FontId, Frame, Layout, Panel, Rect, Response, RichText, ScrollArea, Ui, UiBuilder,
+    vec2,
+};
+use std::path::{Path, PathBuf};
 
 use super::Env;
 use crate::analysis::diagnosis::Verdict;
@@ -11,7 +15,7 @@ use crate::gui::demo::{BEFORE_AND_AFTER, DEMOS};
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::shelf::Contents;
 use crate::gui::theme::{self, Palette};
-use crate::gui::widgets::controls::{action_button, choice, click_area};
+use crate::gui::widgets::controls::{action_button, choice, click_area, menu_items};
 use crate::gui::widgets::layout::take;
 use crate::gui::widgets::marks::dot;
 use crate::gui::widgets::text::Ink;
@@ -29,6 +33,8 @@ pub struct Sidebar<'a> {
     pub settings: &'a Settings,
     pub recordings: Option<&'a Contents>,
     pub compared: [Option<&'a SessionKey>; 2],
+    /// Back, and forward.
+    pub can_go: [bool; 2],
 }
 
 struct Item<'a> {
@@ -78,6 +84,7 @@ impl Sidebar<'_> {
         ui.spacing_mut().item_spacing.y = 0.0;
         let logo = take(ui, 40.0).shrink2(vec2(8.0, 0.0));
         Ink::new(theme::strong(17.0), Palette::of(ui).text).left(ui.painter(), logo, "Barrierscope");
+        self.navigation(ui, logo, env);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             section(ui, "Connections", Some(Action::AddConnection), env);
             for connection in self.connections.iter() {
@@ -105,6 +112,40 @@ impl Sidebar<'_> {
                 }
             }
             self.recordings.into_iter().for_each(|contents| self.recordings(ui, contents, env));
+        });
+    }
+
+    fn navigation(&self, ui: &mut Ui, logo: Rect, env: &mut Env<'_>) {
+        let arrows =
+            UiBuilder::new().max_rect(logo.with_max_x(logo.right() + 8.0)).layout(Layout::right_to_left(Align::Center));
+        let arrows = &mut ui.new_child(arrows);
+        arrows.spacing_mut().item_spacing.x = 2.0;
+        for (action, arrow, is_possible) in
+            [(Action::Forward, "→", self.can_go[1]), (Action::Back, "←", self.can_go[0])]
+        {
+            let button = arrows
+                .add_enabled(is_possible, Button::new(arrow).frame_when_inactive(false))
+                .accessible_name(action.label());
+            env.commands
+                .extend(button.on_hover_text(action.tooltip(ui.ctx())).clicked().then_some(Command::Do(action)));
+        }
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            ui.menu_button("Menu", |ui| {
+                for (name, actions) in Action::menus() {
+                    ui.menu_button(name, |ui| menu_items(ui, actions, env.commands));
+                }
+            });
+            let go_to = Button::new(RichText::new(Action::GoTo.label()).weak())
+                .shortcut_text(Action::GoTo.keys(ui.ctx()))
+                .min_size(vec2(ui.available_width(), 0.0));
+            env.commands.extend(
+                ui.add(go_to)
+                    .accessible_name(Action::GoTo.label())
+                    .on_hover_text(Action::GoTo.help())
+                    .clicked()
+                    .then_some(Command::Do(Action::GoTo)),
+            );
         });
     }
 
@@ -213,12 +254,20 @@ impl Sidebar<'_> {
 
     fn recordings(&self, ui: &mut Ui, contents: &Contents, env: &mut Env<'_>) {
         section(ui, "Recordings", None, env);
-        let usage = format!("{} MiB of {}", thousands(contents.total_mib), Bytes(self.settings.recordings_cap_bytes()));
+        let usage = format!(
+            "{} MiB of {}",
+            if contents.total_mib == 0 { "<1".to_owned() } else { thousands(contents.total_mib) },
+            Bytes(self.settings.recordings_cap_bytes())
+        );
         let item = Item { font: theme::small(), ..Item::new(&usage, "options", false) };
         if item.show(ui).on_hover_text(Action::RecordingOptions.tooltip(ui.ctx())).clicked() {
             env.commands.push(Command::Do(Action::RecordingOptions));
         }
-        for shelved in contents.resting.iter() {
+        // The folder is read only now and then, so a recording may have been resumed since.
+        let is_resumed = |path: &Path| {
+            self.sessions.iter().any(|s| s.key.is_live() && s.progress.growing_file.as_deref() == Some(path))
+        };
+        for shelved in contents.resting.iter().filter(|shelved| !is_resumed(&shelved.path)) {
             if !ui.is_rect_visible(ui.cursor().with_max_y(ui.cursor().top() + ITEM_HEIGHT)) {
                 take(ui, ITEM_HEIGHT);
                 continue;
@@ -253,7 +302,7 @@ impl Sidebar<'_> {
 }
 
 /// The recent files, and then any other that is open.
-pub fn stored_files(sessions: &[Session], recent_files: &[std::path::PathBuf]) -> Vec<SessionKey> {
+pub fn stored_files(sessions: &[Session], recent_files: &[PathBuf]) -> Vec<SessionKey> {
     let open = sessions.iter().map(|session| &session.key);
     let unlisted = open.filter(|key| matches!(key, SessionKey::File(path) if !recent_files.contains(path)));
     recent_files.iter().cloned().map(SessionKey::File).chain(unlisted.cloned()).collect()

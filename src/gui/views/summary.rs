@@ -1,5 +1,7 @@
 //! The Summary tab: how each metric is distributed, for the job and per operator.
 
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::quiet_link;
 use std::sync::Arc;
 
 use eframe::egui::{CursorIcon, ScrollArea, Ui};
@@ -222,7 +224,7 @@ impl SummaryView {
         let controls = |ui: &mut Ui, metric: &mut Metric| {
             title(ui, "Per operator");
             choice(ui, "Metric", metric, Metric::ALL, |metric| metric.label(job.reports_one_size()).to_owned());
-            caption(ui, "Click an operator for all its metrics and trends.");
+            caption(ui, "Click a row for all its metrics and trends, or a name for its subtasks.");
         };
         bar(ui, &mut self.metric, controls, |_, _| ());
         let metric = self.metric;
@@ -238,7 +240,15 @@ impl SummaryView {
             let is_selected = self.operator.as_ref() == Some(&operator.id);
             let mut row = grid.clickable_row(ui, rect, ui.make_persistent_id(&operator.id), is_selected);
             let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(job.operator_label(&operator.id)));
-            ink.left(row.painter, cell, ink.fit_name(row.painter, &operator.name, cell.width()));
+            let painted = ink.left(row.painter, cell, ink.fit_name(row.painter, &operator.name, cell.width()));
+            quiet_link(
+                ui,
+                painted,
+                &operator.id,
+                || operator.name.label().to_owned(),
+                || Sight::Operator(operator.id.clone(), None),
+                env.commands,
+            );
             spread_cells(&mut row, metric, spread.as_ref());
             let response = row.finish(ui);
             copy_menu(&response, &[("operator name", Some(operator.name.full()))], env.commands);

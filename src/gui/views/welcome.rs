@@ -13,8 +13,6 @@ pub fn show(ui: &mut Ui, env: &mut Env<'_>) {
             env.commands.push(Command::Do(Action::AddConnection));
         }
         action_button(ui, Action::OpenFile, env.commands);
-        if ui.button("Try the demo").clicked() {
-            env.commands.push(Command::OpenDemo);
-        }
+        action_button(ui, Action::OpenDemo, env.commands);
     });
 }

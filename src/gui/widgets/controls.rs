@@ -30,10 +30,7 @@ pub fn action_button(ui: &mut Ui, action: Action, commands: &mut Vec<Command>) {
 }
 
 pub fn report_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
-    ui.menu_button("Report", |ui| {
-        action_button(ui, Action::CopyReport, commands);
-        action_button(ui, Action::ExportReport, commands);
-    });
+    ui.menu_button("Report", |ui| menu_items(ui, [Action::CopyReport, Action::ExportReport], commands));
 }
 
 pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
@@ -129,4 +126,30 @@ pub fn link(ui: &Ui, rect: Rect, font: FontId, name: impl AsIdSalt, text: &str) 
         ui.painter().hline(painted.x_range(), painted.bottom(), Stroke::new(1.0, ink.color));
     }
     response.on_hover_cursor(CursorIcon::PointingHand)
+}
+
+/// A few choices side by side.
+pub fn segments<T: PartialEq + Copy>(ui: &mut Ui, current: &mut T, options: &[(T, &str, &str)]) {
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for &(option, label, help) in options {
+            if ui.selectable_value(current, option, label).on_hover_text(help).changed() {
+                ui.ctx().request_repaint();
+            }
+        }
+    });
+}
+
+/// Each with its keys.
+pub fn menu_items(ui: &mut Ui, actions: impl IntoIterator<Item = Action>, commands: &mut Vec<Command>) {
+    for action in actions {
+        let button = Button::new(action.label()).shortcut_text(action.keys(ui.ctx()));
+        commands.extend(
+            ui.add(button)
+                .accessible_name(action.label())
+                .on_hover_text(action.help())
+                .clicked()
+                .then_some(Command::Do(action)),
+        );
+    }
 }

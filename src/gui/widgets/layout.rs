@@ -1,5 +1,6 @@
 //! Cards, banners and empty states.
 
+use super::text::{Ink, announce};
 use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Rect, RichText, Sense, Shape, Ui, UiBuilder, vec2};
 
 use super::table::{HEADER_HEIGHT, ROW_HEIGHT};
@@ -90,4 +91,19 @@ pub fn message(ui: &mut Ui, headline: &str, text: &str, buttons: impl FnOnce(&mu
     ui.add(Label::new(RichText::new(text).weak()).selectable(true));
     ui.add_space(4.0);
     buttons(ui);
+}
+
+/// A caption, a large figure and two lines below it. Returns the space beside the figure.
+pub fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32); 2], help: &str) -> Rect {
+    let (rect, palette, painter) = (ui.max_rect().shrink2(vec2(6.0, 0.0)), Palette::of(ui), ui.painter());
+    let line =
+        |top: f32, height: f32| Rect::from_x_y_ranges(rect.x_range(), rect.top() + top..=rect.top() + top + height);
+    Ink::new(theme::small(), palette.weak).left(painter, line(0.0, 18.0), caption);
+    let painted = Ink::new(theme::strong(20.0), palette.text).left(painter, line(18.0, 28.0), value);
+    for (n, (text, color)) in lines.iter().enumerate() {
+        Ink::new(theme::small(), *color).left(painter, line(46.0 + 17.0 * n as f32, 17.0), text);
+    }
+    announce(ui, rect, "figure", || format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0))
+        .on_hover_text(help);
+    line(23.0, 18.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
 }

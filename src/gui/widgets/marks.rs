@@ -54,13 +54,14 @@ pub fn legend(ui: &mut Ui) {
 }
 
 pub fn legend_of(ui: &mut Ui, entries: impl DoubleEndedIterator<Item = (Metric, Color32)>, one_size: bool) {
+    entries.rev().for_each(|(metric, color)| legend_entry(ui, metric.label(one_size), color, metric.meaning()));
+}
+
+pub fn legend_entry(ui: &mut Ui, name: &str, color: Color32, meaning: &str) {
     let ink = Ink::new(theme::small(), Palette::of(ui).weak);
-    for (metric, color) in entries.rev() {
-        let name = metric.label(one_size);
-        let (rect, response) = ui.allocate_exact_size(vec2(ink.width(ui.painter(), name) + 17.0, 18.0), Sense::hover());
-        ink.left(ui.painter(), swatch(ui.painter(), rect, color), name);
-        response.on_hover_text(metric.meaning());
-    }
+    let (rect, response) = ui.allocate_exact_size(vec2(ink.width(ui.painter(), name) + 17.0, 18.0), Sense::hover());
+    ink.left(ui.painter(), swatch(ui.painter(), rect, color), name);
+    response.on_hover_text(meaning);
 }
 
 /// `full` is the time that the width of `rect` stands for.

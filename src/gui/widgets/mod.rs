@@ -2,11 +2,14 @@
 
 pub mod controls;
 pub mod layout;
+pub mod links;
 pub mod marks;
 pub mod range_picker;
 pub mod sparkline;
+pub mod splitter;
 pub mod table;
 pub mod text;
+pub mod text_view;
 pub mod ticks;
 pub mod time_plot;
 pub mod virtual_rows;

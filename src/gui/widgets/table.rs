@@ -1,6 +1,10 @@
 //! Painted tables: a row is one widget however many cells it has, which keeps a frame cheap.
 
+use super::links::quiet_link;
+use crate::gui::command::Command;
+use crate::gui::sight::Sight;
 use eframe::egui::{Align2, Color32, Id, Painter, Rangef, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
+use std::sync::Arc;
 
 use super::controls::click_area;
 use super::layout::take;
@@ -198,6 +202,36 @@ impl Row<'_> {
     pub fn value(&mut self, metric: Metric, value: Option<u64>) -> Rect {
         let text = or_unknown(value.map(|value| metric.format(value)));
         if value == Some(0) { self.weak(&text) } else { self.text(&text) }
+    }
+
+    /// A link to it, shortened in the middle. `row` tells this row from the others.
+    pub fn taskmanager(&mut self, ui: &Ui, row: usize, id: Option<&Arc<str>>, commands: &mut Vec<Command>) {
+        let Some(id) = id else {
+            self.weak(UNKNOWN);
+            return;
+        };
+        let (ink, cell) = (Ink::new(theme::body(), self.palette.text), self.cell(id));
+        if cell.is_positive() {
+            let painted = ink.left(self.painter, cell, &ink.fit_ends(self.painter, id, cell.width()));
+            quiet_link(ui, painted, ("taskmanager", row), || id.to_string(), || Sight::taskmanager(id), commands);
+        }
+    }
+
+    /// With a bar behind it, of `share` of the cell's width.
+    pub fn gauge(&mut self, text: &str, share: Option<f32>, color: Color32) {
+        let next = self
+            .cells
+            .as_slice()
+            .first()
+            .map(|&(span, _)| Rect::from_x_y_ranges(span, self.rect.y_range()).shrink2(vec2(0.0, 3.0)));
+        if let Some((cell, share)) = next.filter(Rect::is_positive).zip(share) {
+            self.painter.rect_filled(
+                cell.with_min_x(cell.right() - cell.width() * share.clamp(0.0, 1.0)),
+                2.0,
+                color.gamma_multiply(0.3),
+            );
+        }
+        self.text(text);
     }
 
     /// A metric's name; a phase has its colour.

@@ -101,11 +101,11 @@ pub fn long_text(ui: &mut Ui, text: &str) {
 
 /// Offers each (what, text) for copying on a right click.
 pub fn copy_menu(response: &Response, items: &[(&str, Option<&str>)], commands: &mut Vec<Command>) {
-    response.context_menu(|ui| {
-        for (what, text) in items.iter().filter_map(|&(what, text)| Some((what, text?))) {
-            if ui.button(format!("Copy {what}")).clicked() {
-                commands.push(Command::Copy(text.to_owned()));
-            }
-        }
-    });
+    response.context_menu(|ui| copy_items(ui, items, commands));
+}
+
+pub fn copy_items(ui: &mut Ui, items: &[(&str, Option<&str>)], commands: &mut Vec<Command>) {
+    for (what, text) in items.iter().filter_map(|&(what, text)| Some((what, text?))) {
+        commands.extend(ui.button(format!("Copy {what}")).clicked().then(|| Command::Copy(text.to_owned())));
+    }
 }

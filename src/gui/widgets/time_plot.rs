@@ -1,5 +1,7 @@
 //! Values against time, with what happened meanwhile.
 
+use crate::analysis::diagnosis::troubles;
+use crate::analysis::stats::median;
 use eframe::egui::{Color32, Rangef, Rect, Response, Shape, Stroke, TextStyle, Tooltip, Ui, pos2, vec2};
 use egui_plot::{GridInput, GridMark, Line, Plot, PlotBounds, PlotPoint, PlotTransform};
 
@@ -14,6 +16,9 @@ use crate::model::{Bytes, CheckpointKey, CheckpointStatus, Job, Millis, TimeRang
 /// About one per two pixels of a plot.
 const MAX_POINTS: usize = 300;
 const NEAR_POINTS: f32 = 5.0;
+/// Samples this many times further apart than usual, and this far, have a gap between them.
+const GAP_FACTOR: u64 = 3;
+const MIN_GAP_MS: u64 = 100_000;
 
 pub type Samples = Vec<(Timestamp, u64)>;
 
@@ -60,6 +65,15 @@ pub struct Backdrop {
 }
 
 impl Backdrop {
+    /// For a metric that was sampled at these times, beside the job's slow checkpoints.
+    pub fn of_samples(job: &Job, times: &[Timestamp]) -> Self {
+        let usual_ms = median(times.windows(2).map(|pair| pair[1].since(pair[0]).0)).unwrap_or(0);
+        let gaps = times
+            .windows(2)
+            .filter(|pair| pair[1].since(pair[0]).0 > usual_ms.saturating_mul(GAP_FACTOR).max(MIN_GAP_MS));
+        Self { events: events(job), gaps: gaps.map(|pair| pair[0]..=pair[1]).collect(), troubles: troubles(job) }
+    }
+
     pub fn of(job: &Job) -> Self {
         Self {
             events: events(job),

@@ -66,6 +66,10 @@ impl VirtualRows {
         self.jump_to_points = Some(points);
     }
 
+    pub fn center_on(&mut self, row: usize, row_height: f32, viewport_height: f32) {
+        self.scroll_to(row.saturating_sub((viewport_height / row_height / 2.0) as usize) as f32 * row_height);
+    }
+
     /// Scrolls no further than it takes to show the whole row.
     pub fn reveal(&mut self, row: usize, row_height: f32) {
         let top = row as f32 * row_height;

@@ -1,6 +1,7 @@
 pub mod fake_flink;
 pub mod lab;
 pub mod nginx;
+pub mod relay;
 pub mod shell;
 pub mod watched;
 pub mod window;

@@ -167,6 +167,27 @@ impl Window {
         self.settle();
     }
 
+    pub fn press_with(&mut self, modifiers: Modifiers, key: Key) {
+        self.harness.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    /// Through the command palette.
+    pub fn go_to(&mut self, name: &str) {
+        self.press_with(Modifiers::COMMAND, Key::K);
+        self.harness.event(Event::Text(name.to_owned()));
+        self.settle();
+        self.press(Key::Enter);
+    }
+
+    /// In the dialog of an action that was refused.
+    pub fn allow_actions(&mut self) {
+        self.click("Edit connection…");
+        self.click("Actions");
+        self.click("Allow actions");
+        self.click("Save");
+    }
+
     pub fn add_connection(&mut self, name: &str, url: &str) {
         self.click("Connections: Add connection…");
         self.type_into("URL", url);

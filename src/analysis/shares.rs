@@ -1,0 +1,76 @@
+//! How much of the trouble falls to each operator and TaskManager.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use super::stats::median;
+use crate::model::{Checkpoint, CheckpointDetail, FailureKind, Job, Phase, Subtask, SubtaskRef, SubtaskStatus};
+
+pub const RECENT_CHECKPOINTS: usize = 10;
+/// A subtask is slow at this many times its operator's median, and this much more.
+const SLOW_FACTOR: u64 = 2;
+const SLOW_MARGIN_MS: u64 = 100;
+
+/// The latest that finished with their subtasks recorded, newest first.
+pub fn recent(job: &Job) -> impl Iterator<Item = &Arc<Checkpoint>> {
+    let newest_first = job.current_checkpoints().iter().rev();
+    newest_first
+        .filter(|checkpoint| checkpoint.status.is_finished() && checkpoint.digest.is_some())
+        .take(RECENT_CHECKPOINTS)
+}
+
+/// From 0 to 1, of the recent critical paths. `None` when there is none.
+pub fn of_critical_path<K: Eq + Hash>(job: &Job, key: impl Fn(&SubtaskRef) -> K) -> Option<HashMap<K, f32>> {
+    let total_ms =
+        Some(recent(job).map(|checkpoint| checkpoint.critical_path_ms()).sum::<f64>()).filter(|&ms| ms > 0.0)?;
+    let mut shares: HashMap<K, f32> = HashMap::new();
+    for charge in recent(job).flat_map(|checkpoint| checkpoint.critical_path()) {
+        *shares.entry(key(&charge.subtask)).or_default() += (charge.time.0 as f64 / total_ms) as f32;
+    }
+    Some(shares)
+}
+
+/// How often a subtask was slow, by the TaskManager that it ran on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SlowSubtasks(pub HashMap<Option<Arc<str>>, usize>);
+
+impl SlowSubtasks {
+    /// Trigger and align are left out, because a subtask that waits is a victim.
+    pub fn add(&mut self, detail: &CheckpointDetail) {
+        let own_ms = |subtask: &Subtask| {
+            let phases = subtask.report()?.breakdown.phases;
+            Some(
+                [Phase::Sync, Phase::Async, Phase::Ack]
+                    .into_iter()
+                    .filter_map(|phase| phases.get(phase))
+                    .fold(0, |ms: u64, time| ms.saturating_add(time.0)),
+            )
+        };
+        let has_expired = detail.checkpoint.failure_kind == Some(FailureKind::Expired);
+        for rows in &detail.operators {
+            let Some(usual_ms) = median(rows.subtasks.iter().filter_map(own_ms)) else { continue };
+            let slow_from_ms = usual_ms.saturating_mul(SLOW_FACTOR).max(usual_ms.saturating_add(SLOW_MARGIN_MS));
+            let most_reported = rows.subtasks.iter().filter_map(Subtask::report).count() * 2 > rows.subtasks.len();
+            let is_slow = |subtask: &&Subtask| match subtask.status {
+                SubtaskStatus::Missing => has_expired && most_reported,
+                _ => own_ms(subtask) >= Some(slow_from_ms),
+            };
+            rows.subtasks
+                .iter()
+                .filter(is_slow)
+                .for_each(|subtask| *self.0.entry(subtask.taskmanager.clone()).or_default() += 1);
+        }
+    }
+
+    pub fn total(&self) -> usize {
+        self.0.values().sum()
+    }
+}
+
+/// How many times the average the largest is. `None` unless all are known, and some is not zero.
+pub fn skew(values: impl Iterator<Item = Option<u64>>) -> Option<f64> {
+    let values: Vec<u64> = values.collect::<Option<_>>()?;
+    let sum: f64 = values.iter().map(|&value| value as f64).sum();
+    Some(*values.iter().max()? as f64 * values.len() as f64 / sum).filter(|_| sum > 0.0 && values.len() > 1)
+}

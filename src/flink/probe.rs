@@ -1,0 +1,98 @@
+//! What costs the cluster work, and so is fetched only when the user asks.
+
+use serde::Deserialize;
+
+use super::decode::parse;
+use super::endpoint::process_path;
+use super::{Answer, Error};
+use crate::model::{Bytes, FlameMode, OperatorId, Process, Timestamp};
+
+const CURRENT_LOG: &str = "Current log";
+const STANDARD_OUTPUT: &str = "Standard output";
+/// The query under which an attached log keeps its time zone.
+const OFFSET_QUERY: &str = "?utc-offset-ms=";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FlameSubject {
+    pub operator: OperatorId,
+    /// `None` is all of them.
+    pub subtask: Option<u32>,
+    pub mode: FlameMode,
+}
+
+impl FlameSubject {
+    pub fn path(&self, job: &str) -> String {
+        let kind = match self.mode {
+            FlameMode::Mixed => "full",
+            FlameMode::OnCpu => "on_cpu",
+            FlameMode::OffCpu => "off_cpu",
+        };
+        let subtask = self.subtask.map(|index| format!("&subtaskindex={index}")).unwrap_or_default();
+        format!("/jobs/{job}/vertices/{}/flamegraph?type={kind}{subtask}", self.operator)
+    }
+}
+
+pub fn thread_dump_path(process: &Process) -> String {
+    format!("{}/thread-dump", process_path(process))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogFile {
+    pub name: String,
+    pub path: String,
+    /// At most.
+    pub bytes: Option<Bytes>,
+    /// Of each listed file that it may be.
+    pub modified_at: Vec<Timestamp>,
+}
+
+impl LogFile {
+    pub fn list_path(process: &Process) -> String {
+        format!("{}/logs", process_path(process))
+    }
+
+    /// The process's own log first. Its folder may hold those of others, and Flink does not say which is whose.
+    pub fn list(process: &Process, listing: Option<&Answer>) -> Result<Vec<Self>, Error> {
+        #[derive(Deserialize)]
+        struct Wire {
+            logs: Vec<WireFile>,
+        }
+        #[derive(Deserialize)]
+        struct WireFile {
+            name: String,
+            size: u64,
+            mtime: Option<i64>,
+        }
+
+        let mut listed = listing.map(parse::<Wire>).transpose()?.map(|wire| wire.logs).unwrap_or_default();
+        listed.sort_by(|a, b| (b.mtime, &a.name).cmp(&(a.mtime, &b.name)));
+        let file = |name: &str, path: &str, candidates: Vec<&WireFile>| Self {
+            name: name.to_owned(),
+            path: format!("{}/{path}", process_path(process)),
+            bytes: candidates.iter().map(|file| Bytes(file.size)).max(),
+            modified_at: candidates.iter().filter_map(|file| file.mtime.map(Timestamp)).collect(),
+        };
+        let ending_in = |ending: &str| listed.iter().filter(|file| file.name.ends_with(ending)).collect();
+        let own = [file(CURRENT_LOG, "log", ending_in(".log")), file(STANDARD_OUTPUT, "stdout", ending_in(".out"))];
+        let named = listed.iter().map(|named| file(&named.name, &format!("logs/{}", named.name), vec![named]));
+        Ok(own.into_iter().chain(named).collect())
+    }
+
+    pub fn attachment_path(&self, utc_offset_ms: Option<i64>) -> String {
+        utc_offset_ms.map_or(self.path.clone(), |ms| format!("{}{OFFSET_QUERY}{ms}", self.path))
+    }
+
+    /// `None` unless `path` is of one of this process's logs.
+    pub fn attached(process: &Process, path: &str) -> Option<Self> {
+        let name = match path.strip_prefix(&process_path(process))?.split(OFFSET_QUERY).next()? {
+            "/log" => CURRENT_LOG,
+            "/stdout" => STANDARD_OUTPUT,
+            other => other.strip_prefix("/logs/")?,
+        };
+        Some(Self { name: name.to_owned(), path: path.to_owned(), bytes: None, modified_at: Vec::new() })
+    }
+
+    pub(super) fn attached_offset_ms(&self) -> Option<i64> {
+        self.path.split_once(OFFSET_QUERY)?.1.parse().ok()
+    }
+}

@@ -1,0 +1,85 @@
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+use tokio::task::{AbortHandle, spawn_blocking};
+
+use super::views::Env;
+use crate::watch;
+
+/// A value that is worked out or fetched in the background, for the inputs `K`.
+/// The previous value stays until the next one has come, also when that fails.
+pub struct Load<K, V> {
+    pub value: Option<Arc<V>>,
+    pub problem: Option<String>,
+    key: Option<K>,
+    task: Option<Task<V>>,
+}
+
+struct Task<V>(oneshot::Receiver<Result<V, watch::Error>>, AbortHandle);
+
+impl<V> Drop for Task<V> {
+    fn drop(&mut self) {
+        self.1.abort();
+    }
+}
+
+impl<K, V> Default for Load<K, V> {
+    fn default() -> Self {
+        Self { value: None, problem: None, key: None, task: None }
+    }
+}
+
+impl<K: PartialEq, V: Send + 'static> Load<K, V> {
+    pub fn key(&self) -> Option<&K> {
+        self.key.as_ref()
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.task.is_some()
+    }
+
+    pub fn cancel(&mut self) {
+        (self.key, self.task) = (None, None);
+    }
+
+    /// In the place of any work that is going on.
+    pub fn start(
+        &mut self,
+        key: K,
+        env: &mut Env<'_>,
+        work: impl Future<Output = Result<V, watch::Error>> + Send + 'static,
+    ) {
+        let ((sender, receiver), wake) = (oneshot::channel(), env.background.waker());
+        let running = env.background.handle.spawn(async move {
+            if sender.send(work.await).is_ok() {
+                wake();
+            }
+        });
+        (self.key, self.task, self.problem) = (Some(key), Some(Task(receiver, running.abort_handle())), None);
+        env.is_loading = true;
+    }
+
+    /// Call on every frame, before reading the value.
+    pub fn poll(&mut self, env: &mut Env<'_>) {
+        match self.task.as_mut().map(|task| task.0.try_recv()) {
+            None => {}
+            Some(Err(oneshot::error::TryRecvError::Empty)) => env.is_loading = true,
+            Some(Ok(Ok(value))) => (self.task, self.value) = (None, Some(Arc::new(value))),
+            Some(Ok(Err(error))) => (self.task, self.problem) = (None, Some(error.to_string())),
+            Some(Err(closed)) => (self.task, self.problem) = (None, Some(closed.to_string())),
+        }
+    }
+
+    /// Keeps the value current for `key`. `prepare` gives work that may block, and is called only when that is due.
+    pub fn follow<F>(&mut self, key: K, env: &mut Env<'_>, prepare: impl FnOnce() -> F) -> Option<Arc<V>>
+    where
+        F: FnOnce() -> Result<V, watch::Error> + Send + 'static,
+    {
+        self.poll(env);
+        if !self.is_pending() && self.key.as_ref() != Some(&key) {
+            let work = prepare();
+            self.start(key, env, async move { spawn_blocking(work).await? });
+        }
+        self.value.clone()
+    }
+}

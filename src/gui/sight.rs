@@ -1,0 +1,100 @@
+//! What a link leads to, and where a job's page then is.
+
+use std::sync::Arc;
+
+use super::command::Tab;
+use crate::model::{CheckpointKey, Job, OperatorId, Process, SubtaskRef, TimeRange};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sight {
+    /// With one of its subtasks, or none.
+    Operator(OperatorId, Option<u32>),
+    Flame(OperatorId, Option<u32>),
+    Process(Process),
+    /// The log at that time, which the text describes.
+    Log(Process, TimeRange, String),
+    /// Of the subtask's thread, wherever it runs now.
+    Stack(OperatorId, u32),
+    /// The JobManager's log lines about a failed checkpoint.
+    Failure(CheckpointKey),
+}
+
+impl Sight {
+    pub fn subtask(subtask: &SubtaskRef) -> Self {
+        Self::Operator(subtask.operator.clone(), Some(subtask.index))
+    }
+
+    pub fn taskmanager(id: &Arc<str>) -> Self {
+        Self::Process(Process::TaskManager(id.clone()))
+    }
+
+    /// Tells the two sides of a comparison apart.
+    pub fn is_in(&self, job: &Job) -> bool {
+        match self {
+            Self::Operator(id, _) | Self::Flame(id, _) | Self::Stack(id, _) => job.operator(id).is_some(),
+            Self::Log(_, time, _) => {
+                job.checkpoints.iter().any(|c| (c.key.triggered_at..=c.ended_at()).contains(time.start()))
+            }
+            Self::Failure(key) => job.position(*key).is_some(),
+            Self::Process(_) => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OperatorPane {
+    #[default]
+    Subtasks,
+    OverTime,
+    Schedule,
+    Chain,
+    Flame,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ProcessPane {
+    #[default]
+    Metrics,
+    Logs,
+    Threads,
+}
+
+/// What the user has selected on a job's tabs. Going back restores it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Focus {
+    pub operator: Option<OperatorId>,
+    pub subtask: Option<u32>,
+    pub operator_pane: OperatorPane,
+    pub taskmanager: Option<Arc<str>>,
+    pub taskmanager_pane: ProcessPane,
+    pub jobmanager_pane: ProcessPane,
+}
+
+impl Focus {
+    /// Returns the tab that shows it, or `None` for a subtask whose TaskManager is unknown.
+    pub fn turn_to(&mut self, sight: &Sight, job: &Job) -> Option<Tab> {
+        let (process, pane) = match sight {
+            Sight::Operator(id, subtask) | Sight::Flame(id, subtask) => {
+                let pane = if let Sight::Flame(..) = sight { OperatorPane::Flame } else { OperatorPane::Subtasks };
+                (self.operator, self.subtask, self.operator_pane) = (Some(id.clone()), *subtask, pane);
+                return Some(Tab::Graph);
+            }
+            Sight::Process(process) => (process.clone(), ProcessPane::Metrics),
+            Sight::Log(process, ..) => (process.clone(), ProcessPane::Logs),
+            Sight::Failure(_) => (Process::JobManager, ProcessPane::Logs),
+            Sight::Stack(id, subtask) => {
+                (Process::TaskManager(job.current_taskmanager(id, *subtask)?.clone()), ProcessPane::Threads)
+            }
+        };
+        Some(match process {
+            Process::JobManager => {
+                self.jobmanager_pane = pane;
+                Tab::JobManager
+            }
+            Process::TaskManager(id) => {
+                (self.taskmanager, self.taskmanager_pane) = (Some(id), pane);
+                Tab::TaskManagers
+            }
+        })
+    }
+}

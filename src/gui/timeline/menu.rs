@@ -1,0 +1,69 @@
+//! What a right click on a subtask offers.
+
+use eframe::egui::Response;
+
+use super::lines::Cell;
+use crate::gui::command::Command;
+use crate::gui::detail_loader::Shown;
+use crate::gui::sight::Sight;
+use crate::gui::widgets::links::sight_button;
+use crate::gui::widgets::text::copy_items;
+use crate::model::{Millis, Process, Timestamp};
+
+pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Vec<Command>) {
+    response.context_menu(|ui| {
+        let (operator, subtask, checkpoint) = (&cell.rows(lane).operator, cell.subtask(lane), &lane.detail.checkpoint);
+        if let Some(id) = &subtask.taskmanager {
+            let report = subtask.report();
+            let whole =
+                report.map(|report| report.timings.end_to_end).or(checkpoint.elapsed(lane.as_of)).unwrap_or_default();
+            let phases = report
+                .into_iter()
+                .flat_map(|report| report.breakdown.phases.spans())
+                .filter(|&(_, _, length)| length > Millis::ZERO);
+            let spans = phases.map(|(phase, start, length)| (phase.name(), start, length)).chain([(
+                "all of it",
+                Millis::ZERO,
+                whole,
+            )]);
+            let at = |offset: Millis| Timestamp(checkpoint.key.triggered_at.0.saturating_add_unsigned(offset.0));
+            for (name, start, length) in spans {
+                let what = format!("{name} of subtask {} in checkpoint {}", subtask.index, checkpoint.key.id)
+                    .replace("all of it of ", "");
+                let sight =
+                    Sight::Log(Process::TaskManager(id.clone()), at(start)..=at(start.saturating_add(length)), what);
+                sight_button(
+                    ui,
+                    &format!("Log during {name} ({length})"),
+                    &format!("Open the log of {id} at that time"),
+                    sight,
+                    commands,
+                );
+            }
+            ui.separator();
+        }
+        let (id, index) = (|| operator.id.clone(), subtask.index);
+        sight_button(
+            ui,
+            "Its records and load",
+            "Open it in the Graph tab",
+            Sight::Operator(id(), Some(index)),
+            commands,
+        );
+        sight_button(ui, "Its stack now", "Take a thread dump of its TaskManager", Sight::Stack(id(), index), commands);
+        sight_button(
+            ui,
+            "Its flame graph",
+            "Sample its thread for about 5 s",
+            Sight::Flame(id(), Some(index)),
+            commands,
+        );
+        ui.separator();
+        let names = [
+            ("operator name", Some(operator.name.full())),
+            ("vertex id", Some(&*operator.id)),
+            ("TaskManager id", subtask.taskmanager.as_deref()),
+        ];
+        copy_items(ui, &names, commands);
+    });
+}

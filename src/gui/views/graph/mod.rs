@@ -1,0 +1,146 @@
+//! The Graph tab: the job graph above, and the selected operator below.
+
+mod canvas;
+mod flame;
+mod flame_chart;
+mod layout;
+mod operator;
+mod over_time;
+mod readings;
+mod schedule;
+mod subtasks;
+
+use eframe::egui::Ui;
+
+use self::canvas::{Canvas, Colouring, Scene};
+use self::layout::Layout;
+use self::operator::OperatorView;
+use self::readings::Readings;
+use super::Env;
+use crate::analysis::diagnosis::{Diagnosis, Kind};
+use crate::gui::command::Action;
+use crate::gui::load::Load;
+use crate::gui::memo::{Memo, Same};
+use crate::gui::sight::{Focus, Sight};
+use crate::gui::theme::Palette;
+use crate::gui::widgets::controls::{action_button, choice, filter_field};
+use crate::gui::widgets::layout::{bar, caption, card, message, take, title};
+use crate::gui::widgets::marks::legend_entry;
+use crate::gui::widgets::splitter::Splitter;
+use crate::model::{Job, Operator, OperatorId, counted};
+use crate::watch::Inspector;
+
+/// Of the height, for a job of many operators and for one whose operators are in a single line.
+const GRAPH_SHARE: f32 = 0.5;
+const LINE_GRAPH_POINTS: f32 = 190.0;
+
+#[derive(Default)]
+pub struct GraphView {
+    colouring: Colouring,
+    search: String,
+    layout: Load<Vec<Same<Operator>>, Layout>,
+    readings: Memo<Same<Job>, Readings>,
+    canvas: Canvas,
+    splitter: Splitter,
+    operator: Option<(OperatorId, OperatorView)>,
+}
+
+impl GraphView {
+    pub fn fit(&mut self) {
+        self.canvas.fit();
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        inspector: &Inspector,
+        diagnosis: Option<&Diagnosis>,
+        focus: &mut Focus,
+        errand: Option<Sight>,
+        env: &mut Env<'_>,
+    ) {
+        let job = &inspector.job;
+        let cause = diagnosis
+            .and_then(|diagnosis| diagnosis.findings.iter().find(|f| f.kind.is_cause() && f.place.operator.is_some()));
+        let cause_id = cause.and_then(|finding| finding.place.operator.as_ref());
+        let chosen = focus.operator.as_ref().or(cause_id).and_then(|id| job.operator(id));
+        let Some(operator) = chosen.or(job.operators.first()).cloned() else {
+            let rect = take(ui, ui.available_height());
+            return card(ui, "empty", rect, |ui| {
+                message(ui, "No graph yet", "Flink has not planned this job's operators.", |_| ())
+            });
+        };
+        let layout = self.layout.follow(job.operators.iter().map(Same::new).collect(), env, || {
+            let operators = job.operators.clone();
+            move || Ok(Layout::of(&operators))
+        });
+        let is_line =
+            job.operators.windows(2).all(|pair| pair[1].inputs.iter().map(|input| &input.from).eq([&pair[0].id]));
+        let usual = if is_line { LINE_GRAPH_POINTS } else { ui.available_height() * GRAPH_SHARE };
+        let rect = self.splitter.take(ui, usual, LINE_GRAPH_POINTS * 0.7);
+        card(ui, "graph", rect, |ui| {
+            bar(ui, self, |ui, view| view.controls(ui, job, env), |ui, view| view.legend(ui));
+            let Some(layout) = &layout else { return message(ui, "Laying out the graph…", "", |_| ()) };
+            let is_bottleneck =
+                cause.is_some_and(|f| matches!(f.kind, Kind::Backpressure | Kind::DataSkew | Kind::StuckSubtask));
+            let scene = Scene {
+                layout,
+                readings: self.readings.get(Same::new(job), || Readings::of(job)),
+                colouring: self.colouring,
+                selected: &operator.id,
+                cause: cause_id.map(|id| (id, if is_bottleneck { "bottleneck" } else { "cause" })),
+                search: &self.search,
+            };
+            if let Some(id) = self.canvas.show(ui, &scene) {
+                (focus.operator, focus.subtask) = (Some(id), None);
+                ui.ctx().request_repaint();
+            }
+        });
+
+        self.operator.take_if(|(id, _)| *id != operator.id);
+        let (_, view) = self.operator.get_or_insert_with(|| (operator.id.clone(), OperatorView::default()));
+        let rect = take(ui, ui.available_height());
+        card(ui, "operator", rect, |ui| view.show(ui, inspector, &operator, focus, errand, env));
+    }
+
+    fn controls(&mut self, ui: &mut Ui, job: &Job, env: &mut Env<'_>) {
+        title(ui, counted(job.operators.len(), "operator"));
+        choice(ui, "Colour by", &mut self.colouring, [Colouring::Load, Colouring::CriticalPath], |colouring| {
+            if *colouring == Colouring::Load { "By busy and backpressured" } else { "By share of the critical path" }
+                .to_owned()
+        });
+        filter_field(ui, &mut self.search, "Find operators", true)
+            .on_hover_text("Dims the operators whose names lack these words, and moves to the first that has them.");
+        action_button(ui, Action::Fit, env.commands);
+        if self.colouring == Colouring::Load
+            && job.load.values().any(|load| !load.is_recent && load.subtasks.iter().any(|s| s.utilisation.is_some()))
+        {
+            caption(ui, "Shares of the time since each attempt began");
+        }
+    }
+
+    fn legend(&self, ui: &mut Ui) {
+        let palette = Palette::of(ui);
+        if self.colouring == Colouring::Load {
+            legend_entry(
+                ui,
+                "backpressured",
+                palette.accent,
+                "Waiting for a later operator to take its output. Of its worst subtask.",
+            );
+            legend_entry(
+                ui,
+                "busy",
+                palette.warning,
+                "Processing. Of its busiest subtask. A source may count waiting for input as work.",
+            );
+        } else {
+            legend_entry(
+                ui,
+                "critical path",
+                palette.warning,
+                "Its share of what the last ten checkpoints waited for.",
+            );
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! An operator's load, as it was recorded.
+
+use eframe::egui::Ui;
+
+use crate::gui::load::Load;
+use crate::gui::memo::Same;
+use crate::gui::theme::Palette;
+use crate::gui::views::Env;
+use crate::gui::widgets::layout::{bar, caption, message};
+use crate::gui::widgets::marks::legend_entry;
+use crate::gui::widgets::time_plot::{Backdrop, Samples, Series, TimePlot, Unit, thin_out};
+use crate::model::{Job, Operator, Timestamp};
+use crate::watch::{Inspector, load_series};
+
+#[derive(Default)]
+pub struct OverTimePane {
+    subtask: Option<u32>,
+    plotted: Load<Same<Job>, ([Samples; 3], Backdrop)>,
+}
+
+impl OverTimePane {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        inspector: &Inspector,
+        operator: &Operator,
+        subtask: Option<u32>,
+        env: &mut Env<'_>,
+    ) {
+        if self.subtask != subtask {
+            *self = Self { subtask, plotted: Load::default() };
+        }
+        let plotted = self.plotted.follow(Same::new(&inspector.job), env, || {
+            let (Inspector { recording, job, .. }, id, parallelism) =
+                (inspector.clone(), operator.id.clone(), operator.parallelism);
+            move || {
+                let series = load_series(&recording, id, parallelism, subtask)?;
+                let thousandths = |n: usize| {
+                    series
+                        .iter()
+                        .filter_map(|(at, shares)| Some((*at, (shares[n]? * 1e3).round() as u64)))
+                        .collect::<Samples>()
+                };
+                let times: Vec<Timestamp> = series.iter().map(|(at, _)| *at).collect();
+                Ok(([0, 1, 2].map(|n| thin_out(&thousandths(n))), Backdrop::of_samples(&job, &times)))
+            }
+        });
+        let Some((samples, backdrop)) = plotted.as_deref() else {
+            return message(ui, self.plotted.problem.as_deref().unwrap_or("Reading the samples…"), "", |_| ());
+        };
+        if samples.iter().all(Vec::is_empty) {
+            let why =
+                "They are sampled while a running job is watched, and Flink may have none yet. An archive has none.";
+            return message(ui, "No samples were recorded", why, |_| ());
+        }
+        let palette = Palette::of(ui);
+        let lines = [("busy", palette.warning), ("backpressured", palette.accent), ("idle", palette.weak)];
+        let series: Vec<Series<'_>> =
+            lines.into_iter().zip(samples).map(|((name, color), samples)| Series { name, color, samples }).collect();
+        let whose = if subtask.is_some() {
+            "Of this subtask"
+        } else {
+            "The most that any subtask was busy or backpressured, and the least idle"
+        };
+        bar(
+            ui,
+            &mut (),
+            |ui, _| caption(ui, format!("{whose}. Slow and failed checkpoints are shaded.")),
+            |ui, _| {
+                series.iter().rev().for_each(|line| {
+                    legend_entry(ui, line.name, line.color, "A share of the minute before each sample.")
+                });
+            },
+        );
+        TimePlot { name: "load", unit: Unit::Share, series: &series, failures: &[], backdrop, span: None, job: None }
+            .show(ui, env.clock);
+    }
+}

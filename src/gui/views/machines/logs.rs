@@ -1,0 +1,276 @@
+//! A JVM's log, at a moment or at a failed checkpoint.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use eframe::egui::{Ui, vec2};
+
+use super::log_files::{confirm, is_large, list};
+use crate::flink::{Log, LogFile, LoggedFailure, Redactor, Zone};
+use crate::gui::clock::Clock;
+use crate::gui::load::Load;
+use crate::gui::memo::Same;
+use crate::gui::sight::Sight;
+use crate::gui::theme::{self, Palette};
+use crate::gui::views::Env;
+use crate::gui::views::attaching::AttachButton;
+use crate::gui::widgets::controls::{primary_button, progress_bar};
+use crate::gui::widgets::layout::{bar, caption, message, take};
+use crate::gui::widgets::links::link_row;
+use crate::gui::widgets::text::{Ink, announce, copy_menu, long_text};
+use crate::gui::widgets::text_view::TextView;
+use crate::gui::widgets::virtual_rows::VirtualRows;
+use crate::model::{Bytes, Job, Process, TimeRange, counted};
+use crate::store::Progress;
+use crate::watch::{Inspector, MAX_ATTACHED_LOG_BYTES};
+
+/// What the user came for, as found in one log.
+#[derive(Default)]
+struct Found {
+    marked: Vec<Range<usize>>,
+    line: usize,
+    says: String,
+    links: Vec<(String, Sight)>,
+}
+
+#[derive(Default)]
+pub struct LogsPane {
+    files: Load<(), Vec<LogFile>>,
+    file_rows: VirtualRows,
+    /// By name, to open once the files have been listed afresh. Empty is the first.
+    wanted: Option<String>,
+    to_confirm: Option<LogFile>,
+    log: Load<String, Log>,
+    download: Progress,
+    errand: Option<Sight>,
+    found: Load<(Same<Log>, Option<Sight>), Found>,
+    revealed: Option<Same<Found>>,
+    text: TextView,
+    attach: AttachButton<Log>,
+}
+
+impl LogsPane {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        inspector: &Inspector,
+        process: &Process,
+        errand: Option<Sight>,
+        env: &mut Env<'_>,
+    ) {
+        self.files.poll(env);
+        self.log.poll(env);
+        if let Some(errand) = errand {
+            // The log at hand will do if it reaches to then.
+            let until = match &errand {
+                Sight::Log(_, time, _) => Some(*time.end()),
+                Sight::Failure(key) => inspector.job.checkpoint(*key).map(|checkpoint| checkpoint.ended_at()),
+                _ => None,
+            };
+            if !self
+                .log
+                .value
+                .as_ref()
+                .and_then(|log| log.span())
+                .zip(until)
+                .is_some_and(|(span, until)| span.contains(&until))
+            {
+                (self.log, self.wanted) = (Load::default(), Some(String::new()));
+                self.files.cancel();
+            }
+            (self.errand, self.found) = (Some(errand), Load::default());
+        }
+        if self.files.key().is_none() {
+            self.files.start((), env, inspector.clone().log_files(process.clone()));
+        }
+        if let Some((files, name)) = self.files.value.clone().zip(self.wanted.take_if(|_| !self.files.is_pending())) {
+            files
+                .iter()
+                .find(|file| name.is_empty() || file.name == name)
+                .into_iter()
+                .for_each(|file| self.choose(file, inspector, env));
+        }
+
+        if let Some(file) = self.to_confirm.clone() {
+            if let Some(is_agreed) = confirm(ui, &file, process) {
+                self.to_confirm = None;
+                is_agreed.then(|| self.fetch(file, inspector, env));
+                ui.ctx().request_repaint();
+            }
+        } else if self.log.is_pending() {
+            message(ui, "Downloading…", self.log.key().cloned().unwrap_or_default().as_str(), |ui| {
+                progress_bar(ui, "Reading", self.download.share());
+                ui.button("Cancel").clicked().then(|| self.log.cancel());
+            });
+        } else if let Some(log) = self.log.value.clone() {
+            self.read(ui, &log, inspector, env);
+        } else {
+            self.list_files(ui, env);
+        }
+    }
+
+    fn choose(&mut self, file: &LogFile, inspector: &Inspector, env: &mut Env<'_>) {
+        match inspector.client.is_some() && is_large(file) {
+            true => self.to_confirm = Some(file.clone()),
+            false => self.fetch(file.clone(), inspector, env),
+        }
+    }
+
+    fn fetch(&mut self, file: LogFile, inspector: &Inspector, env: &mut Env<'_>) {
+        self.download = Progress::default();
+        self.log.start(file.name.clone(), env, inspector.clone().log(file, self.download.clone()));
+    }
+
+    fn list_files(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
+        match (self.files.problem.clone().or(self.log.problem.clone()), self.files.value.clone()) {
+            (Some(problem), _) => message(
+                ui,
+                "Cannot read the log",
+                &format!("{problem} A process that logs only to its console, as in many containers, has no file."),
+                |ui| {
+                    if primary_button(ui, "List the files again").clicked() {
+                        (self.files, self.log) = Default::default();
+                        ui.ctx().request_repaint();
+                    }
+                },
+            ),
+            (None, Some(files)) if files.is_empty() => {
+                message(
+                    ui,
+                    "No log was attached",
+                    "A snapshot holds a log only if it was attached while the job was open live.",
+                    |_| (),
+                );
+            }
+            (None, Some(files)) if self.wanted.is_none() => {
+                if let Some(file) = list(ui, &mut self.file_rows, &files, env) {
+                    self.wanted = Some(file.name.clone());
+                    self.files.cancel();
+                    ui.ctx().request_repaint();
+                }
+            }
+            _ => message(ui, "Listing the files…", "", |_| ()),
+        }
+    }
+
+    fn read(&mut self, ui: &mut Ui, log: &Arc<Log>, inspector: &Inspector, env: &mut Env<'_>) {
+        let (redactor, palette) = (inspector.redactor(), Palette::of(ui));
+        if self.found.key().is_some_and(|(of, _)| *of != Same::new(log)) {
+            self.found = Load::default();
+        }
+        let found = self.found.follow((Same::new(log), self.errand.clone()), env, || {
+            let (log, errand, job, clock, redactor) =
+                (log.clone(), self.errand.clone(), inspector.job.clone(), env.clock.clone(), redactor.clone());
+            move || Ok(find(&log, errand, &job, &clock, &redactor))
+        });
+        self.text.set_text(&log.text, env);
+        if let Some(found) = found.as_ref().filter(|found| self.revealed.replace(Same::new(found)) != self.revealed) {
+            self.text.reveal(found.line);
+        }
+
+        let left = |ui: &mut Ui, pane: &mut Self| {
+            if ui.button("Files").on_hover_text("Back to the list of files").clicked() {
+                (pane.files, pane.log) = Default::default();
+                ui.ctx().request_repaint();
+            }
+            pane.text.search_controls(ui, "Search the log");
+            let size = Bytes(log.text.offset_of(log.text.line_count()) as u64);
+            caption(
+                ui,
+                pane.log.problem.clone().unwrap_or(format!("{} · {size} · {}", log.file.name, describe_zone(log.zone))),
+            );
+        };
+        bar(ui, self, left, |ui, pane| {
+            let (line, limit) = (pane.text.top_line(), Bytes(MAX_ATTACHED_LOG_BYTES as u64));
+            let remark = format!(
+                "Secrets that Barrierscope recognises are removed. Of a larger log, the {limit} around these lines are kept."
+            );
+            pane.attach
+                .show(ui, inspector, Same::new(log), &remark, env, |inspector| inspector.attach_log(log.clone(), line));
+            if inspector.client.is_some() && ui.button("Reload").on_hover_text("Download it again").clicked() {
+                pane.wanted = Some(log.file.name.clone());
+                pane.files.cancel();
+                ui.ctx().request_repaint();
+            }
+        });
+        if let Some(found) = found.as_ref().filter(|found| !found.says.is_empty()) {
+            let strip = take(ui, if found.links.is_empty() { 30.0 } else { 50.0 }).shrink2(vec2(0.0, 3.0));
+            ui.painter().rect_filled(strip, 4.0, theme::tint(palette.warning));
+            let (upper, lower) = strip.shrink2(vec2(8.0, 0.0)).split_top_bottom_at_y(strip.top() + 24.0);
+            let painted = Ink::new(theme::strong(13.0), palette.text).left(ui.painter(), upper, &found.says);
+            announce(ui, painted, "found", || found.says.clone());
+            let response = ui
+                .interact(painted, ui.make_persistent_id("copy"), eframe::egui::Sense::CLICK)
+                .on_hover_ui(|ui| long_text(ui, &found.says));
+            copy_menu(&response, &[("text", Some(&found.says))], env.commands);
+            link_row(ui, lower.translate(vec2(0.0, -3.0)), found.links.clone(), env.commands);
+        }
+        self.text.show(ui, found.as_ref().map_or(&[], |found| &found.marked), Some(&redactor), env);
+    }
+}
+
+fn describe_zone(zone: Zone) -> String {
+    let name = |offset_ms: i64| match offset_ms / 60_000 {
+        0 => "UTC".to_owned(),
+        minutes => {
+            format!("UTC{}{:02}:{:02}", if minutes < 0 { '−' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
+        }
+    };
+    match zone {
+        Zone::Written => "its times name their zone".to_owned(),
+        Zone::Measured(offset_ms) => format!("its times are in {}", name(offset_ms)),
+        Zone::Assumed(offset_ms) => format!("its times are assumed to be in {}, without summer time", name(offset_ms)),
+        Zone::Untimed => "no dates found".to_owned(),
+    }
+}
+
+fn find(log: &Log, errand: Option<Sight>, job: &Job, clock: &Clock, redactor: &Redactor) -> Found {
+    let at_end = Found { line: log.text.line_count(), ..Found::default() };
+    let begins_after = |time: &TimeRange| {
+        let start = *log.span().filter(|span| span.start() > time.end())?.start();
+        Some(format!("This file begins only at {}. Try an older one under Files.", clock.full(start)))
+    };
+    match errand {
+        Some(Sight::Log(..)) if log.zone == Zone::Untimed => {
+            Found { says: "This file's lines have no dates, so the moment cannot be found in it.".to_owned(), ..at_end }
+        }
+        Some(Sight::Log(_, time, what)) => {
+            let lines = log.lines_during(&time);
+            let when = format!("{what}, {} from {}", time.end().since(*time.start()), clock.full(*time.start()));
+            let says = match lines.len() {
+                0 => begins_after(&time).unwrap_or(format!("Nothing was logged during {when}.")),
+                count => format!("Marked: the {} during {when}.", counted(count, "line")),
+            };
+            Found { line: lines.start, marked: vec![lines], says, links: Vec::new() }
+        }
+        Some(Sight::Failure(key)) => {
+            let Some(checkpoint) = job.checkpoint(key) else { return at_end };
+            let LoggedFailure { entries, root_cause, declined_by } = LoggedFailure::find(log, job, checkpoint);
+            let says = match (&root_cause, entries.is_empty()) {
+                (Some((_, cause)), _) => format!("Checkpoint {} failed: {}", key.id, redactor.redact_text(cause)),
+                (None, false) => format!("The lines about checkpoint {} are marked. They give no cause.", key.id),
+                (None, true) => begins_after(&(key.triggered_at..=checkpoint.ended_at()))
+                    .unwrap_or(format!("This file says nothing of checkpoint {}.", key.id)),
+            };
+            let links = declined_by.into_iter().flat_map(|subtask| {
+                let machine = subtask.taskmanager.clone().map(|id| {
+                    let time = key.triggered_at..=checkpoint.ended_at();
+                    (
+                        format!("The log of {id} at that time"),
+                        Sight::Log(Process::TaskManager(id), time, format!("checkpoint {}", key.id)),
+                    )
+                });
+                [(
+                    format!("Declined by {} subtask {}", job.operator_label(&subtask.operator), subtask.index),
+                    Sight::subtask(&subtask),
+                )]
+                .into_iter()
+                .chain(machine)
+            });
+            let line =
+                root_cause.map(|(line, _)| line).or(entries.last().map(|entry| entry.start)).unwrap_or(at_end.line);
+            Found { line, marked: entries, says, links: links.collect() }
+        }
+        _ => at_end,
+    }
+}

@@ -1,0 +1,225 @@
+//! A thread dump: its stacks on the left, and the chosen one on the right.
+
+use std::sync::Arc;
+
+use eframe::egui::{Ui, UiBuilder, vec2};
+
+use crate::analysis::threads::{StackGroup, by_stack, is_own_code, subtask_of};
+use crate::gui::command::Command;
+use crate::gui::load::Load;
+use crate::gui::memo::{Memo, Same};
+use crate::gui::sight::Sight;
+use crate::gui::theme::{self, Palette};
+use crate::gui::views::Env;
+use crate::gui::views::attaching::AttachButton;
+use crate::gui::widgets::controls::{filter_field, primary_button};
+use crate::gui::widgets::layout::{bar, caption, message, split, take};
+use crate::gui::widgets::links::link_row;
+use crate::gui::widgets::table::{Column, Grid, HEADER_HEIGHT, ROW_HEIGHT};
+use crate::gui::widgets::text::{Ink, announce, long_text};
+use crate::gui::widgets::text_view::TextView;
+use crate::gui::widgets::virtual_rows::VirtualRows;
+use crate::model::{Job, OperatorId, Process, Text, Thread, counted, thousands};
+use crate::watch::{Inspected, Inspector};
+
+const LINKED_SUBTASKS: usize = 4;
+
+type Dump = Inspected<Vec<Thread>>;
+
+#[derive(Default)]
+pub struct ThreadsPane {
+    dump: Load<(), Dump>,
+    search: String,
+    groups: Memo<(Same<Dump>, String), Arc<[StackGroup]>>,
+    /// The subtask that the user came for.
+    wanted: Option<(OperatorId, u32)>,
+    /// A thread's name, which outlasts a new dump.
+    chosen: Option<String>,
+    rows: VirtualRows,
+    stack: Memo<(Same<Dump>, usize, String), Arc<Text>>,
+    text: TextView,
+    attach: AttachButton<Dump>,
+}
+
+impl ThreadsPane {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        inspector: &Inspector,
+        process: &Process,
+        errand: Option<Sight>,
+        env: &mut Env<'_>,
+    ) {
+        let is_live = inspector.client.is_some();
+        let mut is_asked_for = !is_live && self.dump.key().is_none();
+        if let Some(Sight::Stack(operator, index)) = errand {
+            (*self, is_asked_for) = (Self { wanted: Some((operator, index)), ..Self::default() }, true);
+        }
+        self.dump.poll(env);
+        match (self.dump.value.clone(), self.dump.problem.clone()) {
+            (Some(dump), _) => is_asked_for |= self.read(ui, &dump, inspector, env),
+            _ if self.dump.is_pending() || is_asked_for => message(ui, "Taking a thread dump…", "", |_| ()),
+            (None, problem) => {
+                let why = "It pauses the JVM for a moment, so it is taken only when you ask.";
+                let old = if *process == Process::JobManager && problem.is_some() && is_live {
+                    " A JobManager gives one since Flink 1.15."
+                } else {
+                    ""
+                };
+                message(ui, "No thread dump", &format!("{}{old}", problem.as_deref().unwrap_or(why)), |ui| {
+                    is_asked_for = is_live && primary_button(ui, "Take a thread dump").clicked();
+                });
+            }
+        }
+        if is_asked_for {
+            self.dump.start((), env, inspector.clone().threads(process.clone()));
+            ui.ctx().request_repaint();
+        }
+    }
+
+    /// Returns whether the user wants a new one.
+    fn read(&mut self, ui: &mut Ui, dump: &Arc<Dump>, inspector: &Inspector, env: &mut Env<'_>) -> bool {
+        let (job, threads, mut wants_another) = (&inspector.job, &dump.value, false);
+        let taken =
+            format!("{} at {}", counted(threads.len(), "thread"), env.clock.near(dump.answer.fetched_at, job.as_of));
+        let left = |ui: &mut Ui, pane: &mut Self| {
+            filter_field(ui, &mut pane.search, "Search threads", true)
+                .on_hover_text("Words match names, states and frames.");
+            caption(ui, pane.dump.problem.clone().unwrap_or(taken));
+        };
+        bar(ui, self, left, |ui, pane| {
+            pane.attach
+                .show(ui, inspector, Same::new(dump), "", env, |inspector| inspector.attach(dump.answer.clone()));
+            wants_another = inspector.client.is_some()
+                && ui.button("Take another").on_hover_text("A stack that stays the same is stuck.").clicked();
+        });
+        let groups = self
+            .groups
+            .get((Same::new(dump), self.search.clone()), || by_stack(threads, job, &self.search).into())
+            .clone();
+        if let Some((id, index)) = &self.wanted {
+            let mut named = threads
+                .iter()
+                .filter(|thread| job.operator(id).and_then(|operator| subtask_of(thread, operator)) == Some(*index));
+            let Some(thread) = named.clone().next_back() else {
+                let text =
+                    format!("{} subtask {index} may be restarting, or have moved or ended.", job.operator_label(id));
+                message(ui, "Its thread is not in this dump", &text, |ui| {
+                    drop(self.wanted.take_if(|_| ui.button("Show all threads").clicked()))
+                });
+                return wants_another;
+            };
+            // Several threads of one name are another job's too, or an attempt that will not end. They are all shown.
+            if named.nth(1).is_some() {
+                self.search = thread.name.split(")#").next().unwrap_or_default().to_owned();
+            }
+            let row = groups.iter().position(|group| group.threads.iter().any(|&n| threads[n].name == thread.name));
+            self.rows.center_on(row.unwrap_or(0), ROW_HEIGHT, ui.available_height() - HEADER_HEIGHT);
+            (self.chosen, self.wanted) = (Some(thread.name.clone()), None);
+            ui.ctx().request_repaint();
+        }
+        let is_chosen = |n: &&usize| Some(&threads[**n].name) == self.chosen.as_ref();
+        let chosen =
+            groups.iter().enumerate().find_map(|(row, group)| Some((row, *group.threads.iter().find(is_chosen)?)));
+        let Some((row, thread)) = chosen.or(groups.first().map(|group| (0, group.threads[0]))) else {
+            message(ui, "No thread matches", "", |_| ());
+            return wants_another;
+        };
+        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.35]);
+        self.list(&mut ui.new_child(UiBuilder::new().id_salt("stacks").max_rect(left)), threads, &groups, row);
+        self.stack(
+            &mut ui.new_child(UiBuilder::new().id_salt("stack").max_rect(right)),
+            dump,
+            &groups[row],
+            thread,
+            job,
+            env,
+        );
+        wants_another
+    }
+
+    fn list(&mut self, ui: &mut Ui, threads: &[Thread], groups: &[StackGroup], chosen: usize) {
+        let columns: [Column<()>; 4] = [
+            Column::number("Threads", 62.0).help("With this very stack."),
+            Column::text("Name", 130.0).grows().help("This job's task threads come first, and are marked."),
+            Column::text("State", 100.0),
+            Column::text("In", 110.0)
+                .grows()
+                .help("The innermost frame of the job's own code, or else the innermost of all."),
+        ];
+        let grid = Grid::with_header(ui, &columns, None);
+        self.rows.show(ui, groups.len(), ROW_HEIGHT, |ui, window| {
+            for n in window.rows.clone() {
+                let (group, mut row) =
+                    (&groups[n], grid.clickable_row(ui, window.row_rect(n), ui.make_persistent_id(n), n == chosen));
+                let first = &threads[group.threads[0]];
+                row.text(&thousands(group.threads.len() as u64));
+                let name = if group.tasks > 0 { format!("Task: {}", first.name) } else { first.name.clone() };
+                let ink = Ink::new(if group.tasks > 0 { theme::strong(13.0) } else { theme::body() }, row.palette.text);
+                let cell = row.cell(&name);
+                ink.left(row.painter, cell, &ink.fit_ends(row.painter, &name, cell.width()));
+                row.colored(
+                    &first.state.to_lowercase().replace('_', " "),
+                    if first.state == "BLOCKED" { row.palette.warning } else { row.palette.weak },
+                );
+                let frame = first.frames.iter().find(|frame| is_own_code(frame)).or(first.frames.first());
+                let method = frame.and_then(|frame| frame.split('(').next()?.rsplit('/').next()).unwrap_or_default();
+                row.weak(method.rmatch_indices('.').nth(1).map_or(method, |(dot, _)| &method[dot + 1..]));
+                if row.finish(ui).on_hover_ui_at_pointer(|ui| long_text(ui, &first.name)).clicked() {
+                    self.chosen = Some(first.name.clone());
+                    ui.ctx().request_repaint();
+                }
+            }
+        });
+    }
+
+    fn stack(&mut self, ui: &mut Ui, dump: &Arc<Dump>, group: &StackGroup, shown: usize, job: &Job, env: &mut Env<'_>) {
+        let threads = &dump.value;
+        let others = || group.threads.iter().filter(|&&n| n != shown).map(|&n| &threads[n]);
+        let text = self.stack.get((Same::new(dump), shown, self.search.clone()), || {
+            let names: String = others().map(|thread| format!("\n\t{}", thread.name)).collect();
+            Arc::new(Text::new(format!(
+                "{}{}{names}",
+                threads[shown].text,
+                if names.is_empty() { "" } else { "\n\nWith the same stack:" }
+            )))
+        });
+        self.text.query = self.search.split_whitespace().next().unwrap_or_default().to_owned();
+        self.text.set_text(text, env);
+
+        let link = |thread: &Thread| {
+            let operator =
+                job.operator_named(thread.task.as_ref()?.title.trim_start_matches("Legacy Source Thread - "))?;
+            let index = subtask_of(thread, operator)?;
+            Some((
+                format!("{} subtask {index}", operator.name.within(26)),
+                Sight::Operator(operator.id.clone(), Some(index)),
+            ))
+        };
+        let line = take(ui, HEADER_HEIGHT).shrink2(vec2(6.0, 0.0));
+        let copy = crate::gui::widgets::controls::link(
+            ui,
+            line.with_min_x(line.right() - 90.0),
+            theme::small(),
+            "copy",
+            "Copy the stack",
+        );
+        env.commands.extend(copy.clicked().then(|| Command::Copy(threads[shown].text.clone())));
+        let named = Ink::new(theme::small(), Palette::of(ui).weak).left(ui.painter(), line, "Stack of");
+        announce(ui, named, "stack of", || format!("Stack of {}", threads[shown].name));
+        let room = line.with_min_x(named.right() + 8.0).with_max_x(copy.rect.left() - 12.0);
+        let mut links: Vec<(String, Sight)> =
+            [&threads[shown]].into_iter().chain(others().take(LINKED_SUBTASKS - 1)).filter_map(link).collect();
+        links.dedup();
+        if links.is_empty() {
+            Ink::new(theme::small(), Palette::of(ui).text).left(ui.painter(), room, &threads[shown].name);
+        }
+        link_row(ui, room, links, env.commands);
+        let is_own = |&line: &usize| text.line(line).trim().strip_prefix("at ").is_some_and(is_own_code);
+        let own: Vec<std::ops::Range<usize>> = (0..text.line_count().min(threads[shown].frames.len() * 2 + 1))
+            .filter(is_own)
+            .map(|line| line..line + 1)
+            .collect();
+        self.text.show(ui, &own, None, env);
+    }
+}

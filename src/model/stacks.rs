@@ -1,0 +1,55 @@
+//! What a JVM's threads were doing.
+
+use super::Timestamp;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Thread {
+    pub name: String,
+    /// Java's word for it, such as `BLOCKED`.
+    pub state: String,
+    /// Innermost first.
+    pub frames: Vec<String>,
+    /// As the JVM wrote it, with its locks.
+    pub text: String,
+    pub task: Option<TaskOfThread>,
+}
+
+/// The subtask that a thread is named after.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskOfThread {
+    /// The operator's name, after any words for the thread's own job, such as "OutputFlusher for".
+    pub title: String,
+    pub subtask: u32,
+    pub parallelism: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FlameMode {
+    #[default]
+    Mixed,
+    OnCpu,
+    OffCpu,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flame {
+    Disabled,
+    Sampling,
+    Terminated,
+    Sampled(FlameGraph),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FlameGraph {
+    pub ended_at: Timestamp,
+    /// From the root down, and each from the left.
+    pub levels: Vec<Vec<FlameFrame>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FlameFrame {
+    pub name: String,
+    /// How many samples lie to its left.
+    pub start: u64,
+    pub samples: u64,
+}
