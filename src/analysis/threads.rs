@@ -59,3 +59,8 @@ pub fn is_own_code(frame: &str) -> bool {
     let method = method.split_once("$$Lambda").map_or(method, |(class, _)| class).rsplit('/').next().unwrap_or(frame);
     !PLATFORM.iter().any(|package| method.starts_with(package))
 }
+
+/// "Task.run" of "org.apache.flink.runtime.taskmanager.Task.run".
+pub fn without_package(method: &str) -> &str {
+    method.rmatch_indices('.').nth(1).map_or(method, |(dot, _)| &method[dot + 1..])
+}

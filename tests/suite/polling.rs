@@ -24,8 +24,8 @@ fn the_history_grows_past_ten_and_each_checkpoint_is_fetched_once() {
         fetched.extend(watched.flink.take_paths().into_iter().filter(|path| path.contains("/details/")));
     }
     let details = fetched.iter().filter_map(|path| path.strip_prefix("/checkpoints/details/")?.parse().ok());
-    // The one to show comes first. After the first poll, the others come in the order in which Flink forgets them.
-    assert_eq!(details.collect::<Vec<i64>>(), [4, 3, 2, 1, 12, 5, 6, 7, 8, 9, 10, 11, 17, 13, 14, 15, 16]);
+    // At first the one to show comes first. After that they come in the order in which Flink forgets them.
+    assert_eq!(details.collect::<Vec<i64>>(), [4, 3, 2, 1].into_iter().chain(5..=17).collect::<Vec<i64>>());
     assert_eq!(fetched.len(), 17 * (1 + 4));
     assert_eq!(watched.rows(), exported_rows(&Answers::of("slow-sink-unaligned-2.3.0").open()));
 

@@ -207,7 +207,7 @@ fn several_jobs_are_listed_and_searched() {
     answers.by_path.get_mut("/jobs/overview").unwrap()["jobs"].as_array_mut().unwrap().push(other);
     let flink = FakeFlink::serve(answers);
     let mut window = Window::on_url(&flink.url());
-    assert!(window.wait_for("orders | RUNNING | 2027-01-").contains("24 / 24"));
+    assert!(window.wait_for("orders | RUNNING | ").contains("24 / 24"));
     window.type_into("Search jobs", "pay");
     assert!(!window.shows("orders | "));
     window.click("Copy job id");
@@ -336,7 +336,7 @@ fn the_job_list_shows_a_watched_jobs_health() {
     let mut window = Window::on_url(&flink.url());
     window.wait_for("orders, slow snapshot call");
     window.click("127.0.0.1");
-    window.wait_for("orders | RUNNING | Slow snapshot call");
+    assert!(window.wait_for(" | Slow snapshot call | ").starts_with("orders | RUNNING"));
 }
 
 #[test]

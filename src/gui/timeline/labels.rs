@@ -205,7 +205,7 @@ pub fn group_header(
     if is_cause {
         cause_tag(painter, rect.with_min_x(painted.right() + 10.0), palette);
     }
-    if !group.key.is_empty() {
+    let title_link = (!group.key.is_empty()).then(|| {
         let sight = || {
             if group.operator.is_some() {
                 Sight::Operator(group.key.clone(), None)
@@ -214,13 +214,15 @@ pub fn group_header(
             }
         };
         quiet_link(ui, painted, ("group", number), || title.clone(), sight, commands)
-            .on_hover_ui_at_pointer(|ui| long_text(ui, full_name));
-    }
+            .on_hover_ui_at_pointer(|ui| long_text(ui, full_name))
+    });
 
     let id = Some(&*group.key).filter(|key| !key.is_empty());
-    match group.operator {
-        Some(_) => copy_menu(&response, &[("operator name", Some(full_name)), ("vertex id", id)], commands),
-        None => copy_menu(&response, &[("TaskManager id", id)], commands),
+    for part in [&response].into_iter().chain(&title_link) {
+        match group.operator {
+            Some(_) => copy_menu(part, &[("operator name", Some(full_name)), ("vertex id", id)], commands),
+            None => copy_menu(part, &[("TaskManager id", id)], commands),
+        }
     }
     let explained = response.on_hover_ui_at_pointer(|ui| {
         long_text(ui, full_name);

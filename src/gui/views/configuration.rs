@@ -40,7 +40,7 @@ impl ConfigurationView {
             .listed
             .get((Same::new(job), search.clone()), || Arc::new((settings(job, &search), options(job, &search))))
             .clone();
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.45]);
+        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.4]);
         card(ui, "settings", left, |ui| settings_table(ui, &listed.0, job));
         card(ui, "options", right, |ui| self.options_table(ui, &listed.1, job, env));
     }
@@ -155,7 +155,7 @@ fn settings_table(ui: &mut Ui, settings: &[(Setting, Option<String>)], job: &Job
     };
     bar(ui, &mut (), heading, |_, _| ());
     let grid =
-        Grid::with_header::<()>(ui, &[Column::text("Setting", 184.0), Column::text("Value", 200.0).grows()], None);
+        Grid::with_header::<()>(ui, &[Column::text("Setting", 170.0), Column::text("Value", 212.0).grows()], None);
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         for (setting, was) in settings {
             let rect = take(ui, ROW_HEIGHT);

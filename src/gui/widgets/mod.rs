@@ -5,6 +5,7 @@ pub mod layout;
 pub mod links;
 pub mod marks;
 pub mod range_picker;
+pub mod scrollbar;
 pub mod sparkline;
 pub mod splitter;
 pub mod table;

@@ -217,19 +217,15 @@ impl Row<'_> {
         }
     }
 
-    /// With a bar behind it, of `share` of the cell's width.
+    /// With a bar under it, of `share` of the cell's width.
     pub fn gauge(&mut self, text: &str, share: Option<f32>, color: Color32) {
         let next = self
             .cells
             .as_slice()
             .first()
-            .map(|&(span, _)| Rect::from_x_y_ranges(span, self.rect.y_range()).shrink2(vec2(0.0, 3.0)));
+            .map(|&(span, _)| Rect::from_x_y_ranges(span, self.rect.bottom() - 4.5..=self.rect.bottom() - 2.0));
         if let Some((cell, share)) = next.filter(Rect::is_positive).zip(share) {
-            self.painter.rect_filled(
-                cell.with_min_x(cell.right() - cell.width() * share.clamp(0.0, 1.0)),
-                2.0,
-                color.gamma_multiply(0.3),
-            );
+            self.painter.rect_filled(cell.with_min_x(cell.right() - cell.width() * share.clamp(0.0, 1.0)), 1.0, color);
         }
         self.text(text);
     }

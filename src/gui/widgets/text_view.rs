@@ -1,11 +1,12 @@
 //! Shows a text of any length, with search. Only the lines in view cost anything.
 
+use super::scrollbar::{SCROLLBAR_POINTS, scrollbar};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::text::{LayoutJob, TextFormat};
-use eframe::egui::{Button, Event, Key, Rect, Sense, Ui, pos2};
+use eframe::egui::{Button, Event, Key, Rect, Sense, Ui, Vec2, pos2};
 use regex::bytes::Regex;
 
 use super::controls::filter_field;
@@ -20,8 +21,7 @@ use crate::gui::views::Env;
 use crate::model::{Text, counted, thousands};
 
 const ROW_HEIGHT: f32 = 16.0;
-const SCROLLBAR_POINTS: f32 = 10.0;
-const MIN_THUMB_POINTS: f32 = 24.0;
+
 const ROWS_ABOVE_REVEALED: f64 = 3.0;
 /// A longer line is cut on screen, and whole when copied.
 const MAX_LINE_CHARS: usize = 1_000;
@@ -139,7 +139,7 @@ impl TextView {
             .map(|line| only.map_or(line, |lines| lines.partition_point(|&other| (other as usize) < line)));
         self.scroll(ui, rect, rows, revealed_row);
 
-        let body = rect.with_max_x(rect.right() - SCROLLBAR_POINTS);
+        let body = Rect::from_min_max(rect.min, rect.max - Vec2::splat(SCROLLBAR_POINTS));
         let response = ui.interact(body, ui.make_persistent_id("text"), Sense::CLICK | Sense::DRAG);
         if let Some(pointer) = response
             .interact_pointer_pos()
@@ -189,7 +189,9 @@ impl TextView {
                 format!("{}{shown}", if is_marked { "Marked: " } else { "" })
             });
         }
-        self.left_points = self.left_points.min(widest + gutter_end + 20.0 - body.right()).max(0.0);
+        let track = Rect::from_x_y_ranges(gutter_end..=body.right(), rect.bottom() - SCROLLBAR_POINTS..=rect.bottom());
+        self.left_points =
+            scrollbar(ui, track, 0, self.left_points.into(), track.width().into(), f64::from(widest + 20.0)) as f32;
 
         let copied = |lines: Range<usize>| {
             let rows = only.map_or(lines.clone(), |only| {
@@ -213,7 +215,7 @@ impl TextView {
 
     /// The wheel, the paging keys and the scrollbar.
     fn scroll(&mut self, ui: &Ui, rect: Rect, rows: usize, revealed_row: Option<usize>) {
-        let page = f64::from(rect.height() / ROW_HEIGHT);
+        let page = f64::from((rect.height() - SCROLLBAR_POINTS) / ROW_HEIGHT);
         let last_top = (rows as f64 - page).max(0.0);
         if ui.rect_contains_pointer(rect) {
             let wheel = ui.input(|input| input.smooth_scroll_delta());
@@ -225,23 +227,8 @@ impl TextView {
                 self.top_row += step;
             }
         }
-        let track = rect.with_min_x(rect.right() - SCROLLBAR_POINTS);
-        let thumb_points = (track.height() * (page / rows as f64) as f32).max(MIN_THUMB_POINTS).min(track.height());
-        let travel = (track.height() - thumb_points).max(1.0);
-        let bar = ui.interact(track, ui.make_persistent_id("scrollbar"), Sense::CLICK | Sense::DRAG);
-        if let Some(pointer) = bar.interact_pointer_pos() {
-            self.top_row = f64::from((pointer.y - track.top() - thumb_points / 2.0) / travel) * last_top;
-        }
-        self.top_row = revealed_row.map_or(self.top_row, |row| row as f64 - ROWS_ABOVE_REVEALED).clamp(0.0, last_top);
-        if last_top > 0.0 {
-            let top = track.top() + travel * (self.top_row / last_top) as f32;
-            let color = Palette::of(ui).weak.gamma_multiply(if bar.hovered() || bar.dragged() { 0.8 } else { 0.4 });
-            ui.painter().rect_filled(
-                Rect::from_x_y_ranges(track.x_range().shrink(2.0), top..=top + thumb_points),
-                3.0,
-                color,
-            );
-        }
+        let wanted = revealed_row.map_or(self.top_row, |row| row as f64 - ROWS_ABOVE_REVEALED);
+        self.top_row = scrollbar(ui, rect.with_min_x(rect.right() - SCROLLBAR_POINTS), 1, wanted, page, rows as f64);
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use eframe::egui::{Align2, CursorIcon, PopupAnchor, Rect, Sense, Tooltip, Ui, vec2};
 
-use crate::analysis::threads::is_own_code;
+use crate::analysis::threads::{is_own_code, without_package};
 use crate::gui::memo::Memo;
 use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
@@ -25,6 +25,7 @@ pub struct FlameChart {
     rows: VirtualRows,
     matched_samples: Memo<(Timestamp, String), u64>,
     pointed_at: Option<String>,
+has_been_shown: bool,
 }
 
 fn span(frame: &FlameFrame) -> Range<u64> {
@@ -67,7 +68,12 @@ impl FlameChart {
 
     pub fn show(&mut self, ui: &mut Ui, graph: &FlameGraph, env: &mut Env<'_>) {
         let (palette, search, all) = (Palette::of(ui), self.search.trim().to_lowercase(), total(graph));
-        let shown = self.zoom.clone().map_or(0..all, |(_, span)| span);
+        if !std::mem::replace(&mut self.has_been_shown, true) {
+// Every task's stack starts with the same long trunk of Flink's own.
+let is_trunk = |level: &&Vec<FlameFrame>| level.iter().any(|frame| frame.samples >= all - all / 10 && !is_own_code(&frame.name));
+self.rows.scroll_to(graph.levels.iter().skip(1).take_while(is_trunk).count().saturating_sub(1) as f32 * ROW_HEIGHT);
+}
+let shown = self.zoom.clone().map_or(0..all, |(_, span)| span);
         self.rows.show(ui, graph.levels.len(), ROW_HEIGHT, |ui, window| {
             let response = ui.interact(window.viewport, ui.make_persistent_id("flame"), Sense::CLICK);
             let per_sample = (window.viewport.width() - 10.0) / (shown.end - shown.start).max(1) as f32;
@@ -97,12 +103,7 @@ impl FlameChart {
                     ui.painter().rect_filled(rect, 0.0, fill);
                     let share = || percent(frame.samples as f32 / all as f32);
                     if rect.width() >= MIN_LABELLED_POINTS {
-                        // The class and the method say more than the package.
-                        let name = frame
-                            .name
-                            .rmatch_indices('.')
-                            .nth(1)
-                            .map_or(&*frame.name, |(dot, _)| &frame.name[dot + 1..]);
+                        let name = without_package(&frame.name);
                         Ink::new(theme::small(), theme::text_on(fill)).paint(
                             ui.painter(),
                             rect.shrink2(vec2(4.0, 0.0)),

@@ -101,7 +101,9 @@ impl SchedulePane {
                 let per_ms = cell.width() * (1.0 - RUNNING_SHARE) / last.since(first).max(Millis(1)).0 as f32;
                 let x = |at: Timestamp| (cell.left() + at.since(first).0 as f32 * per_ms).min(cell.right());
                 for (stage, color) in stages.into_iter().zip(colors) {
-                    row.painter.extend(stage.map(|(from, to)| Shape::rect_filled(Rect::from_x_y_ranges(x(from)..=x(to), cell.y_range()), 0.0, color)));
+                    row.painter.extend(stage.map(|(from, to)| {
+                        Shape::rect_filled(Rect::from_x_y_ranges(x(from)..=x(to), cell.y_range()), 0.0, color)
+                    }));
                 }
                 row.finish(ui);
             }

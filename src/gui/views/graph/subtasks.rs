@@ -110,7 +110,7 @@ impl SubtasksPane {
             return None;
         };
         let (line, palette) = (take(ui, 22.0).shrink2(vec2(6.0, 0.0)), Palette::of(ui));
-        let grid = Grid::with_header(ui, &columns(), Some(&mut self.sort));
+        let grid = Grid::with_header(ui, &columns(load.subtasks[0].watermark.is_some()), Some(&mut self.sort));
         let arranged = self.arranged.get((Same::new(load), self.sort), || arrange(load, self.sort));
         announce(
             ui,
@@ -179,28 +179,28 @@ impl SubtasksPane {
     }
 }
 
-fn columns() -> Vec<Column<Key>> {
+fn columns(has_watermarks: bool) -> Vec<Column<Key>> {
     let since_start =
         "Since its attempt began, between operators. What a source reads and a sink writes is not counted.";
     let counts = COUNTS.map(|(key, title)| {
-        Column::number(title, if title.starts_with('B') { 84.0 } else { 108.0 }).sorts_by(key).help(since_start)
+        Column::number(title, if title.starts_with('B') { 78.0 } else { 104.0 }).sorts_by(key).help(since_start)
     });
     let [records_in, records_out, bytes_in, bytes_out] = counts;
     vec![
-        Column::text("Subtask", 104.0).sorts_by(Key::Index),
-        Column::text("State", 86.0).yields(1),
-        Column::text("TaskManager", 100.0).grows().sorts_by(Key::TaskManager),
-        Column::number("Attempts", 66.0).yields(0).help("One more with each restart. Point at a row to see them."),
+        Column::text("Subtask", 100.0).sorts_by(Key::Index),
+        Column::text("State", 80.0).yields(1),
+        Column::text("TaskManager", 90.0).grows().sorts_by(Key::TaskManager),
+        Column::number("Attempts", 62.0).yields(0).help("One more with each restart. Point at a row to see them."),
         records_in,
         records_out,
         bytes_in,
         bytes_out,
-        Column::number("Busy", 64.0).sorts_by(Key::Busy).help("Processing. Some sources do not measure it."),
-        Column::number("Backpressured", 104.0)
+        Column::number("Busy", 52.0).sorts_by(Key::Busy).help("Processing. Some sources do not measure it."),
+        Column::number("Backpressured", 98.0)
             .sorts_by(Key::Backpressured)
             .help("Waiting for a later operator to take its output."),
-        Column::number("Idle", 56.0).sorts_by(Key::Idle).help("Waiting for input."),
-        Column::number("Watermark", 120.0)
+        Column::number("Idle", 50.0).sorts_by(Key::Idle).help("Waiting for input."),
+        Column::number("Watermark", if has_watermarks { 120.0 } else { 80.0 })
             .sorts_by(Key::Watermark)
             .help("Of its inputs, in event time. Sources have none."),
     ]

@@ -1,10 +1,11 @@
 //! A thread dump: its stacks on the left, and the chosen one on the right.
 
+use crate::gui::widgets::marks::dot;
 use std::sync::Arc;
 
 use eframe::egui::{Ui, UiBuilder, vec2};
 
-use crate::analysis::threads::{StackGroup, by_stack, is_own_code, subtask_of};
+use crate::analysis::threads::{StackGroup, by_stack, is_own_code, subtask_of, without_package};
 use crate::gui::command::Command;
 use crate::gui::load::Load;
 use crate::gui::memo::{Memo, Same};
@@ -125,7 +126,7 @@ impl ThreadsPane {
             message(ui, "No thread matches", "", |_| ());
             return wants_another;
         };
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.35]);
+        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.1]);
         self.list(&mut ui.new_child(UiBuilder::new().id_salt("stacks").max_rect(left)), threads, &groups, row);
         self.stack(
             &mut ui.new_child(UiBuilder::new().id_salt("stack").max_rect(right)),
@@ -140,8 +141,8 @@ impl ThreadsPane {
 
     fn list(&mut self, ui: &mut Ui, threads: &[Thread], groups: &[StackGroup], chosen: usize) {
         let columns: [Column<()>; 4] = [
-            Column::number("Threads", 62.0).help("With this very stack."),
-            Column::text("Name", 130.0).grows().help("This job's task threads come first, and are marked."),
+            Column::number("Threads", 56.0).help("With this very stack."),
+            Column::text("Name", 170.0).grows().help("This job's task threads come first, and are marked."),
             Column::text("State", 100.0),
             Column::text("In", 110.0)
                 .grows()
@@ -157,14 +158,15 @@ impl ThreadsPane {
                 let name = if group.tasks > 0 { format!("Task: {}", first.name) } else { first.name.clone() };
                 let ink = Ink::new(if group.tasks > 0 { theme::strong(13.0) } else { theme::body() }, row.palette.text);
                 let cell = row.cell(&name);
-                ink.left(row.painter, cell, &ink.fit_ends(row.painter, &name, cell.width()));
+                let cell = if group.tasks > 0 { dot(row.painter, cell, row.palette.accent) } else { cell };
+ink.left(row.painter, cell, &ink.fit_ends(row.painter, &first.name, cell.width()));
                 row.colored(
                     &first.state.to_lowercase().replace('_', " "),
                     if first.state == "BLOCKED" { row.palette.warning } else { row.palette.weak },
                 );
                 let frame = first.frames.iter().find(|frame| is_own_code(frame)).or(first.frames.first());
                 let method = frame.and_then(|frame| frame.split('(').next()?.rsplit('/').next()).unwrap_or_default();
-                row.weak(method.rmatch_indices('.').nth(1).map_or(method, |(dot, _)| &method[dot + 1..]));
+                row.weak(without_package(method));
                 if row.finish(ui).on_hover_ui_at_pointer(|ui| long_text(ui, &first.name)).clicked() {
                     self.chosen = Some(first.name.clone());
                     ui.ctx().request_repaint();
