@@ -1,4 +1,6 @@
-use crate::model::{Bytes, Checkpoint, CheckpointKey, Job, Millis, Phase, Phases, Report, Sizes, Spread};
+use crate::model::{
+    Bytes, Checkpoint, CheckpointKey, Job, Millis, OperatorDigest, OperatorFinder, Phase, Phases, Report, Sizes, Spread,
+};
 
 /// A quantity that checkpoints, operators and subtasks all have. Values are ms or bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,8 +78,7 @@ impl Metric {
     }
 
     /// Times are those of the operator's last subtask to acknowledge; sizes are sums.
-    pub fn of_operator(self, checkpoint: &Checkpoint, operator_id: &str) -> Option<u64> {
-        let operator = checkpoint.operator_digest(operator_id)?;
+    pub fn of_operator(self, operator: &OperatorDigest) -> Option<u64> {
         let last_ack = operator.last_ack?;
         self.pick(Some(last_ack.end_to_end), || Some(last_ack.phases), operator.sizes)
     }
@@ -97,8 +98,9 @@ impl Metric {
     /// One value for each completed checkpoint that has it, of the job or of one operator. Oldest first.
     pub fn series(self, job: &Job, operator_id: Option<&str>) -> Vec<(CheckpointKey, u64)> {
         let completed = job.untrimmed().iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
-        let value = |checkpoint: &Checkpoint| match operator_id {
-            Some(id) => self.of_operator(checkpoint, id),
+        let mut finder = operator_id.map(OperatorFinder::new);
+        let mut value = |checkpoint: &Checkpoint| match &mut finder {
+            Some(finder) => self.of_operator(&finder.find(checkpoint)?),
             None => self.of_checkpoint(checkpoint),
         };
         completed.filter_map(|checkpoint| Some((checkpoint.key, value(checkpoint)?))).collect()

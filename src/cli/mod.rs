@@ -2,10 +2,11 @@
 
 mod access;
 mod arguments;
+mod meter;
 mod narrator;
 mod record;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -13,6 +14,7 @@ use clap::{Parser, Subcommand};
 
 use self::access::Access;
 use self::arguments::{Arguments, Command, WindowArguments};
+use self::meter::{cancel_on_interrupt, with_meter};
 use crate::analysis::compare::{self, Side, compare};
 use crate::analysis::diagnosis::Verdict;
 use crate::analysis::events::gaps;
@@ -45,7 +47,10 @@ fn run_command(command: Command) -> Result<ExitCode> {
             let range = from.or(until).map(|_| from.unwrap_or_default()..=until.unwrap_or(Timestamp(i64::MAX)));
             let (selection, overwrite) =
                 (Selection { range, note }, if force { Overwrite::Replace } else { Overwrite::Refuse });
-            store::save(|| &recording, &output, overwrite, &selection, &Progress::default())?;
+            with_meter("Saving", |progress| {
+                cancel_on_interrupt(progress);
+                store::save(|| &recording, &output, overwrite, &selection, progress)
+            })?;
             let mut job = recording.job();
             job.checkpoints.retain(|checkpoint| selection.includes(checkpoint.key));
             tell(&format!(
@@ -94,7 +99,10 @@ fn run_command(command: Command) -> Result<ExitCode> {
         Command::Export { source, format, access } => {
             let recording = read(&source, &access, Depth::Checkpoints)?;
             gaps(&recording.job()).iter().for_each(|gap| tell(&format!("{}.", gap.describe())));
-            match export(&recording, format, &mut io::stdout().lock()) {
+            let write = |progress: &Progress| export(&recording, format, &mut io::stdout().lock(), progress);
+            // On one terminal, the rows and the meter would garble each other.
+            match if io::stdout().is_terminal() { write(&Progress::default()) } else { with_meter("Exporting", write) }
+            {
                 // The reader has all that it wants, as with `| head`.
                 Err(ExportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => {}
                 Err(error) => return Err(error.into()),
@@ -111,7 +119,9 @@ fn run_command(command: Command) -> Result<ExitCode> {
 
 fn read(source: &str, access: &Access, depth: Depth) -> Result<Recording> {
     match access.source(source)? {
-        Source::File(path) => Ok(open_recording(&path, access.job.as_deref(), &Progress::default())?),
+        Source::File(path) => {
+            Ok(with_meter("Reading", |progress| open_recording(&path, access.job.as_deref(), progress))?)
+        }
         Source::Cluster { target, .. } => {
             on_runtime(async { Ok(read_live(Client::new(*target), access.job.as_deref(), depth).await?) })
         }

@@ -32,11 +32,15 @@ fn pattern(source: &str) -> Regex {
 }
 
 /// Lets the large answers, which hold only numbers, pass without being parsed.
-static WORTH_A_LOOK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)pass|pwd|secret|token|credential|auth|cookie|sig|sas|key|jaas|headers|bearer|@|exception|error|failure|AKIA|ASIA",
-    )
-});
+fn is_worth_a_look(text: &str) -> bool {
+    // Plain words of some length are searched for many times faster than a pattern in either case.
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            "pass|pwd|secret|token|credential|auth|cookie|sig|sas|key|jaas|headers|bearer|exception|error|failure|akia|asia",
+        )
+    });
+    text.contains('@') || WORDS.is_match(&text.to_ascii_lowercase())
+}
 static SECRET_KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i-u){SECRET_WORDS}|(?:^|[-_.])(?:pass|sig|sas)$")));
 
@@ -76,7 +80,7 @@ pub struct Redactor {
 impl Redactor {
     /// An answer with nothing to hide is returned byte for byte.
     pub fn redact(&self, body: String) -> String {
-        if !WORTH_A_LOOK.is_match(&body) {
+        if !is_worth_a_look(&body) {
             return body;
         }
         let mut remembered = self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
@@ -131,7 +135,7 @@ fn redact_text<'a>(field: &str, text: &'a str, remembered: &mut BTreeSet<String>
         return Cow::Borrowed(MASK);
     }
     let mut text = Cow::Borrowed(text);
-    if WORTH_A_LOOK.is_match(&text) {
+    if is_worth_a_look(&text) {
         let after_a_colon = (!NAME_FIELDS.contains(&field)).then(|| &*AFTER_A_COLON);
         for pattern in IN_ANY_TEXT.iter().chain(after_a_colon) {
             if let Cow::Owned(masked) = pattern.replace_all(&text, |found: &Captures<'_>| mask(found, remembered)) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use eframe::egui::{CentralPanel, Context, Event, Frame, Panel, RawInput, ThemePreference, Ui};
+use eframe::egui::{CentralPanel, Context, Event, Frame, Panel, RawInput, ThemePreference, Ui, Visuals};
 
 use super::background::Background;
 use super::clock::Clock;
@@ -297,21 +297,19 @@ impl App {
             .show_separator_line(false)
             .frame(Frame::NONE.fill(palette.card).inner_margin(8))
             .show(ui, |ui| sidebar.show(ui, env));
-        CentralPanel::default().frame(Frame::NONE.fill(palette.page).inner_margin(14)).show(ui, |ui| {
-            match &self.page {
-                Page::Welcome => views::welcome::show(ui, env),
-                Page::Cluster(id) => {
-                    if let Some(connection) = self.connections.get(*id) {
-                        self.cluster_view.show(ui, connection, &self.sessions, env);
-                    }
+        CentralPanel::default().frame(Frame::NONE.inner_margin(14)).show(ui, |ui| match &self.page {
+            Page::Welcome => views::welcome::show(ui, env),
+            Page::Cluster(id) => {
+                if let Some(connection) = self.connections.get(*id) {
+                    self.cluster_view.show(ui, connection, &self.sessions, env);
                 }
-                Page::Job(key) => {
-                    if let Some(session) = self.sessions.iter_mut().find(|session| session.key == *key) {
-                        ui.push_id(key, |ui| views::job::show(ui, session, self.tab, &self.connections, env));
-                    }
-                }
-                Page::Compare => self.compare_view.show(ui, &self.sessions, &self.settings.recent_files, env),
             }
+            Page::Job(key) => {
+                if let Some(session) = self.sessions.iter_mut().find(|session| session.key == *key) {
+                    ui.push_id(key, |ui| views::job::show(ui, session, self.tab, &self.connections, env));
+                }
+            }
+            Page::Compare => self.compare_view.show(ui, &self.sessions, &self.settings.recent_files, env),
         });
         if let Some(dialog) = &mut self.dialog {
             dialog.show(ui.ctx(), env);
@@ -361,6 +359,9 @@ impl eframe::App for App {
         if self.dialog.is_none() {
             commands.extend(Action::pressed(&ctx).into_iter().map(Command::Do));
         }
+        if self.screenshot.as_ref().is_some_and(|screenshot| !screenshot.is_due()) {
+            ui.set_opacity(0.0);
+        }
         self.draw(ui, &mut commands);
         if let Some(readiness) = self.screenshot.is_some().then(|| self.readiness())
             && let Some(screenshot) = &mut self.screenshot
@@ -372,6 +373,10 @@ impl eframe::App for App {
             ctx.request_repaint();
         }
         self.note_location();
+    }
+
+    fn clear_color(&self, visuals: &Visuals) -> [f32; 4] {
+        visuals.panel_fill.to_normalized_gamma_f32()
     }
 
     fn raw_input_hook(&mut self, _ctx: &Context, input: &mut RawInput) {

@@ -43,7 +43,8 @@ pub fn run(launch: Launch, size_points: [f32; 2]) -> Result<()> {
     // The app is made first, so that it fetches while the window opens.
     let app = App::new(launch)?;
     let screenshot_outcome = app.screenshot_outcome();
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    // There are no gradients to dither, and without a GPU every pixel costs.
+    let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     eframe::run_native("Barrierscope", options, Box::new(|creation| Ok(Box::new(app.attach(&creation.egui_ctx)))))
         .map_err(|error| {
             // winit starts its messages with the place in its own source.

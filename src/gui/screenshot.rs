@@ -53,8 +53,14 @@ impl Screenshot {
         Self { path, ready_frames: 0, outcome: Outcome::default() }
     }
 
+    /// Whether the next frame may be the picture. Those before it are laid out, but not worth painting.
+    pub fn is_due(&self) -> bool {
+        self.ready_frames + 1 == SETTLING_FRAMES
+    }
+
     pub fn after_frame(&mut self, ctx: &Context, readiness: Readiness) {
         match readiness {
+            Readiness::Loading if self.ready_frames < SETTLING_FRAMES => self.ready_frames = 0,
             Readiness::Loading => {}
             Readiness::Failed(message) => self.outcome.finish(ctx, Err(message)),
             Readiness::Ready => {

@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Charge, Digest, FailureKind, LastAck, Millis, OperatorDigest, OperatorId, Sizes, Stall, Timestamp};
+use super::{
+    Charge, Digest, FailureKind, LastAck, Millis, OperatorDigest, OperatorFinder, OperatorId, Sizes, Stall, Timestamp,
+};
 
 /// Ids repeat after a restore or a failover, so the trigger time is part of a checkpoint's identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -97,16 +99,16 @@ impl Checkpoint {
     }
 
     pub fn critical_path(&self) -> &[Charge] {
-        self.digest.as_ref().map_or(&[], |digest| &digest.critical_path)
+        self.digest.as_ref().map_or(&[], |digest| digest.critical_path.items())
     }
 
     /// Late reports can make it longer than the checkpoint.
     pub fn critical_path_ms(&self) -> f64 {
-        self.critical_path().iter().map(|charge| charge.time.0 as f64).sum()
+        self.digest.as_ref().map_or(0.0, |digest| digest.critical_phases.known_total().0 as f64)
     }
 
-    pub fn operator_digest(&self, id: &str) -> Option<&OperatorDigest> {
-        self.digest.as_ref()?.operators.iter().find(|operator| &*operator.id == id)
+    pub fn operator_digest(&self, id: &str) -> Option<OperatorDigest> {
+        OperatorFinder::new(id).find(self)
     }
 
     pub fn stalls(&self) -> &[Stall] {
@@ -116,7 +118,6 @@ impl Checkpoint {
     /// The last subtask to acknowledge so far. `None` unless every subtask's row was recorded.
     pub fn last_ack(&self) -> Option<(&OperatorId, &LastAck)> {
         let digest = self.digest.as_ref().filter(|digest| digest.has_every_subtask)?;
-        let acks = digest.operators.iter().filter_map(|operator| Some((&operator.id, operator.last_ack.as_ref()?)));
-        acks.max_by_key(|(_, ack)| ack.end_to_end)
+        digest.last_ack.as_ref().map(|(operator, ack)| (operator, ack))
     }
 }

@@ -4,32 +4,24 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Millis, OperatorId, Phase, Phases, Sizes};
+use super::{Bytes, Millis, OperatorDigests, OperatorId, PackedList, Phase, Phases};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest {
     pub has_every_subtask: bool,
     /// Only operators with every subtask's row recorded.
-    pub operators: Vec<OperatorDigest>,
+    pub operators: OperatorDigests,
+    /// These three are over `operators`, so that going through a long history need not read those.
+    pub missing: u64,
+    pub last_ack: Option<(OperatorId, LastAck)>,
+    pub longest_blocking: Option<Millis>,
     /// From a source to the last subtask to report. Empty unless all have, or that one was too late by itself.
-    pub critical_path: Vec<Charge>,
+    pub critical_path: PackedList<Charge>,
+    /// Its time in each phase. Unknown when it is empty.
+    pub critical_phases: Phases,
     /// Where the barriers stopped, upstream first. Empty when there is a critical path.
     pub stalls: Vec<Stall>,
     pub skewed_clocks: Vec<ClockSkew>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct OperatorDigest {
-    pub id: OperatorId,
-    /// Subtasks that have sent no report yet.
-    pub missing: u32,
-    /// Summed over the subtasks that acknowledged.
-    pub sizes: Sizes,
-    /// The most in-flight data that one of them stored.
-    pub most_persisted: Option<Bytes>,
-    /// The most align + sync of any of them.
-    pub longest_blocking: Option<Millis>,
-    pub last_ack: Option<LastAck>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

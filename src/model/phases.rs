@@ -59,11 +59,20 @@ impl Phase {
 
 /// How long each phase took; `None` where that is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Phases([Option<Millis>; 5]);
+pub struct Phases(pub(super) [Option<Millis>; 5]);
 
 impl Phases {
     pub fn get(&self, phase: Phase) -> Option<Millis> {
         self.0[phase as usize]
+    }
+
+    /// Unknown when there are no parts.
+    pub fn sum_of(parts: impl Iterator<Item = (Phase, Millis)>) -> Self {
+        parts.fold(Self::default(), |Self(sums), (phase, time)| {
+            let mut sums = sums.map(Option::unwrap_or_default);
+            sums[phase as usize] = sums[phase as usize].saturating_add(time);
+            Self(sums.map(Some))
+        })
     }
 
     /// The known phases laid end to end, as (phase, start, length).

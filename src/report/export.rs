@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::printable;
 use crate::model::{Bytes, CheckpointDetail, Millis, Phase};
-use crate::store::{self, Recording};
+use crate::store::{self, Progress, Recording};
 
 const COLUMNS: [&str; 18] = [
     "checkpoint",
@@ -67,14 +67,21 @@ struct Row<'a> {
 }
 
 /// Writes one checkpoint at a time, oldest first. Returns the ids of those whose rows were not all recorded.
-pub fn export(recording: &Recording, format: ExportFormat, out: &mut impl Write) -> Result<Vec<i64>, ExportError> {
+pub fn export(
+    recording: &Recording,
+    format: ExportFormat,
+    out: &mut impl Write,
+    progress: &Progress,
+) -> Result<Vec<i64>, ExportError> {
     let mut incomplete: Vec<i64> = Vec::new();
     let mut is_first_row = true;
     match format {
         ExportFormat::Csv => writeln!(out, "{}", COLUMNS.join(","))?,
         ExportFormat::Json => write!(out, "[")?,
     }
-    for checkpoint in recording.job().checkpoints {
+    let checkpoints = recording.job().checkpoints;
+    for (done, checkpoint) in checkpoints.iter().enumerate() {
+        progress.report(done as u64, checkpoints.len() as u64)?;
         let detail = recording.detail(checkpoint.key)?;
         if detail.unrecorded_subtasks() > 0 {
             incomplete.push(checkpoint.key.id);

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::error::Category;
 
-use super::{Error, PackedAnswer};
+use super::{Effort, Error, PackedAnswer};
 use crate::flink::{Answer, MAX_ANSWER_BYTES};
 use crate::model::{Timestamp, thousands};
 
@@ -146,7 +146,7 @@ impl<'de> Visitor<'de> for Entries<'_> {
         let (mut entries, mut held_bytes) = (Vec::new(), 0);
         while let Some(Wire { path, json }) = list.next_element()? {
             tally.entry_began_at.set(tally.unpacked_bytes.get());
-            let packed = PackedAnswer::pack(&Answer { path, fetched_at, http_status: 200, body: json });
+            let packed = PackedAnswer::pack(&Answer { path, fetched_at, http_status: 200, body: json }, Effort::Quick);
             let within_limits = packed.and_then(|packed| {
                 held_bytes += packed.path.len() + packed.zstd_frame.len();
                 match entries.len() {

@@ -8,7 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, params};
 
 use super::error::storage;
-use super::frame::{compress, decompress};
+use super::frame::{Effort, compress, decompress};
 use super::properties::Properties;
 use super::{Error, PackedAnswer};
 use crate::model::{Checkpoint, CheckpointKey, Timestamp};
@@ -17,7 +17,7 @@ use crate::model::{Checkpoint, CheckpointKey, Timestamp};
 const APPLICATION_ID: i32 = 0x4252_5343;
 const FORMAT_VERSION: u32 = 2;
 /// Raise this when `Checkpoint` or the way its digest is worked out changes. Older digests are then rebuilt.
-const DIGEST_VERSION: u32 = 2;
+const DIGEST_VERSION: u32 = 3;
 /// A reader waits out a commit. A writer soon gives up and tries later, so that no reader can make it miss checkpoints.
 const READER_PATIENCE: Duration = Duration::from_secs(30);
 const WRITER_PATIENCE: Duration = Duration::from_secs(1);
@@ -215,7 +215,7 @@ impl Database {
             let sql = "DELETE FROM digests WHERE triggered_at_ms = ? AND checkpoint_id = ?";
             self.connection.prepare_cached(sql)?.execute([key.triggered_at.0, key.id])?;
             if let Some((run, checkpoint)) = digest {
-                let body = compress(&postcard::to_stdvec(checkpoint).map_err(storage)?)?;
+                let body = compress(&postcard::to_stdvec(checkpoint).map_err(storage)?, Effort::Least)?;
                 digest_id = digest_id.saturating_add(1);
                 let sql = "INSERT INTO digests (rowid, triggered_at_ms, checkpoint_id, run, version, body) VALUES (?, ?, ?, ?, ?, ?)";
                 self.connection.prepare_cached(sql)?.execute(params![

@@ -9,7 +9,16 @@ use super::error::storage;
 use crate::flink::{Answer, Endpoint, MAX_ANSWER_BYTES, check_value_count};
 use crate::model::Timestamp;
 
-const STORED_LEVEL: i32 = 3;
+/// How hard to compress. The values are zstd's levels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For what is compact already, and is read at every opening.
+    Least = -1,
+    /// Someone is waiting.
+    Quick = 1,
+    /// For what is kept. It takes a fifth less room, and higher levels gain little more.
+    Thorough = 9,
+}
 
 thread_local! {
     // Making a context costs more than a small frame does.
@@ -26,12 +35,12 @@ pub struct PackedAnswer {
 }
 
 impl PackedAnswer {
-    pub fn pack(answer: &Answer) -> Result<Self, Error> {
+    pub fn pack(answer: &Answer, effort: Effort) -> Result<Self, Error> {
         let Answer { path, fetched_at, http_status, body } = answer;
         if body.len() > MAX_ANSWER_BYTES {
             return Err(too_large());
         }
-        let zstd_frame = compress(body.as_bytes())?;
+        let zstd_frame = compress(body.as_bytes(), effort)?;
         Ok(Self { path: path.clone(), fetched_at: *fetched_at, http_status: *http_status, zstd_frame })
     }
 
@@ -46,9 +55,9 @@ impl PackedAnswer {
 }
 
 /// With a checksum, so that damage is an error and never a wrong number.
-pub fn compress(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+pub fn compress(bytes: &[u8], effort: Effort) -> Result<Vec<u8>, Error> {
     let compressed = COMPRESSOR.with_borrow_mut(|compressor| {
-        compressor.set_compression_level(STORED_LEVEL)?;
+        compressor.set_compression_level(effort as i32)?;
         compressor.include_checksum(true)?;
         compressor.compress(bytes)
     });

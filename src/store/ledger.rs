@@ -6,6 +6,9 @@ use std::sync::Arc;
 use super::database::RunId;
 use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Digest, Timestamp};
 
+/// More than any view of the latest ones shows.
+const RECENT_CHECKPOINTS: usize = 128;
+
 #[derive(Default)]
 pub struct Ledger {
     checkpoints: BTreeMap<CheckpointKey, (RunId, Arc<Checkpoint>)>,
@@ -95,6 +98,12 @@ impl Ledger {
     /// Returns what is to be stored.
     pub fn set_digest(&mut self, key: CheckpointKey, digest: Option<Digest>) -> Option<(RunId, Arc<Checkpoint>)> {
         self.stale.remove(&key);
+        // Each checkpoint's critical path is unpacked while it is recent, and would otherwise stay so.
+        if let Some((_, (_, older))) = self.checkpoints.range_mut(..key).nth_back(RECENT_CHECKPOINTS)
+            && older.digest.as_ref().is_some_and(|digest| digest.critical_path.is_unpacked())
+        {
+            *older = Arc::new(Checkpoint::clone(older));
+        }
         let (run, checkpoint) = self.checkpoints.get_mut(&key)?;
         *checkpoint = Arc::new(Checkpoint { digest, ..Checkpoint::clone(checkpoint) });
         Some((*run, checkpoint.clone()))

@@ -24,7 +24,7 @@ pub use error::Error;
 pub use file::{
     OpenedFile, Overwrite, SNAPSHOT_EXTENSION, open_file, suggested_file_name, typed_path, write_text, write_whole,
 };
-pub use frame::PackedAnswer;
+pub use frame::{Effort, PackedAnswer};
 pub use library::{Library, Shelved};
 pub use progress::Progress;
 pub use recording::{Added, Entry, Recording};

@@ -1,5 +1,6 @@
 //! One job's answers, and the model that they add up to.
 
+use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use super::opening::Bookmark;
 use super::properties::Properties;
 use super::redundancy::Redundancy;
 use super::storage::{Home, Storage};
-use super::{Error, PackedAnswer, Progress};
+use super::{Effort, Error, PackedAnswer, Progress};
 use crate::analysis::digest::digest;
 use crate::analysis::lineage::is_same_program;
 use crate::flink::decode::{Fact, JobDetails, OperatorReport, decode};
@@ -25,7 +26,11 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(answer: &Answer) -> Result<Self, Error> {
-        Ok(Self { fact: decode(answer)?, packed: PackedAnswer::pack(answer)? })
+        Self::with_effort(answer, Effort::Quick)
+    }
+
+    pub fn with_effort(answer: &Answer, effort: Effort) -> Result<Self, Error> {
+        Ok(Self { fact: decode(answer)?, packed: PackedAnswer::pack(answer, effort)? })
     }
 }
 
@@ -146,7 +151,7 @@ impl Recording {
             matches!(fact, Fact::Deployed(..) | Fact::Checkpointing(_) | Fact::EarlierAttempt(..)) && !run.knows(&fact);
         let checkpoints = match &fact {
             Fact::Checkpoints(list) => &list.checkpoints[..],
-            Fact::Checkpoint(checkpoint) => std::slice::from_ref(checkpoint),
+            Fact::Checkpoint(checkpoint) => std::slice::from_ref(&**checkpoint),
             _ => &[],
         };
         for checkpoint in checkpoints {
@@ -225,18 +230,22 @@ impl Recording {
         let (run_id, checkpoint) = self.ledger.get(key).ok_or_else(missing)?;
         let _moment = self.storage.database.one_moment()?;
         let mut fresh: Vec<&OperatorReport> = Vec::new();
-        let mut stored: Vec<OperatorReport> = Vec::new();
+        let mut packed: Vec<PackedAnswer> = Vec::new();
         for row in self.storage.checkpoint_rows(key)? {
             if let Some(report) = self.fresh_reports.get(&row.id) {
                 fresh.push(report);
-            } else if matches!(Endpoint::parse(&row.path), Some(Endpoint::Subtasks { .. }))
-                && let Fact::Subtasks(report) = decode(&self.storage.answer(row.id)?)?
-            {
-                stored.push(report);
+            } else if matches!(Endpoint::parse(&row.path), Some(Endpoint::Subtasks { .. })) {
+                packed.push(self.storage.stored(row.id)?.ok_or_else(|| storage("an answer is missing"))?.packed);
             }
         }
+        let facts = packed
+            .into_par_iter()
+            .map(|packed| Ok(decode(&packed.unpack()?)?))
+            .collect::<Result<Vec<Fact>, Error>>()?;
+        let stored =
+            facts.iter().filter_map(|fact| if let Fact::Subtasks(report) = fact { Some(report) } else { None });
         let run = self.runs.get(&run_id).ok_or_else(missing)?;
-        Ok(run.detail(checkpoint.clone(), stored.iter().chain(fresh)))
+        Ok(run.detail(checkpoint.clone(), stored.chain(fresh)))
     }
 
     /// Those that `wanted` accepts, of the answers that are not about one checkpoint.

@@ -7,7 +7,7 @@ use super::database::{AnswerId, AnswerRow, Changes, Database, RunId, StoredAnswe
 use super::error::storage;
 use super::lock::WriteLock;
 use super::{Error, Overwrite, write_whole};
-use crate::flink::Answer;
+
 use crate::model::CheckpointKey;
 
 /// Some hours of a large job.
@@ -94,10 +94,6 @@ impl Storage {
 
     pub fn stored(&self, id: AnswerId) -> Result<Option<StoredAnswer>, Error> {
         self.unwritten.answers.get(&id).map_or_else(|| self.database.answer(id), |answer| Ok(Some(answer.clone())))
-    }
-
-    pub fn answer(&self, id: AnswerId) -> Result<Answer, Error> {
-        self.stored(id)?.ok_or_else(|| storage("an answer is missing"))?.packed.unpack()
     }
 
     /// Oldest first.

@@ -5,7 +5,7 @@ use tokio::sync::Mutex;
 
 use super::Error;
 use crate::flink::{self, Answer, Client, Endpoint, MAX_REQUESTS_IN_FLIGHT};
-use crate::store::{Entry, Recording};
+use crate::store::{Effort, Entry, Recording};
 
 /// Enough to keep every connection busy while earlier answers are decoded.
 const PIPELINE_DEPTH: usize = MAX_REQUESTS_IN_FLIGHT + 2;
@@ -16,17 +16,20 @@ pub type Fetched = Result<Option<Entry>, Error>;
 pub struct Fetcher {
     pub client: Client,
     pub job_id: String,
+    pub effort: Effort,
 }
 
 impl Fetcher {
     pub fn fetch(&self, endpoint: &Endpoint) -> impl Future<Output = Fetched> + use<> {
         let (client, request_path, path) =
             (self.client.clone(), endpoint.request_path(&self.job_id), endpoint.path(&self.job_id));
+        let effort = self.effort;
         async move {
             match client.get(&request_path).await {
-                Ok(answer) => {
-                    Ok(Some(tokio::task::spawn_blocking(move || Entry::new(&Answer { path, ..answer })).await??))
-                }
+                Ok(answer) => Ok(Some(
+                    tokio::task::spawn_blocking(move || Entry::with_effort(&Answer { path, ..answer }, effort))
+                        .await??,
+                )),
                 Err(flink::Error::NotFound { .. }) => Ok(None),
                 Err(error) => Err(error.into()),
             }

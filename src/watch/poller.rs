@@ -1,6 +1,7 @@
 //! Decides what to ask Flink for, and adds the answers to a recording.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::sync::Mutex;
@@ -12,7 +13,7 @@ use super::sampler::Sampler;
 use crate::analysis::{diagnosis, focus};
 use crate::flink::{self, Client, Endpoint, Run};
 use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, OperatorId};
-use crate::store::{Added, Entry, Recording};
+use crate::store::{Added, Effort, Entry, Recording};
 
 /// Each earlier attempt of each subtask costs a request. Past this, the TaskManager stays unknown.
 const MAX_ATTEMPT_REQUESTS: usize = 1_000;
@@ -20,6 +21,9 @@ const MAX_ATTEMPT_REQUESTS: usize = 1_000;
 const MAX_POLLS_BETWEEN_RECHECKS: u64 = 16;
 /// Metrics average over a minute, so there is little in reading them more often.
 const POLLS_BETWEEN_LOAD_SAMPLES: u64 = 10;
+
+/// While checkpoints arrive faster than this, drawing each would only slow the loading down.
+const SHOWING_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Poller {
     fetcher: Fetcher,
@@ -38,7 +42,7 @@ pub struct Poller {
 impl Poller {
     pub fn new(client: Client, job_id: String) -> Self {
         Self {
-            fetcher: Fetcher { client, job_id },
+            fetcher: Fetcher { client, job_id, effort: Effort::Quick },
             sampler: Sampler::default(),
             polls: 0,
             listed_at: Instant::now(),
@@ -46,6 +50,11 @@ impl Poller {
             asked: HashMap::new(),
             polls_needing_load: 0,
         }
+    }
+
+    /// For when nobody waits to see the first poll.
+    pub fn compress_thoroughly(&mut self) {
+        self.fetcher.effort = Effort::Thorough;
     }
 
     /// One round: what has changed, with the checkpoint to show first.
@@ -79,6 +88,7 @@ impl Poller {
             self.read_background(recording).await?;
         }
         self.deployment_changed = false;
+        self.compress_thoroughly();
         self.read_load(recording).await?;
         commit(&mut *recording.lock().await, &progress)?;
         first_problem.map_or(Ok(()), Err)
@@ -113,7 +123,7 @@ impl Poller {
             [Endpoint::Checkpoint(key.id)].into_iter().chain(subtasks)
         });
         let mut entries = self.fetcher.fetch_in_order(&endpoints.collect::<Vec<Endpoint>>());
-        let mut first_problem: Option<Error> = None;
+        let (mut first_problem, mut shown_at) = (None::<Error>, None::<Instant>);
         for (key, was_finished, operators) in wanted {
             let mut answers: Vec<Fetched> = Vec::new();
             while answers.len() <= operators.len()
@@ -137,7 +147,11 @@ impl Poller {
             }
             let mut recording = recording.lock().await;
             add_checkpoint(&mut recording, answers)?;
-            commit(&mut recording, progress)?;
+            recording.commit()?;
+            if shown_at.is_none_or(|at| at.elapsed() >= SHOWING_INTERVAL) {
+                progress(&recording);
+                shown_at = Some(Instant::now());
+            }
         }
         Ok(first_problem)
     }
@@ -271,9 +285,6 @@ fn operator_ids(run: &Run) -> Vec<OperatorId> {
 
 /// A subtask's first report is final, so an operator whose subtasks have all reported is never asked for again.
 fn unsettled_operators(checkpoint: &Checkpoint, mut operators: Vec<OperatorId>) -> Vec<OperatorId> {
-    let recorded = checkpoint.digest.iter().flat_map(|digest| &digest.operators);
-    let settled: HashSet<&OperatorId> =
-        recorded.filter(|operator| operator.missing == 0).map(|operator| &operator.id).collect();
-    operators.retain(|id| !settled.contains(id));
+    operators.retain(|id| checkpoint.operator_digest(id).is_none_or(|operator| operator.missing > 0));
     operators
 }

@@ -57,6 +57,9 @@ pub async fn read_live(client: Client, wanted_job: Option<&str>, depth: Depth) -
     let job = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?;
     let recording = tokio::sync::Mutex::new(Recording::new()?);
     let mut poller = Poller::new(client, job.id.clone());
+    if depth == Depth::Everything {
+        poller.compress_thoroughly();
+    }
     poller.poll(&recording, |_| ()).await?;
     let first_asked_at = poller.listed_at;
     if depth >= Depth::Diagnosis && poller.awaits_fresh_load() {

@@ -1,137 +1,245 @@
 #!/usr/bin/env python3
-"""Time the release build on the `wide` capture, widened, and print the tables of docs/performance.md.
+"""Time the release build beside Flink's own Web UI, and print the tables of docs/performance.md.
 
 Needs a display: run it as `xvfb-run -a -s '-screen 0 1600x1000x24' tests/bench/run.py`.
+The peer needs chromium, node and npm.
 """
 
 import argparse
 import contextlib
 import json
+import math
 import os
-import random
-import re
+import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+import urllib.request
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests" / "lab"))
-import replay  # noqa: E402
+import lab  # noqa: E402
 
-PROGRAM = ROOT / "target" / "release" / "barrierscope"
-CAPTURE_SUBTASKS = 2052
-LONG_CHECKPOINTS = 10_000
+PROGRAM = ROOT / "target/release/barrierscope"
+SYNTHETIC = ROOT / "target/release/examples/synthetic"
+WORK = ROOT / "target/bench"
+WIDE = ROOT / "tests/captures/wide-2.3.0.json.gz"
+WIDE_WITH_STATE = ROOT / "tests/bench/wide-with-state-2.3.0.json.gz"
+WIDE_SUBTASKS = 2052
 RUNS = 5
-IDLE_SECONDS = 20
+LATENCY_MS = 80
+REQUESTS_IN_FLIGHT = 3
+
+
+class Shape(NamedTuple):
+    operators: int
+    parallelism: int
+    checkpoints: int
+
+    def __str__(self) -> str:
+        return f"{self.checkpoints:,} of {self.operators} by {self.parallelism:,}"
+
+    def recording(self) -> Path:
+        """Made once, which takes minutes."""
+        file = WORK / f"{self.operators}-{self.parallelism}-{self.checkpoints}.barrierscope"
+        if not file.exists():
+            partial = WORK / "partial"
+            partial.unlink(missing_ok=True)
+            options = [self.operators, self.parallelism, "--checkpoints", self.checkpoints, "--record", partial]
+            subprocess.run([SYNTHETIC, *map(str, options)], check=True)
+            partial.rename(file)
+        return file
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
 
 
 @contextlib.contextmanager
 def running(*command: object) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             yield process
         finally:
             process.terminate()
 
 
-def measure(*arguments: object) -> str:
+@contextlib.contextmanager
+def serving(*command: object) -> Iterator[str]:
+    with running(*command) as server:
+        yield server.stdout.readline().strip()
+
+
+def replaying(*arguments: object) -> contextlib.AbstractContextManager[str]:
+    return serving(sys.executable, ROOT / "tests/lab/replay.py", *arguments)
+
+
+def measure(*arguments: object, runs: int = RUNS) -> Cost:
     """The median wall time and the largest resident size of the whole process."""
     seconds, mebibytes = [], []
-    for _ in range(RUNS):
+    for _ in range(runs):
         start = time.perf_counter()
-        process = subprocess.Popen(
-            [PROGRAM, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
+        process = subprocess.Popen([PROGRAM, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             sys.exit(f"barrierscope {arguments} failed")
         seconds.append(time.perf_counter() - start)
         mebibytes.append(usage.ru_maxrss / 1024)
-    return f"{statistics.median(seconds):.2f} s, {max(mebibytes):.0f} MiB"
+    return Cost(statistics.median(seconds), max(mebibytes))
 
 
-def idle_cpu(url: str) -> str:
-    """The share of one core that a window on a live job uses while nothing changes."""
-    with running(PROGRAM, url) as window:
-
-        def cpu_seconds() -> float:
-            user_ticks, system_ticks = Path(f"/proc/{window.pid}/stat").read_text().split()[13:15]
-            return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
-
-        time.sleep(8)
-        before = cpu_seconds()
-        time.sleep(IDLE_SECONDS)
-        return f"{(cpu_seconds() - before) / IDLE_SECONDS:.1%}"
+def window(*arguments: object) -> Cost:
+    return measure(*arguments, "--screenshot", WORK / "window.png")
 
 
-def measure_all(url: str, folder: Path) -> dict[str, str]:
-    snapshot, picture = folder / "wide.barrierscope", folder / "window.png"
-    return {
-        "URL to the window (`--screenshot`)": measure(url, "--screenshot", picture),
-        "`snapshot` of the URL": measure("snapshot", url, "-o", snapshot, "--force"),
-        "Size of that snapshot": f"{snapshot.stat().st_size / 2**20:.1f} MiB",
-        "Snapshot to the window": measure(snapshot, "--screenshot", picture),
-        "Two snapshots to their comparison": measure(snapshot, snapshot, "--screenshot", picture),
-        "`check` of the snapshot": measure("check", snapshot),
-        "`compare` of two snapshots": measure("compare", snapshot, snapshot),
-        "`export` of the snapshot as CSV": measure("export", snapshot),
-        "CPU of an idle window on the URL": idle_cpu(url),
-    }
+def print_table(corner: str, columns: dict[str, dict[str, object]]) -> None:
+    print(f"\n| {corner} |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
+    for name in dict.fromkeys(name for column in columns.values() for name in column):
+        print(f"| {name} |", " | ".join(str(column.get(name, "")) for column in columns.values()), "|", flush=True)
 
 
-def write_long_archive(file: Path) -> None:
-    """The `healthy` capture's checkpoints, drawn at random and renumbered."""
-    answers = replay.load(ROOT / "tests/captures/healthy-2.3.0.json.gz")
-    details = [path for path in answers if re.search(r"/details/\d+$", path)]
-    entries = {path: text for path, text in answers.items() if "/details/" not in path}
-    first_ms, draw = min(json.loads(answers[path])["trigger_timestamp"] for path in details), random.Random(1)
-    for number in range(100, 100 + LONG_CHECKPOINTS):
-        model = draw.choice(details)
-        shift_ms = first_ms + number * 3000 - json.loads(answers[model])["trigger_timestamp"]
-        for path in (path for path in answers if path == model or path.startswith(f"{model}/")):
-            text = re.sub(r'(?<=timestamp":)\d+', lambda found, by=shift_ms: str(int(found[0]) + by), answers[path])
-            entries[re.sub(r"details/\d+", f"details/{number}", path)] = re.sub(r'"id":\d+', f'"id":{number}', text)
-    file.write_text(json.dumps({"archive": [{"path": path, "json": text} for path, text in entries.items()]}))
+def web_ui(url: str) -> tuple[Cost, float]:
+    """With its time to sort one operator, in ms. Its browser has started before the clock does."""
+    if not (WORK / "node_modules/playwright-core").exists():
+        subprocess.run(["npm", "install", "--silent", "--prefix", WORK, "playwright-core"], check=True)
+    command, env = ["node", ROOT / "tests/lab/web-ui-baseline.js", url], {**os.environ, "NODE_PATH": str(WORK / "node_modules")}
+    runs = [json.loads(subprocess.check_output(command, env=env)) for _ in range(3)]
+    shown_ms, tab_mib, sort_ms = (statistics.median(run[name] for run in runs) for name in ("shown_ms", "tab_mib", "sort_ms"))
+    return Cost(shown_ms / 1000, tab_mib), sort_ms
 
 
-def measure_long(folder: Path) -> None:
-    archive, snapshot = folder / "long.json", folder / "long.barrierscope"
-    # In a process of its own, because a child's peak memory counts that of its parent.
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(write_long_archive, archive).result()
-    print(f"| {LONG_CHECKPOINTS:,} checkpoints of 24 subtasks | |\n|---|---|")
-    print("| `snapshot` of an archive |", measure("snapshot", archive, "-o", snapshot, "--force"), "|")
-    print("| Snapshot to the window |", measure(snapshot, "--screenshot", folder / "window.png"), "|")
-    print("| `check` |", measure("check", snapshot), "|")
-    print("| `compare` |", measure("compare", snapshot, snapshot), "|\n", flush=True)
+def peer() -> None:
+    lab.classpath("2.3.0")
+    jar, columns = next((lab.CACHE / "2.3.0/lib").glob("flink-dist*.jar")), {}
+    for factor in (1, 5, 49):
+        with replaying(WIDE, "--widen", factor, "--web-ui", jar) as url:
+            column = columns[f"{WIDE_SUBTASKS * factor:,} subtasks"] = {"Barrierscope": window(url)}
+            if factor <= 5:
+                ours, (theirs, sort_ms) = column["Barrierscope"], web_ui(url)
+                column["Flink's Web UI"] = theirs
+                column["Ratio"] = f"{theirs.seconds / ours.seconds:.1f} times, 1/{theirs.mebibytes / ours.mebibytes:.1f}"
+                column["The Web UI sorts one operator in"] = f"{sort_ms:.0f} ms"
+    for operators, parallelism in ((200, 8), (3, 4096)):
+        with serving(SYNTHETIC, operators, parallelism) as url:
+            columns[f"{operators} by {parallelism:,}"] = {"Barrierscope": window(url)}
+    columns["No source"] = {"Barrierscope": window()}
+    print_table("URL to the full timeline", columns)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--widen", type=int, nargs="+", default=[1, 5, 49], help="frames are timed on the last")
-    factors = parser.parse_args().widen
-    subprocess.run(["cargo", "build", "--release", "--bins", "--bench", "frames"], cwd=ROOT, check=True)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["BARRIERSCOPE_CONFIG_DIR"] = folder
-        columns = []
-        for factor in factors:
-            capture = ROOT / "tests/captures/wide-2.3.0.json.gz"
-            with running(sys.executable, ROOT / "tests/lab/replay.py", capture, "--widen", factor) as server:
-                columns.append(measure_all(server.stdout.readline().strip(), Path(folder)))
-        print("| Subtasks |", " | ".join(f"{CAPTURE_SUBTASKS * factor:,}" for factor in factors), "|")
-        print("|---" * (len(factors) + 1) + "|")
-        for name in columns[0]:
-            print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
-        print(flush=True)
-        measure_long(Path(folder))
-        snapshot = Path(folder) / "wide.barrierscope"
-        subprocess.run(["cargo", "bench", "-q", "--bench", "frames", "--", snapshot], cwd=ROOT, check=True)
+def latency() -> None:
+    with replaying(WIDE, "--latency-ms", LATENCY_MS) as url:
+        seconds = window(url).seconds
+        requests = json.load(urllib.request.urlopen(f"{url}/requests")) / RUNS
+    least = math.ceil(requests / REQUESTS_IN_FLIGHT) * LATENCY_MS / 1000
+    figures = {"Requests": f"{requests:.0f}", "Least possible": f"{least:.2f} s", "To the window": f"{seconds:.2f} s, {seconds / least:.2f} times that"}
+    print_table(f"With {LATENCY_MS} ms of latency", {f"{WIDE_SUBTASKS:,} subtasks": figures})
+
+
+def recordings() -> None:
+    columns = {}
+    for shape in (Shape(4, 513, 10), Shape(4, 513, 10_000), Shape(200, 8, 10), Shape(200, 8, 10_000), Shape(3, 4096, 1_000), Shape(4, 6, 100_000)):
+        file, rows = shape.recording(), math.prod(shape)
+        columns[str(shape)] = {
+            "Window, with the verdict": window(file),
+            "`check`": measure("check", file),
+            "`compare`": measure("compare", file, file),
+            "`snapshot`": measure("snapshot", file, "-o", WORK / "copy", "--force", runs=1),
+            "`export`": measure("export", file, runs=1),
+            "File": f"{file.stat().st_size / 2**20:,.0f} MiB, {file.stat().st_size / rows:.0f} B a row",
+        }
+    print_table("Checkpoints, operators by parallelism", columns)
+
+
+def disk() -> None:
+    with replaying(WIDE_WITH_STATE) as url:
+        measure("snapshot", url, "-o", WORK / "copy", "--force", runs=1)
+    rows = subprocess.check_output([PROGRAM, "export", WORK / "copy"]).count(b",acknowledged,")
+    with contextlib.closing(sqlite3.connect(WORK / "copy")) as database:
+        (answer_bytes,) = database.execute("SELECT sum(length(body)) FROM answers WHERE checkpoint_id").fetchone()
+    figures = {"Checkpoints' answers": f"{answer_bytes / rows:.1f}", "The whole file": f"{(WORK / 'copy').stat().st_size / rows:.1f}"}
+    print_table("Bytes a row", {"A real job with state": figures})
+
+
+def cpu_share(process: subprocess.Popen[str], seconds: int) -> str:
+    def cpu_seconds() -> float:
+        user_ticks, system_ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+        return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+    time.sleep(8)
+    before = cpu_seconds()
+    time.sleep(seconds)
+    return f"{(cpu_seconds() - before) / seconds:.1%} of a core"
+
+
+def recorder() -> None:
+    figures, file = {}, WORK / "growing"
+    file.unlink(missing_ok=True)
+    with serving(SYNTHETIC, 4, 513) as url, running(PROGRAM, "record", url, "-o", file) as process:
+        figures["`record`, at a 10 s interval"] = cpu_share(process, 70)
+    with replaying(WIDE) as url, running(PROGRAM, url) as process:
+        figures["A window while nothing changes"] = cpu_share(process, 30)
+    file.unlink()
+    with serving(SYNTHETIC, 4, 513, "--rush", 200) as url, running(PROGRAM, "record", url, "-o", file) as process:
+        for count in (1_000, 5_000, 10_000):
+            while process.poll() is None and recorded_checkpoints(file) < count:
+                time.sleep(2)
+            pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+            figures[f"`record` after {count:,} checkpoints"] = f"{pages * os.sysconf('SC_PAGE_SIZE') / 2**20:.0f} MiB"
+    file.unlink()
+    print_table("Recording", {f"{WIDE_SUBTASKS:,} subtasks": figures})
+
+
+def recorded_checkpoints(file: Path) -> int:
+    if not file.exists():
+        return 0
+    with contextlib.closing(sqlite3.connect(file, timeout=60)) as database:
+        return database.execute("SELECT count(*) FROM digests").fetchone()[0]
+
+
+def frames() -> None:
+    def timed(source: object) -> dict[str, object]:
+        lines = subprocess.check_output([bench_program(), str(source)], text=True).splitlines()
+        return dict(line.split("\t") for line in lines)
+
+    shapes = (Shape(20, 513, 10), Shape(25, 4096, 10), Shape(4, 6, 100_000), Shape(200, 8, 10_000))
+    columns = {str(shape): timed(shape.recording()) for shape in shapes}
+    with serving(SYNTHETIC, 4, 513) as url:
+        columns["Live"] = timed(url)
+    print_table("Milliseconds", columns)
+
+
+def bench_program() -> str:
+    """Builds everything, and returns the program that times frames."""
+    command = ["cargo", "build", "-q", "--release", "--bins", "--examples", "--bench", "frames", "--message-format=json"]
+    built = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
+    return next(item["executable"] for item in built if item.get("executable") and item["target"]["name"] == "frames")
+
+
+PARTS = {part.__name__: part for part in (peer, latency, recordings, disk, recorder, frames)}
+
+
+def main(names: Sequence[str]) -> None:
+    bench_program()
+    WORK.mkdir(exist_ok=True)
+    if "peer" in names and not all(map(shutil.which, ("chromium", "node", "npm"))):
+        sys.exit("The peer needs chromium, node and npm. Install them, or name the other parts.")
+    with tempfile.TemporaryDirectory() as settings:
+        os.environ["BARRIERSCOPE_CONFIG_DIR"] = settings
+        for name in names:
+            PARTS[name]()
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(PARTS), default=list(PARTS))
+    main(parser.parse_args().only)

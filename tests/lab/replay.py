@@ -3,6 +3,7 @@
 
 import argparse
 import gzip
+import itertools
 import json
 import mimetypes
 import time
@@ -62,12 +63,17 @@ def main() -> None:
     answers = load(args.capture)
     if args.widen > 1:
         answers = widen(answers, args.widen)
+    requests = itertools.count()
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
         def do_GET(self) -> None:
+            earlier_requests = next(requests)
+            if self.path == "/requests":
+                self.reply(200, "application/json", str(earlier_requests).encode())
+                return
             time.sleep(args.latency_ms / 1000)
             target = self.path.removeprefix(args.prefix) if self.path.startswith(args.prefix) else "/outside-the-prefix"
             page = "web" + ("/index.html" if target == "/" else urlsplit(target).path)

@@ -1,15 +1,15 @@
 //! The quantities that a comparison lists.
 
-use std::collections::BTreeSet;
-
 use super::Side;
 use crate::analysis::metric::Metric;
 use crate::analysis::stats::percentile;
-use crate::model::{Bytes, Checkpoint, CheckpointStatus, Job, Millis, Phase, thousands};
+use crate::model::{
+    Bytes, Checkpoint, CheckpointStatus, Job, Millis, OperatorDigest, OperatorFinder, Phase, thousands,
+};
 
 /// Less than this is scheduling noise.
 const NOISE_MS: u64 = 20;
-const DOT_STEPS: f32 = 120.0;
+const DOT_STEPS: u8 = 120;
 const HOUR_MS: u128 = 3_600_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,15 +41,20 @@ pub struct Measure {
     pub meaning: &'static str,
     pub unit: Unit,
     pub phase: Option<Phase>,
-    /// One per completed checkpoint. Empty for a figure of the side as a whole.
-    pub samples: [Vec<u64>; 2],
+    /// A bit for each step from zero to the largest sample, set where one lies. None for a figure of the side as a whole.
+    dot_steps: [u128; 2],
     pub medians: [Option<u64>; 2],
     pub p95s: [Option<u64>; 2],
 }
 
 impl Measure {
-    fn of_samples(name: &'static str, metric: Metric, one_size: bool, samples: [Vec<u64>; 2]) -> Self {
-        let at = |percent: u8| samples.each_ref().map(|values| percentile(&mut values.clone(), percent));
+    fn of_samples(name: &'static str, metric: Metric, one_size: bool, mut samples: [Vec<u64>; 2]) -> Self {
+        let steps_per_unit =
+            f64::from(DOT_STEPS) / samples.iter().flatten().max().map_or(1.0, |&top| top.max(1) as f64);
+        let dot_steps = samples.each_ref().map(|values| {
+            values.iter().fold(0, |steps, &value| steps | 1 << (value as f64 * steps_per_unit + 0.5) as u8)
+        });
+        let mut at = |percent: u8| samples.each_mut().map(|values| percentile(values, percent));
         Self {
             name,
             label: metric.label(one_size),
@@ -58,12 +63,12 @@ impl Measure {
             phase: if let Metric::Phase(phase) = metric { Some(phase) } else { None },
             medians: at(50),
             p95s: at(95),
-            samples,
+            dot_steps,
         }
     }
 
     fn of_figures([name, label, meaning]: [&'static str; 3], unit: Unit, medians: [Option<u64>; 2]) -> Self {
-        Self { name, label, meaning, unit, phase: None, samples: Default::default(), medians, p95s: [None; 2] }
+        Self { name, label, meaning, unit, phase: None, dot_steps: [0; 2], medians, p95s: [None; 2] }
     }
 
     /// Whether the medians differ by a tenth of the larger, and by more than noise.
@@ -86,11 +91,11 @@ impl Measure {
 
     /// Where each side's samples lie, from 0 to 1 of the largest of both. Samples that would overlap share a dot.
     pub fn dots(&self) -> [Vec<f32>; 2] {
-        let top = self.samples.iter().flatten().max().map_or(1.0, |&top| top.max(1) as f32);
-        self.samples.each_ref().map(|samples| {
-            let steps: BTreeSet<u32> =
-                samples.iter().map(|&value| (value as f32 / top * DOT_STEPS).round() as u32).collect();
-            steps.into_iter().map(|step| step as f32 / DOT_STEPS).collect()
+        self.dot_steps.map(|steps| {
+            (0..=DOT_STEPS)
+                .filter(|step| steps >> step & 1 == 1)
+                .map(|step| f32::from(step) / f32::from(DOT_STEPS))
+                .collect()
         })
     }
 
@@ -120,32 +125,44 @@ const SAMPLED: [(&str, Metric); 11] = [
     ("processed_bytes", Metric::ProcessedData),
 ];
 
-fn sampled(jobs: [&Job; 2], value: impl Fn(usize, Metric, &Checkpoint) -> Option<u64>) -> Vec<Measure> {
+fn completed(job: &Job) -> impl Iterator<Item = &Checkpoint> {
+    job.checkpoints
+        .iter()
+        .map(|checkpoint| &**checkpoint)
+        .filter(|checkpoint| checkpoint.status == CheckpointStatus::Completed)
+}
+
+/// Goes through each side's `rows` once, for all the metrics.
+fn sampled<T>(
+    jobs: [&Job; 2],
+    rows: [impl Iterator<Item = T>; 2],
+    value: impl Fn(Metric, &T) -> Option<u64>,
+) -> Vec<Measure> {
     let one_size = jobs.iter().any(|job| job.reports_one_size());
-    let samples = |metric: Metric| {
-        [0, 1].map(|side| {
-            let completed =
-                jobs[side].checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Completed);
-            completed.filter_map(|checkpoint| value(side, metric, checkpoint)).collect()
-        })
-    };
-    SAMPLED.iter().map(|&(name, metric)| Measure::of_samples(name, metric, one_size, samples(metric))).collect()
+    let mut samples: [[Vec<u64>; 2]; SAMPLED.len()] =
+        std::array::from_fn(|_| jobs.map(|job| Vec::with_capacity(job.checkpoints.len())));
+    for (side, rows) in rows.into_iter().enumerate() {
+        for row in rows {
+            for ((_, metric), samples) in SAMPLED.into_iter().zip(&mut samples) {
+                if let Some(value) = value(metric, &row) {
+                    samples[side].push(value);
+                }
+            }
+        }
+    }
+    SAMPLED
+        .into_iter()
+        .zip(samples)
+        .map(|((name, metric), samples)| Measure::of_samples(name, metric, one_size, samples))
+        .collect()
 }
 
 /// Phases are those of the critical path, and blocking is that of the subtask that was blocked longest.
 pub fn of_jobs(sides: [&Side; 2]) -> Vec<Measure> {
     let jobs = sides.map(|side| &side.job);
-    let mut measures = sampled(jobs, |_, metric, checkpoint| match metric {
-        Metric::Phase(phase) => {
-            let parts = Some(checkpoint.critical_path())
-                .filter(|path| !path.is_empty())?
-                .iter()
-                .flat_map(|charge| charge.phases());
-            Some(parts.filter(|&(part, _)| part == phase).fold(0, |ms: u64, (_, time)| ms.saturating_add(time.0)))
-        }
-        Metric::Blocking => {
-            Some(checkpoint.digest.as_ref()?.operators.iter().filter_map(|operator| operator.longest_blocking).max()?.0)
-        }
+    let mut measures = sampled(jobs, jobs.map(completed), |metric, checkpoint| match metric {
+        Metric::Phase(phase) => Some(checkpoint.digest.as_ref()?.critical_phases.get(phase)?.0),
+        Metric::Blocking => Some(checkpoint.digest.as_ref()?.longest_blocking?.0),
         _ => metric.of_checkpoint(checkpoint),
     });
     let full_size = measures
@@ -196,9 +213,13 @@ pub fn of_jobs(sides: [&Side; 2]) -> Vec<Measure> {
 
 /// Times are those of the operator's last subtask to acknowledge.
 pub fn of_operators(jobs: [&Job; 2], ids: [Option<&str>; 2]) -> Vec<Measure> {
-    sampled(jobs, |side, metric, checkpoint| match metric {
-        Metric::Blocking => Some(checkpoint.operator_digest(ids[side]?)?.longest_blocking?.0),
-        _ => metric.of_operator(checkpoint, ids[side]?),
+    let rows = [0, 1].map(|side| {
+        let mut finder = ids[side].map(OperatorFinder::new);
+        completed(jobs[side]).filter_map(move |checkpoint| finder.as_mut()?.find(checkpoint))
+    });
+    sampled(jobs, rows, |metric, operator: &OperatorDigest| match metric {
+        Metric::Blocking => Some(operator.longest_blocking?.0),
+        _ => metric.of_operator(operator),
     })
 }
 

@@ -1,3 +1,4 @@
+use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -30,7 +31,7 @@ pub fn changes(jobs: [&Job; 2], pairs: &[Pair]) -> Vec<OperatorChange> {
             operators,
         }
     };
-    let mut changes: Vec<OperatorChange> = pairs.iter().map(change).collect();
+    let mut changes: Vec<OperatorChange> = pairs.par_iter().map(change).collect();
     changes.sort_by_key(|change| {
         Reverse(change.measures.first().and_then(|duration| Some(duration.medians[0]?.abs_diff(duration.medians[1]?))))
     });

@@ -128,9 +128,7 @@ fn on_one_taskmanager(evidence: &Evidence<'_>, stalled: &[&Checkpoint], effect: 
 
 /// Whether records still move through the operator, however slowly.
 fn makes_progress(evidence: &Evidence<'_>, stalled: &[&Checkpoint], operator: &Operator) -> bool {
-    let missing = |checkpoint: &Checkpoint| {
-        checkpoint.digest.iter().flat_map(|digest| &digest.operators).map(|o| u64::from(o.missing)).sum::<u64>()
-    };
+    let missing = |checkpoint: &Checkpoint| checkpoint.digest.as_ref().map_or(0, |digest| digest.missing);
     let Some(since) = stalled.first().map(|first| first.key.triggered_at) else { return true };
     // Behind a stuck subtask the buffers only fill, so barriers never get further than they did before.
     let after: Vec<&Checkpoint> =

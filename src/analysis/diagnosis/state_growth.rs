@@ -1,6 +1,7 @@
 use super::evidence::Evidence;
 use super::{Finding, Kind, Place};
 use crate::analysis::stats::median;
+use crate::model::OperatorFinder;
 use crate::model::{Bytes, Checkpoint, Operator, Timestamp};
 
 const MIN_CHECKPOINTS: usize = 8;
@@ -22,12 +23,7 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
         .filter(|c| c.is_completed_checkpoint());
     let mut history: Vec<&Checkpoint> = completed.take(MAX_CHECKPOINTS).collect();
     history.reverse();
-    let growing = evidence
-        .job
-        .operators
-        .iter()
-        .enumerate()
-        .filter_map(|(n, operator)| Some((operator, growth(&history, n, operator)?)));
+    let growing = evidence.job.operators.iter().filter_map(|operator| Some((operator, growth(&history, operator)?)));
     let (operator, (bytes_per_ms, from, to)) = growing.max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
 
     let (name, per_hour) = (evidence.job.operator_label(&operator.id), Bytes((bytes_per_ms * 3_600_000.0) as u64));
@@ -46,10 +42,10 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
 type Sample = (Timestamp, Bytes);
 
 /// The latest rate in bytes per ms, with the first and last sample. Medians of quarters smooth over compactions.
-fn growth(history: &[&Checkpoint], position: usize, operator: &Operator) -> Option<(f64, Sample, Sample)> {
+fn growth(history: &[&Checkpoint], operator: &Operator) -> Option<(f64, Sample, Sample)> {
+    let mut finder = OperatorFinder::new(&operator.id);
     let sample = |checkpoint: &&Checkpoint| {
-        let operators = &checkpoint.digest.as_ref()?.operators;
-        let sizes = operators.get(position).into_iter().chain(operators).find(|digest| digest.id == operator.id)?.sizes;
+        let sizes = finder.find(checkpoint)?.sizes;
         Some((checkpoint.key.triggered_at, Bytes(sizes.state?.0.saturating_sub(sizes.persisted.unwrap_or_default().0))))
     };
     let samples: Vec<Sample> = history.iter().filter_map(sample).collect();

@@ -10,11 +10,7 @@ pub fn find(evidence: &Evidence<'_>, causes: &[Finding]) -> Option<Finding> {
     let at_work: Vec<&Checkpoint> = expired
         .iter()
         .copied()
-        .filter(|c| {
-            c.digest
-                .as_ref()
-                .is_some_and(|digest| digest.has_every_subtask && digest.operators.iter().all(|o| o.missing == 0))
-        })
+        .filter(|c| c.digest.as_ref().is_some_and(|digest| digest.has_every_subtask && digest.missing == 0))
         .collect();
     let main_cause = causes.first();
     if at_work.len() * 2 < expired.len() || main_cause.is_some_and(|cause| cause.kind != Kind::SlowStorage) {

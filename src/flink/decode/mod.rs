@@ -47,7 +47,7 @@ pub enum Fact {
     TaskManagers(Vec<TaskManager>),
     ProcessSample(Process, Option<ProcessSample>),
     Exceptions(Vec<JobException>),
-    Checkpoint(Checkpoint),
+    Checkpoint(Box<Checkpoint>),
     Subtasks(OperatorReport),
     /// Kept for what later versions may read in it.
     Unread,
@@ -79,7 +79,7 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
         Endpoint::ProcessMetrics(process) => Fact::ProcessSample(process, process::sample(answer)?),
         Endpoint::Exceptions => Fact::Exceptions(exceptions::history(answer)?),
         Endpoint::Attempt { operator, .. } => Fact::EarlierAttempt(operator, job::attempt(answer)?),
-        Endpoint::Checkpoint(_) => Fact::Checkpoint(checkpoints::one(answer)?),
+        Endpoint::Checkpoint(_) => Fact::Checkpoint(Box::new(checkpoints::one(answer)?)),
         Endpoint::Subtasks { operator, .. } => Fact::Subtasks(subtasks::report(answer, operator)?),
         Endpoint::JobOptions => Fact::JobOptions(job::options(answer)?),
         Endpoint::Jobs => Fact::Unread,

@@ -71,8 +71,8 @@ fn heading(ui: &mut Ui, text: &str) {
 fn labelled_field(ui: &mut Ui, label: &str, hint: &str, text: &mut String) -> Response {
     let label = ui.label(RichText::new(label).small().weak());
     // Faint, so that an example is not taken for a value.
-let hint = RichText::new(hint).color(theme::Palette::of(ui).weak.gamma_multiply(0.6));
-ui.add(field(text).hint_text(hint).desired_width(f32::INFINITY)).labelled_by(label.id)
+    let hint = RichText::new(hint).color(theme::Palette::of(ui).weak.gamma_multiply(0.6));
+    ui.add(field(text).hint_text(hint).desired_width(f32::INFINITY)).labelled_by(label.id)
 }
 
 /// Enter, unless the keyboard is on a button. A field gives up the focus at Enter.

@@ -258,7 +258,7 @@ fn taskmanager(cells: Cells, lanes: &[Shown]) -> &str {
 }
 
 /// A subtask that has not reported is slower than any that has. Other unknown values come last either way.
-fn sort_value(subtask: &Subtask, metric: Metric) -> Option<u64> {
+pub fn sort_value(subtask: &Subtask, metric: Metric) -> Option<u64> {
     match subtask.status {
         SubtaskStatus::Missing if metric == Metric::Duration => Some(u64::MAX),
         _ => metric.of_report(subtask.report()?),

@@ -6,6 +6,7 @@ mod filter;
 mod labels;
 mod lines;
 mod menu;
+mod minimap;
 mod numbers;
 mod tooltip;
 
@@ -15,6 +16,7 @@ use eframe::egui::{Align, Button, Layout, Rangef, Rect, Ui, UiBuilder, vec2};
 
 use self::axis::TimeAxis;
 use self::lines::{Arrangement, Cell, GroupBy, Line, Lines, SortKey};
+use self::minimap::{MINIMAP_POINTS, Minimap};
 use self::tooltip::BarTooltip;
 use super::command::{Action, Command};
 use super::detail_loader::Shown;
@@ -31,6 +33,7 @@ use crate::model::{CheckpointDetail, CheckpointKey, Phase, SubtaskRef, SubtaskSt
 const ROW_HEIGHT: f32 = 20.0;
 const ROWS_BELOW_INTEREST: usize = 2;
 const LANE_GAP: f32 = 14.0;
+const MINIMAP_FROM_ROWS: usize = 80;
 
 #[derive(Clone, Copy, Default)]
 pub struct Extras<'a> {
@@ -49,6 +52,7 @@ pub struct Timeline {
     rows: VirtualRows,
     lines: Memo<(Vec<Same<CheckpointDetail>>, Arrangement), Arc<Lines>>,
     tooltip: BarTooltip,
+    minimap: Minimap,
     is_held: bool,
     is_first_showing: bool,
     to_reveal: Option<(CheckpointKey, Place)>,
@@ -76,6 +80,7 @@ impl Timeline {
             rows: VirtualRows::default(),
             lines: Memo::default(),
             tooltip: BarTooltip::default(),
+            minimap: Minimap::default(),
             is_held: false,
             is_first_showing: true,
             to_reveal: None,
@@ -200,6 +205,16 @@ impl Timeline {
         let key = (lanes.iter().map(|lane| Same::new(&lane.detail)).collect(), self.arrangement.clone());
         let lines = self.lines.get(key, || Arc::new(Lines::new(lanes, &self.arrangement))).clone();
         self.scroll_to_interest(&lines, lanes, extras, ui.available_height() - HEADER_HEIGHT);
+        let mut space = ui.available_rect_before_wrap();
+        if !self.as_table && lines.lines.len() >= MINIMAP_FROM_ROWS {
+            let rect = space.with_min_x(space.right() - MINIMAP_POINTS).with_min_y(space.top() + HEADER_HEIGHT);
+            let in_view = (self.rows.offset_points() / ROW_HEIGHT, rect.height() / ROW_HEIGHT);
+            if let Some(row) = self.minimap.show(ui, rect, &lines, lanes, in_view) {
+                self.rows.center_on(row, ROW_HEIGHT, rect.height());
+            }
+            space.max.x = rect.left() - 6.0;
+        }
+        let ui = &mut ui.new_child(UiBuilder::new().id_salt("rows").max_rect(space));
         let revealed = self.revealed.clone();
         let scene = Scene {
             lanes,

@@ -142,8 +142,8 @@ pub fn segments<T: PartialEq + Copy>(ui: &mut Ui, current: &mut T, options: &[(T
 
 /// Each with its keys.
 pub fn menu_items(ui: &mut Ui, actions: impl IntoIterator<Item = Action>, commands: &mut Vec<Command>) {
-ui.set_min_width(210.0);
-for action in actions {
+    ui.set_min_width(210.0);
+    for action in actions {
         let button = Button::new(action.label()).shortcut_text(action.keys(ui.ctx()));
         commands.extend(
             ui.add(button)

@@ -46,7 +46,7 @@ fn table(table: &Table<'_>) -> String {
 }
 
 fn dots(measure: &Measure) -> String {
-    if measure.samples.iter().all(Vec::is_empty) {
+    if measure.dots().iter().all(Vec::is_empty) {
         return String::new();
     }
     let circles = measure.dots().into_iter().zip([("before", 5), ("after", 15)]).flat_map(|(shares, (class, y))| {

@@ -45,7 +45,7 @@ pub fn wait_until(mut is_done: impl FnMut() -> bool) -> bool {
 
 pub fn exported_rows(recording: &Recording) -> Vec<Value> {
     let mut json = Vec::new();
-    export(recording, ExportFormat::Json, &mut json).unwrap();
+    export(recording, ExportFormat::Json, &mut json, &Progress::default()).unwrap();
     serde_json::from_slice(&json).unwrap()
 }
 

@@ -1,11 +1,9 @@
 //! The table of medians, with every checkpoint as a dot.
 
-use std::sync::Arc;
-
 use eframe::egui::{ScrollArea, Stroke, Ui, pos2, vec2};
 
 use crate::analysis::compare::{Comparison, Measure, SIDE_NAMES};
-use crate::gui::memo::{Memo, Same};
+
 use crate::gui::theme::{self, phase_color};
 use crate::gui::widgets::layout::{CARD_PADDING, take};
 use crate::gui::widgets::marks::swatch;
@@ -17,13 +15,10 @@ const ROW_HEIGHT: f32 = 22.0;
 /// The card beside this one needs the room.
 const MIN_ROWS: usize = 11;
 
-type Dots = Vec<[Vec<f32>; 2]>;
-
 #[derive(Default)]
 pub struct MeasuresView {
     /// `None` is the whole job.
     pub operator: Option<OperatorId>,
-    dots: Memo<(Same<Comparison>, Option<OperatorId>), Dots>,
 }
 
 fn known(measures: &[Measure]) -> impl Iterator<Item = &Measure> {
@@ -38,15 +33,13 @@ pub fn height(comparison: &Comparison, at_most: f32) -> f32 {
 }
 
 impl MeasuresView {
-    pub fn show(&mut self, ui: &mut Ui, comparison: &Arc<Comparison>) {
+    pub fn show(&self, ui: &mut Ui, comparison: &Comparison) {
         let operator = comparison
             .operators
             .iter()
             .find(|change| change.operator().map(|operator| &operator.id) == self.operator.as_ref());
         let measures = operator.map_or(&comparison.measures, |change| &change.measures);
-        let dots = self
-            .dots
-            .get((Same::new(comparison), self.operator.clone()), || known(measures).map(Measure::dots).collect());
+
         let (title, help) = match operator {
             Some(_) => (
                 "Operator's median",
@@ -67,17 +60,17 @@ impl MeasuresView {
         ];
         let grid = Grid::with_header(ui, &columns, None);
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
-            for (measure, dots) in known(measures).zip(dots) {
+            for measure in known(measures) {
                 let rect = take(ui, ROW_HEIGHT);
                 let mut row = grid.row(ui, rect);
-                paint_row(&mut row, measure, dots);
+                paint_row(&mut row, measure);
                 row.finish(ui).on_hover_text_at_pointer(measure.meaning);
             }
         });
     }
 }
 
-fn paint_row(row: &mut Row<'_>, measure: &Measure, dots: &[Vec<f32>; 2]) {
+fn paint_row(row: &mut Row<'_>, measure: &Measure) {
     let (palette, cell) = (row.palette, row.cell(measure.label));
     let room = measure.phase.map_or(cell, |phase| swatch(row.painter, cell, phase_color(phase)));
     Ink::new(theme::body(), palette.text).left(row.painter, room, measure.label);
@@ -94,7 +87,7 @@ fn paint_row(row: &mut Row<'_>, measure: &Measure, dots: &[Vec<f32>; 2]) {
     }
     let strip = row.cell("").shrink2(vec2(10.0, 0.0));
     row.painter.hline(strip.x_range(), strip.center().y, Stroke::new(1.0, palette.line));
-    for ((shares, color), offset) in dots.iter().zip([palette.weak, palette.accent]).zip([-4.0, 4.0]) {
+    for ((shares, color), offset) in measure.dots().iter().zip([palette.weak, palette.accent]).zip([-4.0, 4.0]) {
         for share in shares {
             row.painter.circle_filled(
                 pos2(strip.left() + strip.width() * share, strip.center().y + offset),

@@ -25,7 +25,7 @@ pub struct FlameChart {
     rows: VirtualRows,
     matched_samples: Memo<(Timestamp, String), u64>,
     pointed_at: Option<String>,
-has_been_shown: bool,
+    has_been_shown: bool,
 }
 
 fn span(frame: &FlameFrame) -> Range<u64> {
@@ -69,11 +69,15 @@ impl FlameChart {
     pub fn show(&mut self, ui: &mut Ui, graph: &FlameGraph, env: &mut Env<'_>) {
         let (palette, search, all) = (Palette::of(ui), self.search.trim().to_lowercase(), total(graph));
         if !std::mem::replace(&mut self.has_been_shown, true) {
-// Every task's stack starts with the same long trunk of Flink's own.
-let is_trunk = |level: &&Vec<FlameFrame>| level.iter().any(|frame| frame.samples >= all - all / 10 && !is_own_code(&frame.name));
-self.rows.scroll_to(graph.levels.iter().skip(1).take_while(is_trunk).count().saturating_sub(1) as f32 * ROW_HEIGHT);
-}
-let shown = self.zoom.clone().map_or(0..all, |(_, span)| span);
+            // Every task's stack starts with the same long trunk of Flink's own.
+            let is_trunk = |level: &&Vec<FlameFrame>| {
+                level.iter().any(|frame| frame.samples >= all - all / 10 && !is_own_code(&frame.name))
+            };
+            self.rows.scroll_to(
+                graph.levels.iter().skip(1).take_while(is_trunk).count().saturating_sub(1) as f32 * ROW_HEIGHT,
+            );
+        }
+        let shown = self.zoom.clone().map_or(0..all, |(_, span)| span);
         self.rows.show(ui, graph.levels.len(), ROW_HEIGHT, |ui, window| {
             let response = ui.interact(window.viewport, ui.make_persistent_id("flame"), Sense::CLICK);
             let per_sample = (window.viewport.width() - 10.0) / (shown.end - shown.start).max(1) as f32;

@@ -159,7 +159,7 @@ impl ThreadsPane {
                 let ink = Ink::new(if group.tasks > 0 { theme::strong(13.0) } else { theme::body() }, row.palette.text);
                 let cell = row.cell(&name);
                 let cell = if group.tasks > 0 { dot(row.painter, cell, row.palette.accent) } else { cell };
-ink.left(row.painter, cell, &ink.fit_ends(row.painter, &first.name, cell.width()));
+                ink.left(row.painter, cell, &ink.fit_ends(row.painter, &first.name, cell.width()));
                 row.colored(
                     &first.state.to_lowercase().replace('_', " "),
                     if first.state == "BLOCKED" { row.palette.warning } else { row.palette.weak },
