@@ -3,6 +3,8 @@
 //! A module imports only from those before it in this order:
 //! [`model`], [`analysis`], [`flink`], [`store`], [`watch`], [`report`], [`gui`], [`cli`].
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 pub mod analysis;
 pub mod cli;
 pub mod flink;

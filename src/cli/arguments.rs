@@ -4,6 +4,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use super::access::Access;
+use super::generate::Generated;
 use crate::gui::{MIN_WINDOW_POINTS, Tab};
 use crate::model::Timestamp;
 use crate::report::{ExportFormat, ReportFormat};
@@ -35,9 +36,12 @@ pub struct WindowArguments {
     /// Save the window as a PNG once all that it shows has loaded, and exit
     #[arg(long, value_name = "FILE.png", value_parser = parse_picture)]
     pub screenshot: Option<PathBuf>,
-    /// The window's size in points
-    #[arg(long, value_name = "WxH", default_value = "1600x1000", value_parser = parse_size)]
-    pub size: [f32; 2],
+    /// The window's size in points, instead of the one it was left in
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    pub size: Option<[f32; 2]>,
+    /// Print the man page or a shell's completions, and exit
+    #[arg(long, value_name = "WHAT", value_enum, exclusive = true)]
+    pub generate: Option<Generated>,
     #[command(flatten)]
     pub access: Access,
 }

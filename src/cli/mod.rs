@@ -2,6 +2,7 @@
 
 mod access;
 mod arguments;
+mod generate;
 mod meter;
 mod narrator;
 mod record;
@@ -76,8 +77,16 @@ fn run_command(command: Command) -> Result<ExitCode> {
             }));
         }
         Command::Compare { before, after, format, access } => {
-            let recordings = [read(&before, &access, Depth::Diagnosis)?, read(&after, &access, Depth::Diagnosis)?];
-            let sides = recordings.each_ref().map(|recording| Side::new(&recording.job(), None));
+            let side = |source: &str| {
+                read(source, &access, Depth::Diagnosis).map(|recording| (Side::new(&recording.job(), None), recording))
+            };
+            // Two clusters are read in turn, because each has a runtime, and both may need the one tunnel.
+            let (before, after) = match (access.source(&before)?, access.source(&after)?) {
+                (Source::File(_), Source::File(_)) => rayon::join(|| side(&before), || side(&after)),
+                _ => (side(&before), side(&after)),
+            };
+            let (before, after) = (before?, after?);
+            let (sides, recordings) = ([before.0, after.0], [before.1, after.1]);
             let comparison = compare(sides.each_ref());
             let [before, after] = [0, 1].map(|n| {
                 let typical = sides[n].typical().filter(|_| format == ReportFormat::Html);
@@ -137,6 +146,9 @@ fn on_runtime<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 fn open_window(arguments: WindowArguments) -> Result<()> {
+    if let Some(generated) = arguments.generate {
+        return Ok(print(&generated.text()?)?);
+    }
     if let (Some(name), Some(_)) = (&arguments.source, &arguments.after)
         && Command::has_subcommand(name)
     {
@@ -152,7 +164,7 @@ fn open_window(arguments: WindowArguments) -> Result<()> {
     let launch = Launch {
         opening,
         wanted_job: arguments.access.job,
-        tab: arguments.view.unwrap_or_default(),
+        tab: arguments.view,
         settings_file: SettingsFile::of_user(),
         screenshot: arguments.screenshot,
     };

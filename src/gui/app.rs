@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use eframe::egui::{CentralPanel, Context, Event, Frame, Panel, RawInput, ThemePreference, Ui, Visuals};
 
 use super::background::Background;
 use super::clock::Clock;
 use super::command::{Action, Command, Destination, Tab};
-use super::connections::{Connection, ConnectionId, Connections};
+use super::connections::{ConnectionId, Connections};
 use super::dialogs::Dialog;
 use super::launch::{Launch, Opening};
 use super::navigating::Trail;
@@ -21,10 +22,11 @@ use super::theme::{self, Palette};
 use super::views::cluster::ClusterView;
 use super::views::compare::CompareView;
 use super::views::notice::Notice;
+use super::views::welcome::WelcomeView;
 use super::views::{self, Env};
-use crate::flink::Target;
-use crate::store::{Library, Settings, ThemeChoice};
-use crate::watch::{self, Source, choose_job};
+
+use crate::store::{Layout, Library, Settings, ThemeChoice};
+use crate::watch;
 
 const SIDEBAR_WIDTH: f32 = 240.0;
 
@@ -62,11 +64,15 @@ pub struct App {
     pub(super) settings_writer: SettingsWriter,
     pub(super) background: Background,
     pub(super) trail: Trail,
+    /// As it is now. The settings have it as it was last written.
+    pub(super) layout: Layout,
+    pub(super) layout_written_at_s: f64,
+    welcome: WelcomeView,
     /// In the last frame, some view waited for background work.
     is_loading: bool,
     screenshot: Option<Screenshot>,
     /// Why a job named at launch could not be opened.
-    launch_problem: Option<String>,
+    pub(super) launch_problem: Option<String>,
 }
 
 impl App {
@@ -77,12 +83,20 @@ impl App {
         let notice = loaded.as_ref().err().map(|error| Notice::problem(error.to_string()));
         // With the user's cap unreadable, ours must not trim their recordings.
         let cap_bytes = loaded.as_ref().map_or(u64::MAX, Settings::recordings_cap_bytes);
-        let settings = loaded.unwrap_or_default();
+        let mut settings = loaded.unwrap_or_default();
+        if launch.screenshot.is_some() {
+            settings.layout = Layout::default();
+        }
+        let remembered_tab =
+            Tab::from_str(&settings.layout.view, false).ok().filter(|_| matches!(launch.opening, Opening::Nothing));
         let library = Library::new(launch.settings_file.recordings_folder.clone(), cap_bytes);
         let mut app = Self {
             shelf: launch.screenshot.is_none().then(|| Shelf::watch(&background, library)),
             page: Page::Welcome,
-            tab: launch.tab,
+            tab: launch.tab.or(remembered_tab).unwrap_or_default(),
+            layout: settings.layout.clone(),
+            layout_written_at_s: 0.0,
+            welcome: WelcomeView::default(),
             clock: Clock::new(settings.utc),
             settings,
             connections: Connections::default(),
@@ -102,7 +116,7 @@ impl App {
             trail: Trail::default(),
             is_loading: false,
         };
-        app.open_at_launch(launch.opening, launch.wanted_job);
+        app.open_at_launch(launch.opening, launch.wanted_job, app.screenshot.is_some());
         Ok(app)
     }
 
@@ -120,63 +134,6 @@ impl App {
         self.screenshot.as_ref().map(|screenshot| screenshot.outcome.clone())
     }
 
-    fn open_at_launch(&mut self, opening: Opening, wanted_job: Option<String>) {
-        let sources: Vec<(&Source, Destination)> = match &opening {
-            Opening::Nothing | Opening::Demo => Vec::new(),
-            Opening::Source(source) => vec![(source, Destination::OwnPage)],
-            Opening::Comparison(sources) => sources.iter().zip([0, 1].map(Destination::CompareSide)).collect(),
-        };
-        for saved in self.settings.connections.clone() {
-            let as_given = sources.iter().find_map(|(source, _)| match source {
-                Source::Cluster { saved_as: Some(name), target } if *name == saved.name => {
-                    Some(Ok(Target::clone(target)))
-                }
-                _ => None,
-            });
-            // A picture of one source is no reason to start every other connection's tunnel.
-            let is_wanted = self.screenshot.is_none() || matches!(opening, Opening::Nothing);
-            match as_given.or_else(|| is_wanted.then(|| saved.target())) {
-                None => {}
-                Some(Ok(target)) => {
-                    let connection = self.connections.add(&self.background, saved.name.clone(), target);
-                    connection.is_saved = true;
-                    let id = connection.id;
-                    self.resume_watching(id, &saved);
-                }
-                Some(Err(error)) => {
-                    self.notice =
-                        Some(Notice::problem(format!("The saved connection {} is unusable. {error}", saved.name)));
-                }
-            }
-        }
-        for (source, destination) in sources {
-            match source {
-                Source::File(path) => self.open_file(path, wanted_job.clone(), destination),
-                Source::Cluster { saved_as, target } => {
-                    let is_it = |c: &&Connection| {
-                        saved_as
-                            .as_ref()
-                            .map_or_else(|| c.client.target() == **target, |name| c.is_saved && c.name == *name)
-                    };
-                    let known = self.connections.iter().find(is_it).map(|connection| connection.id);
-                    let connection = known.unwrap_or_else(|| {
-                        self.connections
-                            .add(&self.background, target.address.host().to_owned(), Target::clone(target))
-                            .id
-                    });
-                    self.await_job(connection, wanted_job.clone().or(target.address.job_id.clone()), destination);
-                }
-            }
-        }
-        let first_connection = self.connections.iter().next().map(|connection| connection.id);
-        match (opening, self.sessions.first().filter(|_| wanted_job.is_none()), first_connection) {
-            (Opening::Demo, ..) => self.open_demo(),
-            (Opening::Nothing, Some(resumed), _) => self.page = Page::Job(resumed.key.clone()),
-            (Opening::Nothing, None, Some(connection)) => self.await_job(connection, wanted_job, Destination::OwnPage),
-            _ => {}
-        }
-    }
-
     fn raise_alarms(&mut self) {
         for session in self.sessions.iter_mut().filter(|session| session.key.is_live()) {
             if let (Some(diagnosis), Some(job)) = (session.diagnosis.clone(), session.job().cloned())
@@ -188,38 +145,6 @@ impl App {
                     notification::show(&job.name, &diagnosis.summary)
                         .unwrap_or_else(|problem| send(Command::Notify(Notice::problem(problem))));
                 });
-            }
-        }
-    }
-
-    /// Opens the jobs whose clusters have now answered. A lone job needs no name.
-    fn open_awaited_jobs(&mut self) {
-        for awaited in std::mem::take(&mut self.awaited) {
-            let has_moved_on =
-                awaited.destination == Destination::OwnPage && self.page != Page::Cluster(awaited.connection);
-            let Some(connection) = self.connections.get(awaited.connection).filter(|_| !has_moved_on) else { continue };
-            let cluster = connection.state.cluster.clone();
-            match cluster.as_ref().map(|cluster| choose_job(&cluster.jobs, awaited.wanted.as_deref())) {
-                None | Some(Err(watch::Error::NoJobs)) => self.awaited.push(awaited),
-                Some(Err(_)) if awaited.is_on_its_way => self.awaited.push(awaited),
-                Some(Ok(job)) => {
-                    self.open(
-                        SessionKey::Live { connection: awaited.connection, job_id: job.id.clone() },
-                        awaited.destination,
-                    );
-                }
-                // The cluster's page lists the choices.
-                Some(Err(watch::Error::SeveralJobs(_))) if awaited.destination == Destination::OwnPage => {}
-                Some(Err(error)) => {
-                    let problem = match &error {
-                        watch::Error::NoSuchJob { wanted, .. } => {
-                            format!("{} has no job \"{wanted}\".", connection.name)
-                        }
-                        _ => format!("{} has several jobs.", connection.name),
-                    };
-                    self.notice = Some(Notice::problem(format!("{problem} Choose one from its list.")));
-                    self.launch_problem = Some(error.to_string());
-                }
             }
         }
     }
@@ -281,7 +206,13 @@ impl App {
 
     fn draw(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let palette = Palette::of(ui);
-        let env = &mut Env { clock: &self.clock, commands, background: &self.background, is_loading: false };
+        let env = &mut Env {
+            clock: &self.clock,
+            commands,
+            background: &self.background,
+            is_loading: false,
+            splits_points: &mut self.layout.splits_points,
+        };
         let sidebar = views::sidebar::Sidebar {
             page: &self.page,
             connections: &self.connections,
@@ -298,7 +229,7 @@ impl App {
             .frame(Frame::NONE.fill(palette.card).inner_margin(8))
             .show(ui, |ui| sidebar.show(ui, env));
         CentralPanel::default().frame(Frame::NONE.inner_margin(14)).show(ui, |ui| match &self.page {
-            Page::Welcome => views::welcome::show(ui, env),
+            Page::Welcome => self.welcome.show(ui, env),
             Page::Cluster(id) => {
                 if let Some(connection) = self.connections.get(*id) {
                     self.cluster_view.show(ui, connection, &self.sessions, env);
@@ -373,6 +304,7 @@ impl eframe::App for App {
             ctx.request_repaint();
         }
         self.note_location();
+        self.note_layout(&ctx);
     }
 
     fn clear_color(&self, visuals: &Visuals) -> [f32; 4] {

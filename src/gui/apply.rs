@@ -21,6 +21,7 @@ impl App {
         match command {
             Command::Do(action) => self.act(ctx, action),
             Command::Open(key, destination) => self.open(key, destination),
+            Command::OpenSource(source) => self.open_source(&source, None, Destination::OwnPage),
             Command::Close(key) => self.close(&key),
             Command::Pin(key) => {
                 self.tab = Tab::Checkpoints;

@@ -1,5 +1,6 @@
 //! Everything that a view or a background task can ask the app to do.
 
+use crate::watch::Source;
 use std::path::PathBuf;
 
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, PointerButton};
@@ -58,6 +59,7 @@ pub enum Destination {
 pub enum Command {
     Do(Action),
     Open(SessionKey, Destination),
+    OpenSource(Source),
     Close(SessionKey),
     Pin(CheckpointKey),
     /// Pins the checkpoint, and brings the place into view on its timeline.

@@ -1,4 +1,7 @@
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
@@ -8,6 +11,14 @@ use crate::store::SettingsFile;
 use crate::watch::Source;
 
 pub const MIN_WINDOW_POINTS: [f32; 2] = [1_220.0, 620.0];
+
+const USUAL_WINDOW_POINTS: [f32; 2] = [1_600.0, 1_000.0];
+const WITHOUT_A_WINDOW: &str = "The commands check, compare, snapshot, record and export work without one.";
+#[cfg(all(unix, not(target_os = "macos")))]
+const WINDOW_LIBRARIES: &str = "It needs OpenGL and the libraries of X11 or Wayland; on Debian and Ubuntu, \
+libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libgl1 libgl1-mesa-dri.";
+#[cfg(not(all(unix, not(target_os = "macos"))))]
+const WINDOW_LIBRARIES: &str = "It needs a graphics driver with OpenGL.";
 
 pub enum Opening {
     Nothing,
@@ -20,37 +31,71 @@ pub enum Opening {
 pub struct Launch {
     pub opening: Opening,
     pub wanted_job: Option<String>,
-    pub tab: Tab,
+    /// `None` is the one that was open last.
+    pub tab: Option<Tab>,
     pub settings_file: SettingsFile,
     pub screenshot: Option<PathBuf>,
 }
 
 impl Launch {
     pub fn new(opening: Opening, settings_file: SettingsFile) -> Self {
-        Self { opening, wanted_job: None, tab: Tab::default(), settings_file, screenshot: None }
+        Self { opening, wanted_job: None, tab: None, settings_file, screenshot: None }
     }
 }
 
 /// Returns when the window closes.
-pub fn run(launch: Launch, size_points: [f32; 2]) -> Result<()> {
+pub fn run(launch: Launch, size_points: Option<[f32; 2]>) -> Result<()> {
+    let is_screenshot = launch.screenshot.is_some();
+    // The app is made first, so that it fetches while the window opens.
+    let app = App::new(launch)?;
+    let remembered = app.layout.size_points.map(|size| [0, 1].map(|n| f32::from(size[n]).max(MIN_WINDOW_POINTS[n])));
     let viewport = ViewportBuilder::default()
         .with_title("Barrierscope")
         .with_app_id("barrierscope")
-        .with_inner_size(size_points)
+        .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon/barrierscope-256.png"))?)
+        .with_inner_size(size_points.or(remembered).unwrap_or(USUAL_WINDOW_POINTS))
+        .with_maximized(app.layout.is_maximized && size_points.is_none())
         .with_min_inner_size(MIN_WINDOW_POINTS)
-        .with_clamp_size_to_monitor_size(launch.screenshot.is_none())
+        .with_clamp_size_to_monitor_size(!is_screenshot)
         .with_drag_and_drop(true);
-    // The app is made first, so that it fetches while the window opens.
-    let app = App::new(launch)?;
     let screenshot_outcome = app.screenshot_outcome();
     // There are no gradients to dither, and without a GPU every pixel costs.
-    let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    eframe::run_native("Barrierscope", options, Box::new(|creation| Ok(Box::new(app.attach(&creation.egui_ctx)))))
-        .map_err(|error| {
-            // winit starts its messages with the place in its own source.
-            let error = error.to_string();
-            let cause = error.rsplit(": ").next().unwrap_or_default().trim_end_matches('.');
-            anyhow!("Cannot open a window: {cause}. The commands check, compare, snapshot, record and export work without one.")
-        })?;
+    open(app, eframe::NativeOptions { viewport, dithering: false, ..Default::default() })
+        .map_err(|cause| anyhow!(explain(&cause)))?;
     screenshot_outcome.map_or(Ok(()), |outcome| outcome.result())
+}
+
+/// The window's libraries are loaded as it opens, and some of the code that does that panics when one is missing.
+fn open(app: App, options: eframe::NativeOptions) -> Result<(), String> {
+    let (has_opened, usual_hook) = (Arc::new(AtomicBool::new(false)), panic::take_hook());
+    let (opening_thread, for_hook) = (std::thread::current().id(), has_opened.clone());
+    panic::set_hook(Box::new(move |info| {
+        if for_hook.load(Ordering::Relaxed) || std::thread::current().id() != opening_thread {
+            usual_hook(info);
+        }
+    }));
+    let attach = |creation: &eframe::CreationContext<'_>| {
+        has_opened.store(true, Ordering::Relaxed);
+        Ok(Box::new(app.attach(&creation.egui_ctx)) as Box<dyn eframe::App>)
+    };
+    match panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Barrierscope", options, Box::new(attach)))) {
+        Ok(outcome) => outcome.map_err(|error| error.to_string()),
+        Err(panic) if has_opened.load(Ordering::Relaxed) => panic::resume_unwind(panic),
+        Err(panic) => Err(panic
+            .downcast_ref::<String>()
+            .cloned()
+            .or(panic.downcast_ref::<&str>().map(ToString::to_string))
+            .unwrap_or_default()),
+    }
+}
+
+fn explain(error: &str) -> String {
+    // winit starts its messages with the place in its own source.
+    let cause = error.rsplit_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(error, |(_, cause)| cause);
+    let advice = if cause.contains("DISPLAY") || cause.contains("X server") {
+        "Start it from a desktop, or under xvfb-run."
+    } else {
+        WINDOW_LIBRARIES
+    };
+    format!("Cannot open a window: {}. {advice} {WITHOUT_A_WINDOW}", cause.trim_end_matches('.'))
 }

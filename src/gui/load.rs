@@ -6,6 +6,9 @@ use tokio::task::{AbortHandle, spawn_blocking};
 use super::views::Env;
 use crate::watch;
 
+/// Figures of operators or subtasks that can be summed up within a frame.
+const QUICK_ITEMS: usize = 12_000;
+
 /// A value that is worked out or fetched in the background, for the inputs `K`.
 /// The previous value stays until the next one has come, also when that fails.
 pub struct Load<K, V> {
@@ -68,6 +71,27 @@ impl<K: PartialEq, V: Send + 'static> Load<K, V> {
             Some(Ok(Err(error))) => (self.task, self.problem) = (None, Some(error.to_string())),
             Some(Err(closed)) => (self.task, self.problem) = (None, Some(closed.to_string())),
         }
+    }
+
+    /// The same, but work on so few `items` that it fits in a frame is done at once, so that nothing flickers.
+    pub fn follow_sized<F>(
+        &mut self,
+        key: K,
+        items: usize,
+        env: &mut Env<'_>,
+        prepare: impl FnOnce() -> F,
+    ) -> Option<Arc<V>>
+    where
+        F: FnOnce() -> V + Send + 'static,
+    {
+        if items <= QUICK_ITEMS && self.key.as_ref() != Some(&key) {
+            (self.key, self.task, self.value) = (Some(key), None, Some(Arc::new(prepare()())));
+            return self.value.clone();
+        }
+        self.follow(key, env, || {
+            let work = prepare();
+            move || Ok(work())
+        })
     }
 
     /// Keeps the value current for `key`. `prepare` gives work that may block, and is called only when that is due.

@@ -88,6 +88,7 @@ impl OperatorDigests {
                 .zip(cell_bytes)
                 .for_each(|(cell, bytes): (u64, u8)| rows.extend(&cell.to_le_bytes()[..bytes.into()]));
         }
+
         Self { cell_bytes, rows: Blob(rows.into()) }
     }
 }
@@ -109,16 +110,23 @@ impl OperatorFinder {
 
     /// `None` unless every row of the operator's subtasks was recorded.
     pub fn find(&mut self, checkpoint: &Checkpoint) -> Option<OperatorDigest> {
-        let table = &checkpoint.digest.as_ref()?.operators;
-        let mut rows =
-            table.rows.0.chunks_exact(KEY_BYTES + table.cell_bytes.iter().copied().map(usize::from).sum::<usize>());
-        if !rows.clone().nth(self.position).is_some_and(|row| row.starts_with(&self.key)) {
-            self.position = rows.clone().position(|row| row.starts_with(&self.key))?;
+        let OperatorDigests { cell_bytes, rows: Blob(bytes) } = &checkpoint.digest.as_ref()?.operators;
+        let row_bytes = KEY_BYTES + cell_bytes.iter().copied().map(usize::from).sum::<usize>();
+        let has_key =
+            |position: &usize| bytes.get(position * row_bytes..).and_then(<[u8]>::first_chunk) == Some(&self.key);
+        self.position = [self.position].into_iter().chain(0..bytes.len() / row_bytes).find(has_key)?;
+        let (mut cells, mut offset) = ([0; COLUMNS], self.position * row_bytes + KEY_BYTES);
+        for (cell, &width) in cells.iter_mut().zip(cell_bytes) {
+            let beyond = u64::MAX.checked_shl(8 * u32::from(width)).unwrap_or(0);
+            let rest = bytes.get(offset..)?;
+            // Eight bytes at once are far quicker, and only the last row may not have them.
+            let word = rest.first_chunk().map_or_else(
+                || rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+                |word| u64::from_le_bytes(*word),
+            );
+            *cell = word & !beyond;
+            offset += usize::from(width);
         }
-        let mut rest = &rows.nth(self.position)?[KEY_BYTES..];
-        Some(OperatorDigest::from_cells(table.cell_bytes.map(|bytes| {
-            let cell = rest.split_off(..bytes.into()).unwrap_or_default();
-            cell.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte))
-        })))
+        Some(OperatorDigest::from_cells(cells))
     }
 }

@@ -1,5 +1,6 @@
 //! Saved connections, recent files and preferences, in one JSON file.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -59,6 +60,22 @@ pub struct Settings {
     pub recordings_cap_mib: u64,
     /// On the desktop, when a watched job turns unhealthy.
     pub notifies: bool,
+    pub layout: Layout,
+}
+
+/// How the window was left.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub size_points: Option<[u16; 2]>,
+    pub is_maximized: bool,
+    /// By name, how far each line between two cards has been dragged.
+    pub splits_points: BTreeMap<String, i16>,
+    /// As `--view` names it.
+    pub view: String,
+    pub open_files: Vec<PathBuf>,
+    /// The path of the file that was shown, or the id of the live job.
+    pub shown: String,
 }
 
 impl Default for Settings {
@@ -70,6 +87,7 @@ impl Default for Settings {
             theme: ThemeChoice::default(),
             recordings_cap_mib: DEFAULT_RECORDINGS_CAP_MIB,
             notifies: false,
+            layout: Layout::default(),
         }
     }
 }

@@ -3,11 +3,13 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
 mod acting;
+mod architecture;
 mod captures;
 mod command_line;
 mod comparing;
 mod diagnosis;
 mod drilling;
+mod first_minutes;
 mod limits;
 mod phases;
 mod polling;
@@ -16,6 +18,7 @@ mod real_drilling;
 mod real_flink;
 mod recording;
 mod redaction;
+mod scale;
 mod snapshots;
 mod support;
 mod window;

@@ -107,24 +107,38 @@ impl Form {
         let options = &mut self.options;
         ui.horizontal(|ui| {
             let kinds = [Authentication::None, Authentication::Basic, Authentication::Bearer];
-            choice(ui, "Authentication", &mut options.authentication, kinds, |kind| {
-                match kind {
-                    Authentication::None => "No password or token",
-                    Authentication::Basic => "User and password",
-                    Authentication::Bearer => "Bearer token",
-                }
-                .to_owned()
-            });
-            if options.authentication != Authentication::None {
-                let sources = [SecretSource::Typed, SecretSource::Environment, SecretSource::Command];
-                choice(ui, "Source of the secret", &mut options.secret_source, sources, |source| {
-                    match source {
-                        SecretSource::Typed => "Typed here",
-                        SecretSource::Environment => "From an environment variable",
-                        SecretSource::Command => "From a command",
+            choice(
+                ui,
+                "Authentication",
+                "What the proxy in front of Flink asks for",
+                &mut options.authentication,
+                kinds,
+                |kind| {
+                    match kind {
+                        Authentication::None => "No password or token",
+                        Authentication::Basic => "User and password",
+                        Authentication::Bearer => "Bearer token",
                     }
                     .to_owned()
-                });
+                },
+            );
+            if options.authentication != Authentication::None {
+                let sources = [SecretSource::Typed, SecretSource::Environment, SecretSource::Command];
+                choice(
+                    ui,
+                    "Source of the secret",
+                    "Where the password or the token comes from",
+                    &mut options.secret_source,
+                    sources,
+                    |source| {
+                        match source {
+                            SecretSource::Typed => "Typed here",
+                            SecretSource::Environment => "From an environment variable",
+                            SecretSource::Command => "From a command",
+                        }
+                        .to_owned()
+                    },
+                );
             }
         });
         let mut secret = |ui: &mut Ui, options: &mut ConnectionOptions, name: &str| match options.secret_source {

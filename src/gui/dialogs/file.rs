@@ -157,7 +157,8 @@ impl FileDialog {
         };
         heading(ui, title);
         let field =
-            labelled_field(ui, "Path", &format!("Absolute, or within {}", self.folder.display()), &mut self.typed);
+            labelled_field(ui, "Path", &format!("Absolute, or within {}", self.folder.display()), &mut self.typed)
+                .on_hover_text("It may start with ~, or be in quotes.");
         if !ui.is_sizing_pass() && std::mem::take(&mut self.needs_focus) {
             // All selected, so that typing replaces the suggestion.
             let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();

@@ -32,7 +32,9 @@ impl RecordingOptions {
         ));
         ui.horizontal(|ui| {
             ui.label("Size cap");
-            choice(ui, "Size cap", &mut self.cap_mib, CAPS_MIB, |mib| Bytes(mib.saturating_mul(1 << 20)).to_string());
+            choice(ui, "Size cap", "For all automatic recordings together", &mut self.cap_mib, CAPS_MIB, |mib| {
+                Bytes(mib.saturating_mul(1 << 20)).to_string()
+            });
         });
         let rule = "Past the cap the oldest checkpoints go, and failed and slow ones last. A snapshot that you saved is never trimmed.";
         match self.used_mib > self.cap_mib {

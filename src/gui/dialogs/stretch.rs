@@ -56,7 +56,10 @@ impl StretchForm {
                     ui.selectable_value(&mut self.range, range, name);
                 }
             });
-            presets.response.accessible_name("Checkpoints to save");
+            presets
+                .response
+                .accessible_name("Checkpoints to save")
+                .on_hover_text("By the time at which they were triggered.");
             caption(ui, "or drag on the plot");
         });
         let rect = take(ui, PLOT_HEIGHT);

@@ -151,7 +151,9 @@ impl Timeline {
         let arrangement = &mut self.arrangement;
         if !is_comparison {
             let groupings = [GroupBy::Operator, GroupBy::TaskManager, GroupBy::Nothing];
-            choice(ui, "Group", &mut arrangement.group_by, groupings, |by| by.label().to_owned());
+            choice(ui, "Group", "How the subtasks are grouped", &mut arrangement.group_by, groupings, |by| {
+                by.label().to_owned()
+            });
         }
         let metrics = [Metric::Duration]
             .into_iter()
@@ -161,6 +163,7 @@ impl Timeline {
         choice(
             ui,
             "Sort",
+            "The order of the subtasks in each group",
             &mut arrangement.sort,
             [Sort { key: SortKey::Index, descending: false }].into_iter().chain(sorts),
             sort_label,

@@ -2,6 +2,7 @@
 
 use crate::gui::sight::Sight;
 use crate::gui::widgets::links::link_row;
+use crate::gui::widgets::splitter::take_adjustable;
 use std::sync::Arc;
 
 use eframe::egui::{RichText, Ui, vec2};
@@ -26,8 +27,13 @@ const WIDE_POINTS: f32 = 1_250.0;
 pub fn show(ui: &mut Ui, session: &mut Session, job: &Arc<Job>, env: &mut Env<'_>) {
     session.view.overview.show(ui, job, env);
 
-    let history_rect =
-        session.view.splitter.take(ui, history::height_for(ui.available_height() * 0.31), history::height_for(0.0));
+    let history_rect = take_adjustable(
+        ui,
+        "history",
+        history::height_for(ui.available_height() * 0.31),
+        history::height_for(0.0),
+        env,
+    );
     let on_screen = session.loader.shown.as_ref().map(|shown| shown.detail.checkpoint.key);
     card(ui, "history", history_rect, |ui| session.view.history.show(ui, job, session.pinned.or(on_screen), env));
 

@@ -79,10 +79,17 @@ impl HeatmapView {
     }
 
     fn controls(&mut self, ui: &mut Ui, job: &Job) {
-        choice(ui, "Rows", &mut self.by_taskmanager, [false, true], |&by| {
-            if by { "TaskManagers" } else { "Subtasks" }.to_owned()
+        choice(
+            ui,
+            "Rows",
+            "One row for each subtask, or for each TaskManager",
+            &mut self.by_taskmanager,
+            [false, true],
+            |&by| if by { "TaskManagers" } else { "Subtasks" }.to_owned(),
+        );
+        choice(ui, "Metric", "The quantity that is shown", &mut self.metric, Metric::ALL, |metric| {
+            metric.label(job.reports_one_size()).to_owned()
         });
-        choice(ui, "Metric", &mut self.metric, Metric::ALL, |metric| metric.label(job.reports_one_size()).to_owned());
         operator_choice(ui, job, &mut self.operator);
         caption(ui, "A cell that stands for several subtasks shows the worst. Click one to open it.");
     }

@@ -6,7 +6,7 @@ use super::graph::GraphView;
 use super::machines::{ProcessView, TaskManagersView};
 use crate::gui::dialogs::ActionKind;
 use crate::gui::sight::Sight;
-use crate::gui::widgets::splitter::Splitter;
+
 use std::sync::Arc;
 
 use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
@@ -40,7 +40,7 @@ pub struct JobView {
     pub overview: Overview,
     pub history: HistoryView,
     pub timeline: Timeline,
-    pub splitter: Splitter,
+
     pub graph: GraphView,
     /// What a link has just asked the next frame to show or fetch.
     pub errand: Option<Sight>,

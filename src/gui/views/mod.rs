@@ -27,6 +27,7 @@ pub mod welcome;
 use super::background::Background;
 use super::clock::Clock;
 use super::command::Command;
+use std::collections::BTreeMap;
 
 /// What every view is handed.
 pub struct Env<'a> {
@@ -36,4 +37,5 @@ pub struct Env<'a> {
     pub background: &'a Background,
     /// Set by whatever waits for background work.
     pub is_loading: bool,
+    pub splits_points: &'a mut BTreeMap<String, i16>,
 }

@@ -291,9 +291,11 @@ impl Sidebar<'_> {
         ui.spacing_mut().button_padding.x = 7.0;
         ui.horizontal(|ui| {
             let (mut utc, mut theme) = (self.settings.utc, self.settings.theme);
-            choice(ui, "Time zone", &mut utc, [false, true], |&utc| if utc { "UTC" } else { "Local" }.to_owned());
+            choice(ui, "Time zone", "Show times in this machine's zone, or in UTC", &mut utc, [false, true], |&utc| {
+                if utc { "UTC" } else { "Local" }.to_owned()
+            });
             let themes = [ThemeChoice::System, ThemeChoice::Dark, ThemeChoice::Light];
-            choice(ui, "Theme", &mut theme, themes, |theme| format!("{theme:?}"));
+            choice(ui, "Theme", "Dark, light, or as the system is", &mut theme, themes, |theme| format!("{theme:?}"));
             env.commands.extend((utc != self.settings.utc).then_some(Command::SetUtc(utc)));
             env.commands.extend((theme != self.settings.theme).then_some(Command::SetTheme(theme)));
             action_button(ui, Action::ListKeys, env.commands);

@@ -1,18 +1,79 @@
-use eframe::egui::Ui;
+//! What the window offers when nothing is open.
+
+use eframe::egui::{Key, Label, RichText, Ui, UiBuilder, vec2};
 
 use super::Env;
+use crate::flink::Address;
 use crate::gui::command::{Action, Command};
-use crate::gui::widgets::controls::{action_button, primary_button};
-use crate::gui::widgets::layout::message;
+use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
+use crate::gui::widgets::controls::{action_button, field, primary_button};
+use crate::gui::widgets::layout::{bar, card, message, take};
+use crate::watch::Source;
 
-pub fn show(ui: &mut Ui, env: &mut Env<'_>) {
-    let text = "Connect to a JobManager or a HistoryServer, or open a snapshot or a job archive. \
-                The demo has real recordings of a hot key, and of a job before and after going unaligned.";
-    message(ui, "See where your Flink checkpoints spend their time", text, |ui| {
-        if primary_button(ui, Action::AddConnection.label()).clicked() {
-            env.commands.push(Command::Do(Action::AddConnection));
+const CARD_HEIGHT: f32 = 2.0 * CONTROL_HEIGHT + 22.0;
+
+#[derive(Default)]
+pub struct WelcomeView {
+    url: String,
+    problem: Option<String>,
+}
+
+impl WelcomeView {
+    pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
+        let text = "Barrierscope names the cause of slow or failing checkpoints, and draws every subtask.";
+        // The offers take more room than a message expects below it.
+        ui.set_max_height(ui.available_height() * 0.6);
+        message(ui, "See where your Flink checkpoints spend their time", text, |ui| {
+            offer(ui, "Paste the address of Flink's Web UI or HistoryServer", |ui| self.url_bar(ui, env));
+            if let Some(problem) = &self.problem {
+                ui.add(Label::new(RichText::new(problem).color(Palette::of(ui).failure)).wrap());
+            }
+            for (heading, about, action) in [
+                (
+                    "Reach one that is protected",
+                    "Passwords, tokens, certificates, proxies and tunnels",
+                    Action::AddConnection,
+                ),
+                ("Open a file", "A snapshot or a Flink job archive. You can also drop it here", Action::OpenFile),
+                ("Look around first", "Real recordings of a hot key, and of going unaligned", Action::OpenDemo),
+            ] {
+                offer(ui, heading, |ui| {
+                    bar(ui, env, |ui, _| drop(ui.weak(about)), |ui, env| action_button(ui, action, env.commands))
+                });
+            }
+        });
+    }
+
+    fn url_bar(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
+        let mut is_confirmed = false;
+        let left = |ui: &mut Ui, is_confirmed: &mut bool| {
+            let edit = field(&mut self.url).hint_text("http://localhost:8081").desired_width(f32::INFINITY);
+            let response = ui
+                .add(edit)
+                .accessible_name("Address of Flink")
+                .on_hover_text("As it is in your browser. It is only read from.");
+            *is_confirmed |= response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            self.problem.take_if(|_| response.changed());
+        };
+        bar(ui, &mut is_confirmed, left, |ui, is_confirmed| *is_confirmed = primary_button(ui, "Connect").clicked());
+        if is_confirmed {
+            let parsed = self
+                .url
+                .parse::<Address>()
+                .map(|address| Source::Cluster { saved_as: None, target: Box::new(address.into()) });
+            self.problem = parsed.as_ref().err().map(ToString::to_string);
+            self.url = if parsed.is_ok() { String::new() } else { std::mem::take(&mut self.url) };
+            env.commands.extend(parsed.map(Command::OpenSource));
+            ui.ctx().request_repaint();
         }
-        action_button(ui, Action::OpenFile, env.commands);
-        action_button(ui, Action::OpenDemo, env.commands);
+    }
+}
+
+fn offer(ui: &mut Ui, heading: &str, contents: impl FnOnce(&mut Ui)) {
+    let rect = take(ui, CARD_HEIGHT);
+    card(ui, heading, rect, |ui| {
+        let line = take(ui, CONTROL_HEIGHT).shrink2(vec2(4.0, 3.0));
+        ui.new_child(UiBuilder::new().max_rect(line)).label(RichText::new(heading).font(theme::strong(13.5)));
+        contents(ui);
     });
 }

@@ -62,6 +62,7 @@ pub fn drop_down(name: &str, selected: String) -> ComboBox<'static> {
 pub fn choice<T: PartialEq>(
     ui: &mut Ui,
     name: &str,
+    help: &str,
     current: &mut T,
     options: impl IntoIterator<Item = T>,
     label: impl Fn(&T) -> String,
@@ -73,13 +74,13 @@ pub fn choice<T: PartialEq>(
             ui.selectable_value(current, option, text);
         }
     });
-    combo.response.accessible_name(name);
+    combo.response.accessible_name(name).on_hover_text(help);
 }
 
 /// `None` is the whole job.
 pub fn operator_choice(ui: &mut Ui, job: &Job, current: &mut Option<OperatorId>) {
     let operators = job.operators.iter().map(|operator| Some(operator.id.clone()));
-    choice(ui, "Operator", current, [None].into_iter().chain(operators), |id| {
+    choice(ui, "Operator", "The whole job, or one operator", current, [None].into_iter().chain(operators), |id| {
         id.as_ref().map_or("Whole job", |id| job.operator_label(id)).to_owned()
     });
 }

@@ -19,7 +19,8 @@ use super::Env;
 use crate::analysis::compare::{Comparison, SIDE_NAMES, Side, Verdict, compare};
 use crate::gui::background::Background;
 use crate::gui::command::Command;
-use crate::gui::memo::{Memo, Same};
+use crate::gui::load::Load;
+use crate::gui::memo::Same;
 use crate::gui::screenshot::Readiness;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
@@ -34,13 +35,16 @@ const VERDICT_HEIGHT: f32 = 56.0;
 /// Of the height below the verdict.
 const TABLES_SHARE: f32 = 0.46;
 
+type Compared = ([Arc<Side>; 2], Comparison);
+
 pub struct CompareView {
     pub timeline: Timeline,
     sides: [SideState; 2],
     /// Before is a pinned snapshot, and whichever live job is opened becomes After.
     follows_live_job: bool,
-    compared: Option<([Arc<Side>; 2], Arc<Comparison>)>,
-    comparison: Memo<[Same<Side>; 2], Arc<Comparison>>,
+    /// Once both have loaded.
+    loaded: Option<[Arc<Side>; 2]>,
+    compared: Load<[Same<Side>; 2], Compared>,
     measures: MeasuresView,
     details: Details,
 }
@@ -51,8 +55,8 @@ impl Default for CompareView {
             timeline: Timeline::for_comparison(),
             sides: Default::default(),
             follows_live_job: false,
-            compared: None,
-            comparison: Memo::default(),
+            loaded: None,
+            compared: Load::default(),
             measures: MeasuresView::default(),
             details: Details::default(),
         }
@@ -65,7 +69,8 @@ impl CompareView {
     }
 
     pub fn choose(&mut self, side: usize, key: Option<SessionKey>) {
-        (self.sides[side], self.compared, self.follows_live_job) = (SideState::of(key), None, false);
+        (self.sides[side], self.follows_live_job) = (SideState::of(key), false);
+        (self.loaded, self.compared) = Default::default();
         self.measures = MeasuresView::default();
         self.timeline.fit();
     }
@@ -123,7 +128,7 @@ impl CompareView {
 
     pub fn swap(&mut self) {
         self.sides.reverse();
-        (self.compared, self.follows_live_job) = (None, false);
+        (self.loaded, self.compared, self.follows_live_job) = Default::default();
     }
 
     fn sessions<'a>(&self, sessions: &'a [Session]) -> [Option<&'a Session>; 2] {
@@ -133,14 +138,7 @@ impl CompareView {
     pub fn load(&mut self, background: &Background, sessions: &[Session]) {
         let (chosen, is_held) = (self.sessions(sessions), self.timeline.is_under_pointer());
         let sides = [0, 1].map(|n| self.sides[n].load(background, chosen[n]?, is_held));
-        self.compared = match sides {
-            [Some(before), Some(after)] => {
-                let comparison =
-                    self.comparison.get([&before, &after].map(Same::new), || Arc::new(compare([&before, &after])));
-                Some(([before, after], comparison.clone()))
-            }
-            _ => None,
-        };
+        self.loaded = if let [Some(before), Some(after)] = sides { Some([before, after]) } else { None };
     }
 
     pub fn readiness(&self, sessions: &[Session]) -> Readiness {
@@ -150,30 +148,38 @@ impl CompareView {
 
     /// Renders what is on screen, on any thread.
     pub fn report(&self) -> Option<impl FnOnce(ReportFormat) -> String + Send + use<>> {
-        let (sides, comparison) = self.compared.clone()?;
+        let compared = self.compared.value.clone()?;
         let shown = self.sides.each_ref().map(|side| Some(side.loader.shown.as_ref()?.detail.clone()));
         Some(move |format: ReportFormat| {
-            let (sides, timelines) = (sides.each_ref().map(|side| &**side), shown.each_ref().map(Option::as_deref));
-            ComparisonReport { comparison: &comparison, sides, timelines }.render(format)
+            let (sides, timelines) =
+                (compared.0.each_ref().map(|side| &**side), shown.each_ref().map(Option::as_deref));
+            ComparisonReport { comparison: &compared.1, sides, timelines }.render(format)
         })
     }
 
     pub fn show(&mut self, ui: &mut Ui, sessions: &[Session], recent_files: &[PathBuf], env: &mut Env<'_>) {
         self.timeline.release_pointer();
         ui.spacing_mut().item_spacing.y = GAP;
+        let compared = self.loaded.clone().and_then(|sides| {
+            let items = sides.iter().map(|side| side.job.checkpoints.len() * side.job.operators.len()).sum();
+            self.compared.follow_sized(sides.each_ref().map(Same::new), items, env, || {
+                move || {
+                    let comparison = compare([&sides[0], &sides[1]]);
+                    (sides, comparison)
+                }
+            })
+        });
         let chosen = self.sessions(sessions);
         let header = |ui: &mut Ui, env: &mut Env<'_>| {
             ui.heading("Compare");
             for (side, session) in chosen.into_iter().enumerate() {
                 picker(ui, side, session, sessions, recent_files, env);
             }
-            if ui.button("Swap").clicked() {
+            if ui.button("Swap").on_hover_text("Exchange before and after").clicked() {
                 env.commands.push(Command::SwapSides);
             }
         };
-        bar(ui, env, header, |ui, env| {
-            drop(ui.add_enabled_ui(self.compared.is_some(), |ui| report_menu(ui, env.commands)))
-        });
+        bar(ui, env, header, |ui, env| drop(ui.add_enabled_ui(compared.is_some(), |ui| report_menu(ui, env.commands))));
         for (name, session) in SIDE_NAMES.into_iter().zip(chosen) {
             if let Some((session, problem)) =
                 session.and_then(|session| Some((session, session.progress.problem.as_ref()?)))
@@ -184,7 +190,7 @@ impl CompareView {
         }
 
         let (Some((sides, comparison)), [Some(before), Some(after)]) =
-            (self.compared.clone(), chosen.map(|s| s.and_then(Session::job)))
+            (compared.as_deref(), chosen.map(|s| s.and_then(Session::job)))
         else {
             let is_loading =
                 chosen.iter().all(|session| session.is_some_and(|session| session.progress.problem.is_none()));
@@ -197,15 +203,15 @@ impl CompareView {
             return message(ui, if is_loading { "Loading…" } else { "Choose what to compare, above" }, how, |_| ());
         };
         let rect = take(ui, VERDICT_HEIGHT);
-        verdict(ui, rect, &comparison);
-        let height = measures::height(&comparison, ui.available_height() * TABLES_SHARE);
+        verdict(ui, rect, comparison);
+        let height = measures::height(comparison, ui.available_height() * TABLES_SHARE);
         let [left, right] = split(take(ui, height), [1.5, 1.0]);
-        card(ui, "measures", left, |ui| self.measures.show(ui, &comparison));
+        card(ui, "measures", left, |ui| self.measures.show(ui, comparison));
         card(ui, "details", right, |ui| {
-            self.details.show(ui, &comparison, [before, after], &mut self.sides, &mut self.measures.operator, env)
+            self.details.show(ui, comparison, [before, after], &mut self.sides, &mut self.measures.operator, env)
         });
         let rect = take(ui, ui.available_height());
-        card(ui, "timelines", rect, |ui| timelines::show(ui, &mut self.timeline, &mut self.sides, &sides, env));
+        card(ui, "timelines", rect, |ui| timelines::show(ui, &mut self.timeline, &mut self.sides, sides, env));
     }
 }
 

@@ -60,13 +60,24 @@ fn lane_title(ui: &mut Ui, name: &str, shown: &Checkpoint, side: &Side, pick: &m
     ui.label(text.font(theme::strong(13.0)).color(if has_failed { palette.failure } else { palette.text }));
     let each = side.recorded().rev().take(MAX_LISTED_CHECKPOINTS).map(|checkpoint| Pick::One(checkpoint.key));
     let before = *pick;
-    choice(ui, name, pick, [Pick::Typical, Pick::Worst].into_iter().chain(each), |pick| match *pick {
-        Pick::Typical => "Typical".to_owned(),
-        Pick::Worst => "Worst".to_owned(),
-        Pick::One(key) => {
-            format!("#{} · {}", key.id, or_unknown(side.job.checkpoint(key).and_then(|checkpoint| checkpoint.duration)))
-        }
-    });
+    choice(
+        ui,
+        name,
+        "The checkpoint that this side shows",
+        pick,
+        [Pick::Typical, Pick::Worst].into_iter().chain(each),
+        |pick| match *pick {
+            Pick::Typical => "Typical".to_owned(),
+            Pick::Worst => "Worst".to_owned(),
+            Pick::One(key) => {
+                format!(
+                    "#{} · {}",
+                    key.id,
+                    or_unknown(side.job.checkpoint(key).and_then(|checkpoint| checkpoint.duration))
+                )
+            }
+        },
+    );
     if *pick != before {
         ui.ctx().request_repaint();
     }

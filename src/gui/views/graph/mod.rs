@@ -26,7 +26,7 @@ use crate::gui::theme::Palette;
 use crate::gui::widgets::controls::{action_button, choice, filter_field};
 use crate::gui::widgets::layout::{bar, caption, card, message, take, title};
 use crate::gui::widgets::marks::legend_entry;
-use crate::gui::widgets::splitter::Splitter;
+use crate::gui::widgets::splitter::take_adjustable;
 use crate::model::{Job, Operator, OperatorId, counted};
 use crate::watch::Inspector;
 
@@ -41,7 +41,7 @@ pub struct GraphView {
     layout: Load<Vec<Same<Operator>>, Layout>,
     readings: Memo<Same<Job>, Readings>,
     canvas: Canvas,
-    splitter: Splitter,
+
     operator: Option<(OperatorId, OperatorView)>,
 }
 
@@ -77,7 +77,7 @@ impl GraphView {
         let is_line =
             job.operators.windows(2).all(|pair| pair[1].inputs.iter().map(|input| &input.from).eq([&pair[0].id]));
         let usual = if is_line { LINE_GRAPH_POINTS } else { ui.available_height() * GRAPH_SHARE };
-        let rect = self.splitter.take(ui, usual, LINE_GRAPH_POINTS * 0.7);
+        let rect = take_adjustable(ui, "graph", usual, LINE_GRAPH_POINTS * 0.7, env);
         card(ui, "graph", rect, |ui| {
             bar(ui, self, |ui, view| view.controls(ui, job, env), |ui, view| view.legend(ui));
             let Some(layout) = &layout else { return message(ui, "Laying out the graph…", "", |_| ()) };
@@ -105,10 +105,21 @@ impl GraphView {
 
     fn controls(&mut self, ui: &mut Ui, job: &Job, env: &mut Env<'_>) {
         title(ui, counted(job.operators.len(), "operator"));
-        choice(ui, "Colour by", &mut self.colouring, [Colouring::Load, Colouring::CriticalPath], |colouring| {
-            if *colouring == Colouring::Load { "By busy and backpressured" } else { "By share of the critical path" }
+        choice(
+            ui,
+            "Colour by",
+            "What the boxes' colour and figures show",
+            &mut self.colouring,
+            [Colouring::Load, Colouring::CriticalPath],
+            |colouring| {
+                if *colouring == Colouring::Load {
+                    "By busy and backpressured"
+                } else {
+                    "By share of the critical path"
+                }
                 .to_owned()
-        });
+            },
+        );
         filter_field(ui, &mut self.search, "Find operators", true)
             .on_hover_text("Dims the operators whose names lack these words, and moves to the first that has them.");
         action_button(ui, Action::Fit, env.commands);

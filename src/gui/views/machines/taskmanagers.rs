@@ -13,7 +13,7 @@ use crate::gui::sight::{Focus, Sight};
 use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
 use crate::gui::widgets::layout::{TABLE_CARD_CHROME, bar, caption, card, message, take, title};
-use crate::gui::widgets::splitter::Splitter;
+use crate::gui::widgets::splitter::take_adjustable;
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT, Sort};
 use crate::gui::widgets::text::{Ink, copy_menu, or_unknown};
 use crate::gui::widgets::virtual_rows::VirtualRows;
@@ -52,7 +52,7 @@ type Inputs = (Same<Job>, Option<Same<SlowSubtasks>>, Sort<Key>);
 pub struct TaskManagersView {
     sort: Sort<Key>,
     rows: VirtualRows,
-    splitter: Splitter,
+
     slow: Load<Vec<Same<Checkpoint>>, SlowSubtasks>,
     machines: Memo<Inputs, Arc<[Machine]>>,
     selected: Option<(Arc<str>, ProcessView)>,
@@ -60,8 +60,8 @@ pub struct TaskManagersView {
 
 impl Default for TaskManagersView {
     fn default() -> Self {
-        let (rows, splitter, slow, machines, selected) = Default::default();
-        Self { sort: Sort { key: Key::Id, descending: false }, rows, splitter, slow, machines, selected }
+        let (rows, slow, machines, selected) = Default::default();
+        Self { sort: Sort { key: Key::Id, descending: false }, rows, slow, machines, selected }
     }
 }
 
@@ -104,8 +104,13 @@ impl TaskManagersView {
         };
 
         let least = TABLE_CARD_CHROME + ROW_HEIGHT;
-        let rect =
-            self.splitter.take(ui, TABLE_CARD_CHROME + machines.len().clamp(1, USUAL_ROWS) as f32 * ROW_HEIGHT, least);
+        let rect = take_adjustable(
+            ui,
+            "taskmanagers",
+            TABLE_CARD_CHROME + machines.len().clamp(1, USUAL_ROWS) as f32 * ROW_HEIGHT,
+            least,
+            env,
+        );
         if let Some(row) =
             machines.iter().position(|machine| machine.id == id).filter(|_| errand.is_some() || self.selected.is_none())
         {
