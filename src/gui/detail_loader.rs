@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::oneshot;
 
@@ -15,6 +15,8 @@ pub struct Shown {
     pub as_of: Timestamp,
 }
 
+type Slot = Arc<OnceLock<Arc<CheckpointDetail>>>;
+
 /// Loads one checkpoint's subtask rows in the background, and keeps the previous ones meanwhile.
 #[derive(Default)]
 pub struct DetailLoader {
@@ -22,6 +24,8 @@ pub struct DetailLoader {
     pub problem: Option<String>,
     requested: Option<Arc<Checkpoint>>,
     pending: Option<oneshot::Receiver<Result<CheckpointDetail, store::Error>>>,
+    /// Those that a step would go to, each filled in when it has been read.
+    nearby: Vec<(Arc<Checkpoint>, Slot)>,
 }
 
 impl DetailLoader {
@@ -47,9 +51,36 @@ impl DetailLoader {
             }
             return;
         }
+        if let Some(detail) =
+            self.nearby.iter().find(|(checkpoint, _)| Arc::ptr_eq(checkpoint, wanted)).and_then(|(_, slot)| slot.get())
+        {
+            (self.requested, self.shown, self.problem) =
+                (Some(wanted.clone()), Some(Shown { detail: detail.clone(), as_of }), None);
+            return;
+        }
         let (recording, key) = (recording.clone(), wanted.key);
         let receiver = background.compute(move || recording.blocking_lock().detail(key));
         (self.requested, self.pending) = (Some(wanted.clone()), Some(receiver));
+    }
+
+    /// Reads ahead. `around` is the checkpoint that is shown and its neighbours.
+    pub fn prepare(&mut self, background: &Background, recording: &SharedRecording, around: &[Arc<Checkpoint>]) {
+        let Some(shown) = self.shown.as_ref().filter(|_| self.pending.is_none()) else { return };
+        self.nearby.retain(|(known, _)| around.iter().any(|checkpoint| Arc::ptr_eq(known, checkpoint)));
+        for checkpoint in around {
+            if self.nearby.iter().all(|(known, _)| !Arc::ptr_eq(known, checkpoint)) {
+                let (slot, recording, key) = (Arc::new(OnceLock::new()), recording.clone(), checkpoint.key);
+                self.nearby.push((checkpoint.clone(), slot.clone()));
+                if Arc::ptr_eq(&shown.detail.checkpoint, checkpoint) {
+                    slot.get_or_init(|| shown.detail.clone());
+                } else if checkpoint.status.is_finished() {
+                    // An error shows when the checkpoint is really asked for.
+                    background.handle.spawn_blocking(move || {
+                        recording.blocking_lock().detail(key).map(|detail| slot.set(Arc::new(detail)))
+                    });
+                }
+            }
+        }
     }
 
     pub fn has_rows(&self) -> bool {

@@ -53,9 +53,9 @@ impl Screenshot {
         Self { path, ready_frames: 0, outcome: Outcome::default() }
     }
 
-    /// Whether the next frame may be the picture. Those before it are laid out, but not worth painting.
+    /// The picture is of the frame after the request. The others are laid out, but not worth painting.
     pub fn is_due(&self) -> bool {
-        self.ready_frames + 1 == SETTLING_FRAMES
+        self.ready_frames >= SETTLING_FRAMES && self.outcome.0.get().is_none()
     }
 
     pub fn after_frame(&mut self, ctx: &Context, readiness: Readiness) {

@@ -167,9 +167,16 @@ impl Session {
             return;
         }
         if let (Some(key), Some((job, recording))) = (self.selected(), &self.progress.loaded)
-            && let Some(checkpoint) = job.checkpoint(key)
+            && let Some(n) = job.position(key)
         {
-            self.loader.update(background, recording, checkpoint, job.as_of);
+            self.loader.update(background, recording, &job.checkpoints[n], job.as_of);
+            if self.progress.is_complete {
+                self.loader.prepare(
+                    background,
+                    recording,
+                    &job.checkpoints[n.saturating_sub(1)..job.checkpoints.len().min(n + 2)],
+                );
+            }
             self.choice_is_loading &= self.loader.readiness() == Readiness::Loading;
         }
     }

@@ -33,6 +33,7 @@ WIDE = ROOT / "tests/captures/wide-2.3.0.json.gz"
 WIDE_WITH_STATE = ROOT / "tests/bench/wide-with-state-2.3.0.json.gz"
 WIDE_SUBTASKS = 2052
 RUNS = 5
+LEAST_PICTURE_BYTES = 100_000
 LATENCY_MS = 80
 REQUESTS_IN_FLIGHT = 3
 
@@ -99,7 +100,10 @@ def measure(*arguments: object, runs: int = RUNS) -> Cost:
 
 
 def window(*arguments: object) -> Cost:
-    return measure(*arguments, "--screenshot", WORK / "window.png")
+    cost = measure(*arguments, "--screenshot", WORK / "window.png")
+    if arguments and (WORK / "window.png").stat().st_size < LEAST_PICTURE_BYTES:
+        sys.exit(f"the picture of {arguments} is nearly blank")
+    return cost
 
 
 def print_table(corner: str, columns: dict[str, dict[str, object]]) -> None:

@@ -21,6 +21,7 @@ mod machines;
 pub mod notice;
 mod overview;
 pub mod sidebar;
+mod sidebar_item;
 mod summary;
 pub mod welcome;
 

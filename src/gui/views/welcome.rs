@@ -22,7 +22,8 @@ impl WelcomeView {
     pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
         let text = "Barrierscope names the cause of slow or failing checkpoints, and draws every subtask.";
         // The offers take more room than a message expects below it.
-        ui.set_max_height(ui.available_height() * 0.6);
+        let space = ui.available_rect_before_wrap().translate(vec2(0.0, -2.0 * CARD_HEIGHT));
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(space));
         message(ui, "See where your Flink checkpoints spend their time", text, |ui| {
             offer(ui, "Paste the address of Flink's Web UI or HistoryServer", |ui| self.url_bar(ui, env));
             if let Some(problem) = &self.problem {

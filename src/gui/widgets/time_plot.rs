@@ -174,7 +174,11 @@ impl TimePlot<'_> {
             for (n, series) in self.series.iter().enumerate() {
                 for unbroken in series.samples.chunk_by(|a, b| !self.is_mostly_gap(a.0, b.0)) {
                     let line = Line::new(series.name, unbroken.iter().map(point).collect::<Vec<[f64; 2]>>());
-                    plot.line(line.color(series.color).width(if n == 0 { 3.0 } else { 1.5 }).allow_hover(false));
+                    plot.line(
+                        line.color(series.color)
+                            .width(if n == 0 && self.series.len() > 1 { 3.0 } else { 1.5 })
+                            .allow_hover(false),
+                    );
                 }
             }
         });

@@ -88,7 +88,7 @@ impl Canvas {
             let response = click_area(ui, place, ui.make_persistent_id(&operator.id), spoken)
                 .on_hover_cursor(CursorIcon::PointingHand);
             let mut painter = painter.clone();
-            painter.set_opacity(if is_found { 1.0 } else { 0.25 });
+            painter.multiply_opacity(if is_found { 1.0 } else { 0.25 });
             Node { operator, reading, tag, place, zoom: to_screen.scaling }.paint(
                 &painter,
                 palette,
@@ -112,7 +112,12 @@ impl Canvas {
             nodes.iter().find(|(operator, _)| operator.id == *scene.selected).map_or(bounds, |(_, place)| *place);
         let (mut center, mut zoom) = match self.viewpoint {
             Viewpoint::Chosen(center, zoom) => (center, zoom),
-            Viewpoint::Automatic if fitting_zoom < NAMED_ZOOM => (selected.center(), DETAILED_ZOOM),
+            Viewpoint::Automatic if fitting_zoom < NAMED_ZOOM => {
+                // No more of the view than necessary is spent beyond the graph's edge.
+                let margin =
+                    ((rect.size() / 2.0 - Vec2::splat(MARGIN_POINTS)) / DETAILED_ZOOM).min(bounds.size() / 2.0);
+                (selected.center().min(bounds.max - margin).max(bounds.min + margin), DETAILED_ZOOM)
+            }
             Viewpoint::Automatic | Viewpoint::Fitted => (bounds.center(), fitting_zoom),
         };
         let before = (center, zoom);
@@ -195,8 +200,15 @@ fn paint_edge(painter: &Painter, palette: &Palette, edge: &Edge, to_screen: TSTr
             if rate < 10.0 { format!("{rate:.1}/s") } else { format!("{}/s", thousands(rate.round() as u64)) }
         });
         let (at, font) = (to_screen * edge.label_at, scaled(theme::small(), zoom));
-        painter.text(at - vec2(0.0, 1.0), Align2::CENTER_BOTTOM, &edge.ship_strategies, font.clone(), palette.weak);
-        painter.text(at + vec2(0.0, 1.0), Align2::CENTER_TOP, rate.unwrap_or_default(), font, palette.text);
+        for (text, align, offset, color) in [
+            (edge.ship_strategies.clone(), Align2::CENTER_BOTTOM, -1.5, palette.weak),
+            (rate.unwrap_or_default(), Align2::CENTER_TOP, 1.5, palette.text),
+        ] {
+            let galley = painter.layout_no_wrap(text, font.clone(), color);
+            let place = align.anchor_size(at + vec2(0.0, offset), galley.size());
+            painter.rect_filled(place, 2.0, palette.card);
+            painter.galley(place.min, galley, color);
+        }
     }
 }
 

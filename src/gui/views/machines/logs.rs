@@ -1,13 +1,13 @@
 //! A JVM's log, at a moment or at a failed checkpoint.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use eframe::egui::{Ui, vec2};
+use eframe::egui::{Sense, Ui, vec2};
 
 use super::log_files::{confirm, is_large, list};
-use crate::flink::{Log, LogFile, LoggedFailure, Redactor, Zone};
-use crate::gui::clock::Clock;
+use super::log_marks::{Found, find};
+use crate::flink::{Log, LogFile, Zone};
+
 use crate::gui::load::Load;
 use crate::gui::memo::Same;
 use crate::gui::sight::Sight;
@@ -20,18 +20,9 @@ use crate::gui::widgets::links::link_row;
 use crate::gui::widgets::text::{Ink, announce, copy_menu, long_text};
 use crate::gui::widgets::text_view::TextView;
 use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{Bytes, Job, Process, TimeRange, counted};
+use crate::model::{Bytes, Process};
 use crate::store::Progress;
 use crate::watch::{Inspector, MAX_ATTACHED_LOG_BYTES};
-
-/// What the user came for, as found in one log.
-#[derive(Default)]
-struct Found {
-    marked: Vec<Range<usize>>,
-    line: usize,
-    says: String,
-    links: Vec<(String, Sight)>,
-}
 
 #[derive(Default)]
 pub struct LogsPane {
@@ -200,7 +191,7 @@ impl LogsPane {
             let painted = Ink::new(theme::strong(13.0), palette.text).left(ui.painter(), upper, &found.says);
             announce(ui, painted, "found", || found.says.clone());
             let response = ui
-                .interact(painted, ui.make_persistent_id("copy"), eframe::egui::Sense::CLICK)
+                .interact(painted, ui.make_persistent_id("copy"), Sense::CLICK)
                 .on_hover_ui(|ui| long_text(ui, &found.says));
             copy_menu(&response, &[("text", Some(&found.says))], env.commands);
             link_row(ui, lower.translate(vec2(0.0, -3.0)), found.links.clone(), env.commands);
@@ -221,56 +212,5 @@ fn describe_zone(zone: Zone) -> String {
         Zone::Measured(offset_ms) => format!("its times are in {}", name(offset_ms)),
         Zone::Assumed(offset_ms) => format!("its times are assumed to be in {}, without summer time", name(offset_ms)),
         Zone::Untimed => "no dates found".to_owned(),
-    }
-}
-
-fn find(log: &Log, errand: Option<Sight>, job: &Job, clock: &Clock, redactor: &Redactor) -> Found {
-    let at_end = Found { line: log.text.line_count(), ..Found::default() };
-    let begins_after = |time: &TimeRange| {
-        let start = *log.span().filter(|span| span.start() > time.end())?.start();
-        Some(format!("This file begins only at {}. Try an older one under Files.", clock.full(start)))
-    };
-    match errand {
-        Some(Sight::Log(..)) if log.zone == Zone::Untimed => {
-            Found { says: "This file's lines have no dates, so the moment cannot be found in it.".to_owned(), ..at_end }
-        }
-        Some(Sight::Log(_, time, what)) => {
-            let lines = log.lines_during(&time);
-            let when = format!("{what}, {} from {}", time.end().since(*time.start()), clock.full(*time.start()));
-            let says = match lines.len() {
-                0 => begins_after(&time).unwrap_or(format!("Nothing was logged during {when}.")),
-                count => format!("Marked: the {} during {when}.", counted(count, "line")),
-            };
-            Found { line: lines.start, marked: vec![lines], says, links: Vec::new() }
-        }
-        Some(Sight::Failure(key)) => {
-            let Some(checkpoint) = job.checkpoint(key) else { return at_end };
-            let LoggedFailure { entries, root_cause, declined_by } = LoggedFailure::find(log, job, checkpoint);
-            let says = match (&root_cause, entries.is_empty()) {
-                (Some((_, cause)), _) => format!("Checkpoint {} failed: {}", key.id, redactor.redact_text(cause)),
-                (None, false) => format!("The lines about checkpoint {} are marked. They give no cause.", key.id),
-                (None, true) => begins_after(&(key.triggered_at..=checkpoint.ended_at()))
-                    .unwrap_or(format!("This file says nothing of checkpoint {}.", key.id)),
-            };
-            let links = declined_by.into_iter().flat_map(|subtask| {
-                let machine = subtask.taskmanager.clone().map(|id| {
-                    let time = key.triggered_at..=checkpoint.ended_at();
-                    (
-                        format!("The log of {id} at that time"),
-                        Sight::Log(Process::TaskManager(id), time, format!("checkpoint {}", key.id)),
-                    )
-                });
-                [(
-                    format!("Declined by {} subtask {}", job.operator_label(&subtask.operator), subtask.index),
-                    Sight::subtask(&subtask),
-                )]
-                .into_iter()
-                .chain(machine)
-            });
-            let line =
-                root_cause.map(|(line, _)| line).or(entries.last().map(|entry| entry.start)).unwrap_or(at_end.line);
-            Found { line, marked: entries, says, links: links.collect() }
-        }
-        _ => at_end,
     }
 }

@@ -1,6 +1,6 @@
 //! A JVM's CPU, heap and garbage collection over time, and its memory now.
 
-use eframe::egui::{Rect, Ui, UiBuilder, vec2};
+use eframe::egui::{Rect, ScrollArea, Ui, UiBuilder, vec2};
 
 use crate::gui::load::Load;
 use crate::gui::memo::Same;
@@ -16,7 +16,7 @@ use crate::watch::{Inspector, process_series};
 const MEMORY_POINTS: f32 = 270.0;
 const MEMORY_ROW_POINTS: f32 = 20.0;
 /// Lower than this, the plots go side by side.
-const MIN_STACKED_POINTS: f32 = 390.0;
+const MIN_STACKED_POINTS: f32 = 270.0;
 const PLOTS: [(&str, Unit); 3] = [
     ("CPU, of all cores", Unit::Share),
     ("Heap in use", Unit::Bytes),
@@ -143,7 +143,7 @@ fn memory_table(ui: &mut Ui, sample: Option<&ProcessSample>, listed: Option<&Tas
         listed.into_iter().flat_map(|listed| &listed.memory).map(|(name, bytes)| (*name, bytes.to_string()));
     let sections: [(&'static str, Vec<(&str, String)>); 2] =
         [("At the last sample", in_use.collect()), ("Configured", configured.collect())];
-    eframe::egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         for (heading, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
             let grid = ui
                 .push_id(heading, |ui| {

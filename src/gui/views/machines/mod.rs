@@ -1,6 +1,7 @@
 //! The TaskManagers and JobManager tabs.
 
 mod log_files;
+mod log_marks;
 mod logs;
 mod metrics;
 mod taskmanagers;

@@ -20,7 +20,7 @@ use crate::gui::widgets::virtual_rows::VirtualRows;
 use crate::model::{Checkpoint, Job, Process, ProcessSample, TaskManager, counted, percent, thousands};
 use crate::watch::Inspector;
 
-const USUAL_ROWS: usize = 6;
+const USUAL_ROWS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Key {

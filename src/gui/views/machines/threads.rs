@@ -13,7 +13,7 @@ use crate::gui::sight::Sight;
 use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
 use crate::gui::views::attaching::AttachButton;
-use crate::gui::widgets::controls::{filter_field, primary_button};
+use crate::gui::widgets::controls::{filter_field, link, primary_button};
 use crate::gui::widgets::layout::{bar, caption, message, split, take};
 use crate::gui::widgets::links::link_row;
 use crate::gui::widgets::table::{Column, Grid, HEADER_HEIGHT, ROW_HEIGHT};
@@ -189,7 +189,7 @@ impl ThreadsPane {
         self.text.query = self.search.split_whitespace().next().unwrap_or_default().to_owned();
         self.text.set_text(text, env);
 
-        let link = |thread: &Thread| {
+        let to_subtask = |thread: &Thread| {
             let operator =
                 job.operator_named(thread.task.as_ref()?.title.trim_start_matches("Legacy Source Thread - "))?;
             let index = subtask_of(thread, operator)?;
@@ -199,19 +199,13 @@ impl ThreadsPane {
             ))
         };
         let line = take(ui, HEADER_HEIGHT).shrink2(vec2(6.0, 0.0));
-        let copy = crate::gui::widgets::controls::link(
-            ui,
-            line.with_min_x(line.right() - 90.0),
-            theme::small(),
-            "copy",
-            "Copy the stack",
-        );
+        let copy = link(ui, line.with_min_x(line.right() - 90.0), theme::small(), "copy", "Copy the stack");
         env.commands.extend(copy.clicked().then(|| Command::Copy(threads[shown].text.clone())));
         let named = Ink::new(theme::small(), Palette::of(ui).weak).left(ui.painter(), line, "Stack of");
         announce(ui, named, "stack of", || format!("Stack of {}", threads[shown].name));
         let room = line.with_min_x(named.right() + 8.0).with_max_x(copy.rect.left() - 12.0);
         let mut links: Vec<(String, Sight)> =
-            [&threads[shown]].into_iter().chain(others().take(LINKED_SUBTASKS - 1)).filter_map(link).collect();
+            [&threads[shown]].into_iter().chain(others().take(LINKED_SUBTASKS - 1)).filter_map(to_subtask).collect();
         links.dedup();
         if links.is_empty() {
             Ink::new(theme::small(), Palette::of(ui).text).left(ui.painter(), room, &threads[shown].name);
