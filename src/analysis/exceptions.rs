@@ -1,5 +1,6 @@
 //! A job's exceptions, grouped by root cause.
 
+use super::search::Search;
 use std::collections::HashMap;
 
 use crate::model::{Job, JobException};
@@ -19,7 +20,7 @@ pub type Group = Vec<Occurrence>;
 
 /// The latest group first, and in each the latest first. `search` keeps those whose trace or place has every word.
 pub fn by_root_cause(job: &Job, search: &str) -> Vec<Group> {
-    let (search, mut groups) = (search.to_lowercase(), Vec::<Group>::new());
+    let (search, mut groups) = (Search::new(search), Vec::<Group>::new());
     let mut positions: HashMap<String, usize> = HashMap::new();
     for first in job.all_exceptions() {
         for (n, exception) in
@@ -34,10 +35,9 @@ pub fn by_root_cause(job: &Job, search: &str) -> Vec<Group> {
     groups
 }
 
-fn has_words(exception: &JobException, search: &str) -> bool {
+fn has_words(exception: &JobException, search: &Search) -> bool {
     let task = exception.task.as_ref().map_or("", |(name, _)| name);
-    let texts = [task, exception.taskmanager.as_deref().unwrap_or_default(), &exception.trace];
-    search.split_whitespace().all(|word| texts.iter().any(|text| text.to_lowercase().contains(word)))
+    search.finds([task, exception.taskmanager.as_deref().unwrap_or_default(), &exception.trace])
 }
 
 fn without_ids(cause: &str) -> String {

@@ -10,6 +10,7 @@ pub mod focus;
 pub mod heatmap;
 pub mod lineage;
 pub mod metric;
+pub mod search;
 pub mod settings;
 pub mod shares;
 pub mod stats;

@@ -108,31 +108,46 @@ pub fn cluster_options(job: &Job) -> Option<Vec<(&str, &str)>> {
 
 /// What cancelling does to the job's state, and whether that state may be lost.
 pub fn fate_on_cancel(job: &Job) -> (String, bool) {
+    let of_this_start =
+        || job.checkpoints.iter().rev().take_while(|checkpoint| Some(checkpoint.key.triggered_at) >= job.started_at);
     let path_of = |wanted: fn(&Checkpoint) -> bool| {
-        job.current_checkpoints().iter().rfind(|c| wanted(c))?.external_path.as_deref()
+        of_this_start().find(|checkpoint| wanted(checkpoint))?.external_path.as_deref()
     };
     let savepoint = path_of(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint());
+    let restored = job
+        .latest_restore
+        .as_ref()
+        .and_then(|restore| Some((restore.from_savepoint, restore.external_path.as_deref()?)));
+    let savepoint = savepoint.or(restored.filter(|&(is_savepoint, _)| is_savepoint).map(|(_, path)| path));
     let fallback =
         savepoint.map_or("No savepoint of it is known.".to_owned(), |path| format!("Its last savepoint is {path}."));
     let lost = |why: &str| {
         (format!("State will be lost: {why}. {fallback} Stop it with a savepoint to keep its state."), true)
     };
-    match (job.checkpointing.config().and_then(|config| config.retention), path_of(Checkpoint::is_completed_checkpoint))
-    {
+    let kept = |place: String| {
+        (format!("State is kept up to {place}. What came after that is processed again on a restore."), false)
+    };
+    match (
+        job.checkpointing.config().and_then(|config| config.retention),
+        path_of(Checkpoint::is_completed_checkpoint),
+        restored,
+    ) {
         _ if job.checkpointing.is_disabled() => lost("the job takes no checkpoints"),
-        (Some(Retention::Never | Retention::OnFailure), _) => {
+        (Some(Retention::Never | Retention::OnFailure), ..) => {
             lost("Flink deletes this job's checkpoints when it is cancelled")
         }
-        (Some(Retention::OnFailureAndCancel), None) => {
-            lost("no checkpoint has completed that it could be restored from")
+        // The latest is soon replaced by the next, so only their folder is named.
+        (Some(Retention::OnFailureAndCancel), Some(path), _) => kept(format!(
+            "its last completed checkpoint, in {}",
+            path.rsplit_once('/').map_or(path, |(folder, _)| folder)
+        )),
+        (Some(Retention::OnFailureAndCancel), None, Some((_, path))) => {
+            kept(format!("{path}, from which it was restored"))
         }
-        (Some(Retention::OnFailureAndCancel), Some(path)) => (
-            format!(
-                "State is kept up to its last completed checkpoint, which is now {path}. What came after it is processed again on a restore."
-            ),
-            false,
-        ),
-        (None, _) => (
+        (Some(Retention::OnFailureAndCancel), None, None) => {
+            lost("no checkpoint is known that it could be restored from")
+        }
+        (None, ..) => (
             format!("State may be lost: Flink has not said whether this job's checkpoints outlast it. {fallback}"),
             true,
         ),

@@ -1,5 +1,6 @@
 //! A thread dump, grouped by identical stack.
 
+use super::search::Search;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -23,10 +24,10 @@ pub fn subtask_of(thread: &Thread, operator: &Operator) -> Option<u32> {
 
 /// Those of the job's tasks first, and then the largest. `search` keeps the threads whose text has every word.
 pub fn by_stack(threads: &[Thread], job: &Job, search: &str) -> Vec<StackGroup> {
-    let search = search.to_lowercase();
+    let search = Search::new(search);
     let mut groups: HashMap<(&str, &[String]), StackGroup> = HashMap::new();
     for (n, thread) in threads.iter().enumerate() {
-        if search.split_whitespace().all(|word| thread.text.to_lowercase().contains(word)) {
+        if search.finds([&thread.text]) {
             let group =
                 groups.entry((&thread.state, &thread.frames)).or_insert(StackGroup { threads: Vec::new(), tasks: 0 });
             let is_task = job.operators.iter().any(|operator| subtask_of(thread, operator).is_some());

@@ -161,7 +161,13 @@ async fn submit(client: &Client, submission: &Submission, tell: impl Fn(&str)) -
         (body["savepointPath"], body["allowNonRestoredState"]) =
             (savepoint.as_str().into(), (*allows_dropping_state).into());
     }
-    text_in(&post(client, &path, body).await?, "jobid", &path).map(ActionOutcome::Submitted)
+    let run = post(client, &path, body).await.map_err(|error| match error {
+        Error::ActionFailed(cause) => {
+            Error::ActionFailed(format!("{cause} If its main method had started a job by then, that job goes on."))
+        }
+        other => other,
+    });
+    text_in(&run?, "jobid", &path).map(ActionOutcome::Submitted)
 }
 
 /// The name becomes part of a header, a file name on the JobManager, and a URL.

@@ -39,7 +39,7 @@ struct Route {
     target: Target,
     silence_timeout: Duration,
     slots: Arc<Semaphore>,
-    /// Long requests leave one slot free, so that they never make a recording miss a checkpoint.
+    /// Downloads leave one slot free, so that they hold up neither a recording nor an action.
     long_slots: Semaphore,
     /// Started on first use.
     tunnel: OnceLock<Arc<Tunnel>>,
@@ -131,10 +131,12 @@ impl Client {
         path: &str,
         with_body: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Answer, Error> {
+        // It does not queue behind downloads, and is judged by the options as they are when its turn comes.
+        let slots = self.route().slots.clone();
+        let _slot = slots.acquire().await;
         let route = self.route();
         let session = route.session(&self.redactor, None).await?;
         let request = with_body(session.request(method, session.url(path), LONG_SILENCE_TIMEOUT)?);
-        let _slots = (route.long_slots.acquire().await, route.slots.acquire().await);
         route.tunnel().map_or(Ok(()), |tunnel| tunnel.check())?;
         let unconfirmed = |error: Error| Error::Unconfirmed(error.to_string());
         let response = request.send().await.map_err(|error| {

@@ -9,8 +9,9 @@ use crate::model::{Bytes, FlameMode, OperatorId, Process, Timestamp};
 
 const CURRENT_LOG: &str = "Current log";
 const STANDARD_OUTPUT: &str = "Standard output";
-/// The query under which an attached log keeps its time zone.
-const OFFSET_QUERY: &str = "?utc-offset-ms=";
+/// An attached log's path keeps it apart from earlier ones, and keeps its time zone.
+const TIME_QUERY: &str = "?attached-at-ms=";
+const OFFSET_QUERY: &str = "&utc-offset-ms=";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FlameSubject {
@@ -78,13 +79,18 @@ impl LogFile {
         Ok(own.into_iter().chain(named).collect())
     }
 
+    pub fn is_current_log(&self) -> bool {
+        self.name.ends_with(CURRENT_LOG)
+    }
+
     pub fn attachment_path(&self, utc_offset_ms: Option<i64>) -> String {
-        utc_offset_ms.map_or(self.path.clone(), |ms| format!("{}{OFFSET_QUERY}{ms}", self.path))
+        let offset = utc_offset_ms.map(|ms| format!("{OFFSET_QUERY}{ms}")).unwrap_or_default();
+        format!("{}{TIME_QUERY}{}{offset}", self.path, Timestamp::now().0)
     }
 
     /// `None` unless `path` is of one of this process's logs.
     pub fn attached(process: &Process, path: &str) -> Option<Self> {
-        let name = match path.strip_prefix(&process_path(process))?.split(OFFSET_QUERY).next()? {
+        let name = match path.strip_prefix(&process_path(process))?.split_once(TIME_QUERY)?.0 {
             "/log" => CURRENT_LOG,
             "/stdout" => STANDARD_OUTPUT,
             other => other.strip_prefix("/logs/")?,

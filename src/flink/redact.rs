@@ -21,10 +21,11 @@ const SECRET_WORDS: &str = "password|passwd|passphrase|pwd|secret|token|credenti
 const HARMLESS_ENDINGS: [&str; 7] = ["provider", "enabled", "class", "file", "path", "interval", "timeout"];
 
 /// Fields that hold free text from exceptions, where a secret can stand without its key.
-const TRACE_FIELDS: [&str; 5] = ["stacktrace", "root-exception", "exception", "failure_message", "errors"];
+const TRACE_FIELDS: [&str; 7] =
+    ["threadName", "stringifiedThreadInfo", "stacktrace", "root-exception", "exception", "failure_message", "errors"];
 
 /// Fields that hold job and operator names, in which a colon is not an assignment.
-const NAME_FIELDS: [&str; 4] = ["name", "description", "taskName", "task"];
+const NAME_FIELDS: [&str; 5] = ["threadName", "name", "description", "taskName", "task"];
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and tests run each of them")]
 fn pattern(source: &str) -> Regex {
@@ -93,9 +94,10 @@ impl Redactor {
         }
     }
 
-    /// For free text, such as a log.
+    /// For free text, such as a log. Nothing is learnt from it: a word that only looked like a secret would be masked in every later answer.
     pub fn redact_text(&self, text: &str) -> String {
-        redact_text("errors", text, &mut self.remembered.lock().unwrap_or_else(PoisonError::into_inner)).into_owned()
+        let known = self.remembered.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        mask_known(mask_patterns("", text, &mut BTreeSet::new()), &known).into_owned()
     }
 
     pub(super) fn remember(&self, secret: &str) {
@@ -134,24 +136,37 @@ fn redact_text<'a>(field: &str, text: &'a str, remembered: &mut BTreeSet<String>
         remember(text, remembered);
         return Cow::Borrowed(MASK);
     }
-    let mut text = Cow::Borrowed(text);
-    if is_worth_a_look(&text) {
-        let after_a_colon = (!NAME_FIELDS.contains(&field)).then(|| &*AFTER_A_COLON);
-        for pattern in IN_ANY_TEXT.iter().chain(after_a_colon) {
-            if let Cow::Owned(masked) = pattern.replace_all(&text, |found: &Captures<'_>| mask(found, remembered)) {
-                text = Cow::Owned(masked);
-            }
+    let text = mask_patterns(field, text, remembered);
+    if TRACE_FIELDS.contains(&field) { mask_known(text, remembered) } else { text }
+}
+
+fn mask_patterns<'a>(field: &str, text: &'a str, remembered: &mut BTreeSet<String>) -> Cow<'a, str> {
+    let (is_worth_it, mut text) = (is_worth_a_look(text), Cow::Borrowed(text));
+    let mut apply = |pattern: &Regex, learnt: &mut BTreeSet<String>| {
+        if let Cow::Owned(masked) = pattern.replace_all(&text, |found: &Captures<'_>| mask(found, learnt)) {
+            text = Cow::Owned(masked);
         }
-    }
-    if TRACE_FIELDS.contains(&field) {
-        // Of two secrets with the same start, the longer goes first.
-        for secret in remembered.iter().rev() {
-            if text.contains(secret) {
-                text = Cow::Owned(text.replace(secret, MASK));
-            }
+    };
+    if is_worth_it {
+        IN_ANY_TEXT.iter().for_each(|pattern| apply(pattern, remembered));
+        if !NAME_FIELDS.contains(&field) {
+            let mut learnt = BTreeSet::new();
+            apply(&AFTER_A_COLON, &mut learnt);
+            // After "Invalid token:" comes an ordinary word, such as the "expired" by which a failure is known.
+            remembered.extend(
+                learnt.into_iter().filter(|value| !value.trim_end_matches('.').chars().all(char::is_alphabetic)),
+            );
         }
     }
     text
+}
+
+/// Of two secrets with the same start, the longer goes first.
+fn mask_known<'a>(text: Cow<'a, str>, secrets: &BTreeSet<String>) -> Cow<'a, str> {
+    secrets
+        .iter()
+        .rev()
+        .fold(text, |text, secret| if text.contains(secret) { Cow::Owned(text.replace(secret, MASK)) } else { text })
 }
 
 /// The whole match, with its secret masked inside any quotes.

@@ -47,6 +47,9 @@ impl App {
                     self.compare_view.compare_stretches(key, ranges);
                 }
             }
+            Command::ShowSide(side) => {
+                self.page = self.compare_view.keys()[side].cloned().map_or(Page::Compare, Page::Job)
+            }
             Command::SwapSides => self.compare_view.swap(),
 
             Command::ShowConnection(id) => self.show_connection(id),

@@ -69,6 +69,8 @@ pub enum Command {
     /// Two stretches of the job that is shown.
     CompareStretches([TimeRange; 2]),
     SwapSides,
+    /// Leaves the comparison for the page of one of its sides.
+    ShowSide(usize),
 
     ShowConnection(ConnectionId),
     EditConnection(ConnectionId),

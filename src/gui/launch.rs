@@ -92,6 +92,8 @@ fn open(app: App, options: eframe::NativeOptions) -> Result<(), String> {
 fn explain(error: &str) -> String {
     // winit starts its messages with the place in its own source.
     let cause = error.rsplit_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(error, |(_, cause)| cause);
+    // glutin's own words are a page of its configuration.
+    let cause = if cause.contains("glutin") { "OpenGL is not available" } else { cause };
     let advice = if cause.contains("DISPLAY") || cause.contains("X server") {
         "Start it from a desktop, or under xvfb-run."
     } else {

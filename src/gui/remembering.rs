@@ -11,15 +11,18 @@ use crate::store::Layout;
 /// So that dragging an edge does not write the settings for every frame.
 const SECONDS_BETWEEN_WRITES: f64 = 1.0;
 
-fn name_of(key: &SessionKey) -> String {
-    match key {
-        SessionKey::Live { job_id, .. } => job_id.clone(),
-        SessionKey::File(path) => path.display().to_string(),
-        SessionKey::Demo(_) => String::new(),
-    }
-}
-
 impl App {
+    /// Jobs on different clusters can have the same id.
+    fn name_of(&self, key: &SessionKey) -> String {
+        match key {
+            SessionKey::Live { connection, job_id } => {
+                format!("{job_id} on {}", self.saved_name(*connection).unwrap_or_default())
+            }
+            SessionKey::File(path) => path.display().to_string(),
+            SessionKey::Demo(_) => String::new(),
+        }
+    }
+
     /// Says whether there was a job to show again.
     pub(super) fn restore_layout(&mut self) -> bool {
         let Layout { open_files, shown, .. } = self.settings.layout.clone();
@@ -28,7 +31,7 @@ impl App {
         }
         let keys = || self.sessions.iter().map(|session| &session.key);
         self.page =
-            keys().find(|key| name_of(key) == shown).or(keys().next()).cloned().map_or(Page::Welcome, Page::Job);
+            keys().find(|key| self.name_of(key) == shown).or(keys().next()).cloned().map_or(Page::Welcome, Page::Job);
         self.page != Page::Welcome
     }
 
@@ -47,7 +50,7 @@ impl App {
         });
         self.layout.open_files = files.filter(|path| self.settings.recent_files.contains(path)).collect();
         if let Page::Job(key) = &self.page {
-            self.layout.shown = name_of(key);
+            self.layout.shown = self.name_of(key);
         }
         if now_s >= self.layout_written_at_s + SECONDS_BETWEEN_WRITES && self.write_layout() {
             self.layout_written_at_s = now_s;

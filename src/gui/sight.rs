@@ -28,16 +28,9 @@ impl Sight {
         Self::Process(Process::TaskManager(id.clone()))
     }
 
-    /// Tells the two sides of a comparison apart.
+    /// For a name that stands for both sides of a comparison.
     pub fn is_in(&self, job: &Job) -> bool {
-        match self {
-            Self::Operator(id, _) | Self::Flame(id, _) | Self::Stack(id, _) => job.operator(id).is_some(),
-            Self::Log(_, time, _) => {
-                job.checkpoints.iter().any(|c| (c.key.triggered_at..=c.ended_at()).contains(time.start()))
-            }
-            Self::Failure(key) => job.position(*key).is_some(),
-            Self::Process(_) => true,
-        }
+        if let Self::Operator(id, _) = self { job.operator(id).is_some() } else { true }
     }
 }
 

@@ -44,6 +44,13 @@ pub struct JobListing {
     pub tasks_total: u64,
 }
 
+impl JobListing {
+    /// The adaptive scheduler keeps such a job in `CREATED`, with no tasks.
+    pub fn waits_for_slots(&self) -> bool {
+        self.tasks_waiting > 0 || self.state.0 == "CREATED"
+    }
+}
+
 /// Flink's counters, since the JobManager took on the job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counts {

@@ -74,7 +74,7 @@ pub struct Layout {
     /// As `--view` names it.
     pub view: String,
     pub open_files: Vec<PathBuf>,
-    /// The path of the file that was shown, or the id of the live job.
+    /// The path of the file that was shown, or the live job's id and connection.
     pub shown: String,
 }
 

@@ -39,10 +39,12 @@ impl Inspector {
         self.client.as_ref().map(Client::redactor).unwrap_or_default()
     }
 
-    async fn attached(&self, wanted: impl Fn(&str) -> bool + Send + 'static) -> Result<Answer, Error> {
+    /// `back` counts from the latest, and goes round.
+    async fn attached(&self, back: usize, wanted: impl Fn(&str) -> bool + Send + 'static) -> Result<Answer, Error> {
         let recording = self.recording.clone();
         spawn_blocking(move || {
-            Ok(recording.blocking_lock().answers(wanted, 1)?.pop().ok_or(Error::NotAttached)?.unpack()?)
+            let latest = recording.blocking_lock().answers(wanted, back.saturating_add(1))?;
+            Ok(latest.into_iter().rev().cycle().nth(back).ok_or(Error::NotAttached)?.unpack()?)
         })
         .await?
     }
@@ -61,7 +63,14 @@ impl Inspector {
     pub async fn log_files(self, process: Process) -> Result<Vec<LogFile>, Error> {
         let Some(client) = &self.client else {
             let paths = self.recording.lock().await.paths(|path| LogFile::attached(&process, path).is_some())?;
-            return Ok(paths.iter().filter_map(|path| LogFile::attached(&process, path)).collect());
+            let numbered = |(n, file): (usize, LogFile)| LogFile { name: format!("{}. {}", n + 1, file.name), ..file };
+            return Ok(paths
+                .iter()
+                .rev()
+                .filter_map(|path| LogFile::attached(&process, path))
+                .enumerate()
+                .map(numbered)
+                .collect());
         };
         match client.get(&LogFile::list_path(&process)).await {
             Ok(listing) => Ok(LogFile::list(&process, Some(&listing))?),
@@ -71,22 +80,28 @@ impl Inspector {
         }
     }
 
-    pub async fn log(self, file: LogFile, progress: Progress) -> Result<Log, Error> {
+    pub async fn log(self, process: Process, mut file: LogFile, progress: Progress) -> Result<Log, Error> {
+        if self.client.is_some() {
+            // Its zone is worked out from its time, which must be of this moment.
+            let listed = self.clone().log_files(process).await?.into_iter().find(|listed| listed.path == file.path);
+            file.modified_at = listed.map(|listed| listed.modified_at).unwrap_or_default();
+        }
         let (path, listed_bytes) = (file.path.clone(), file.bytes.map(|bytes| bytes.0));
         let on_bytes =
             |bytes: u64, of: Option<u64>| drop(progress.report(bytes, of.or(listed_bytes).unwrap_or(u64::MAX)));
         let bytes = match &self.client {
             Some(client) => client.download(&path, MAX_TEXT_BYTES, on_bytes).await?,
-            None => self.attached(move |known| known == path).await?.body.into_bytes(),
+            None => self.attached(0, move |known| known == path).await?.body.into_bytes(),
         };
         Ok(spawn_blocking(move || Log::new(file, bytes, self.job.utc_offset_ms)).await?)
     }
 
-    pub async fn threads(self, process: Process) -> Result<Inspected<Vec<Thread>>, Error> {
+    /// Of several that were attached, the one `back` from the latest.
+    pub async fn threads(self, process: Process, back: usize) -> Result<Inspected<Vec<Thread>>, Error> {
         let (path, redactor) = (thread_dump_path(&process), self.redactor());
         let answer = match &self.client {
             Some(client) => Self::fetch(client, path).await?,
-            None => self.attached(move |known| known == path).await?,
+            None => self.attached(back, move |known| known == path).await?,
         };
         spawn_blocking(move || {
             let answer = Answer { body: redactor.redact(answer.body), ..answer };
@@ -99,9 +114,13 @@ impl Inspector {
     pub async fn flame(self, subject: FlameSubject) -> Result<Inspected<Flame>, Error> {
         let (path, mut polls) = (subject.path(&self.job.id), 0);
         loop {
-            let answer = match (&self.client, path.clone()) {
-                (Some(client), path) => Self::fetch(client, path).await?,
-                (None, path) => self.attached(move |known| known == path).await?,
+            let answer = match &self.client {
+                Some(client) => Self::fetch(client, path.clone()).await?,
+                // The job may have had another id then.
+                None => {
+                    let ending = subject.path("").replacen("/jobs/", "", 1);
+                    self.attached(0, move |known| known.ends_with(&ending)).await?
+                }
             };
             let flame =
                 spawn_blocking(move || decode::flame(&answer).map(|value| Inspected { value, answer })).await??;

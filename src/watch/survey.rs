@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 use super::{Feed, Waker};
 use crate::flink::decode::{self, Fact};
 use crate::flink::{Client, Endpoint, Error};
-use crate::model::{CheckpointStatus, Millis, TaskManager, Timestamp};
+use crate::model::{Millis, TaskManager, Timestamp};
 
 const PERIOD: Duration = Duration::from_secs(15);
 /// With many jobs the period grows, so that the survey costs two requests a second at most.
@@ -77,8 +77,7 @@ async fn vitals(client: &Client, job_id: &str, clock_offset_ms: i64) -> Vitals {
         match client.get(&Endpoint::Checkpoints.path(job_id)).await.and_then(|answer| decode::decode(&answer)) {
             Ok(Fact::Checkpoints(list)) => {
                 let now = Timestamp(Timestamp::now().0.saturating_add(clock_offset_ms));
-                let completed =
-                    list.checkpoints.iter().find(|checkpoint| checkpoint.status == CheckpointStatus::Completed);
+                let completed = list.checkpoints.iter().find(|checkpoint| checkpoint.is_completed_checkpoint());
                 Some(completed.map_or(CheckpointAge::NoneCompleted, |checkpoint| {
                     CheckpointAge::Known(now.since(checkpoint.ended_at()))
                 }))

@@ -68,7 +68,9 @@ class Cost(NamedTuple):
 
 @contextlib.contextmanager
 def running(*command: object) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
         try:
             yield process
         finally:
@@ -90,7 +92,9 @@ def measure(*arguments: object, runs: int = RUNS) -> Cost:
     seconds, mebibytes = [], []
     for _ in range(runs):
         start = time.perf_counter()
-        process = subprocess.Popen([PROGRAM, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [PROGRAM, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             sys.exit(f"barrierscope {arguments} failed")
@@ -116,9 +120,14 @@ def web_ui(url: str) -> tuple[Cost, float]:
     """With its time to sort one operator, in ms. Its browser has started before the clock does."""
     if not (WORK / "node_modules/playwright-core").exists():
         subprocess.run(["npm", "install", "--silent", "--prefix", WORK, "playwright-core"], check=True)
-    command, env = ["node", ROOT / "tests/lab/web-ui-baseline.js", url], {**os.environ, "NODE_PATH": str(WORK / "node_modules")}
+    command, env = (
+        ["node", ROOT / "tests/lab/web-ui-baseline.js", url],
+        {**os.environ, "NODE_PATH": str(WORK / "node_modules")},
+    )
     runs = [json.loads(subprocess.check_output(command, env=env)) for _ in range(3)]
-    shown_ms, tab_mib, sort_ms = (statistics.median(run[name] for run in runs) for name in ("shown_ms", "tab_mib", "sort_ms"))
+    shown_ms, tab_mib, sort_ms = (
+        statistics.median(run[name] for run in runs) for name in ("shown_ms", "tab_mib", "sort_ms")
+    )
     return Cost(shown_ms / 1000, tab_mib), sort_ms
 
 
@@ -131,7 +140,9 @@ def peer() -> None:
             if factor <= 5:
                 ours, (theirs, sort_ms) = column["Barrierscope"], web_ui(url)
                 column["Flink's Web UI"] = theirs
-                column["Ratio"] = f"{theirs.seconds / ours.seconds:.1f} times, 1/{theirs.mebibytes / ours.mebibytes:.1f}"
+                column["Ratio"] = (
+                    f"{theirs.seconds / ours.seconds:.1f} times, 1/{theirs.mebibytes / ours.mebibytes:.1f}"
+                )
                 column["The Web UI sorts one operator in"] = f"{sort_ms:.0f} ms"
     for operators, parallelism in ((200, 8), (3, 4096)):
         with serving(SYNTHETIC, operators, parallelism) as url:
@@ -145,13 +156,24 @@ def latency() -> None:
         seconds = window(url).seconds
         requests = json.load(urllib.request.urlopen(f"{url}/requests")) / RUNS
     least = math.ceil(requests / REQUESTS_IN_FLIGHT) * LATENCY_MS / 1000
-    figures = {"Requests": f"{requests:.0f}", "Least possible": f"{least:.2f} s", "To the window": f"{seconds:.2f} s, {seconds / least:.2f} times that"}
+    figures = {
+        "Requests": f"{requests:.0f}",
+        "Least possible": f"{least:.2f} s",
+        "To the window": f"{seconds:.2f} s, {seconds / least:.2f} times that",
+    }
     print_table(f"With {LATENCY_MS} ms of latency", {f"{WIDE_SUBTASKS:,} subtasks": figures})
 
 
 def recordings() -> None:
     columns = {}
-    for shape in (Shape(4, 513, 10), Shape(4, 513, 10_000), Shape(200, 8, 10), Shape(200, 8, 10_000), Shape(3, 4096, 1_000), Shape(4, 6, 100_000)):
+    for shape in (
+        Shape(4, 513, 10),
+        Shape(4, 513, 10_000),
+        Shape(200, 8, 10),
+        Shape(200, 8, 10_000),
+        Shape(3, 4096, 1_000),
+        Shape(4, 6, 100_000),
+    ):
         file, rows = shape.recording(), math.prod(shape)
         columns[str(shape)] = {
             "Window, with the verdict": window(file),
@@ -170,7 +192,10 @@ def disk() -> None:
     rows = subprocess.check_output([PROGRAM, "export", WORK / "copy"]).count(b",acknowledged,")
     with contextlib.closing(sqlite3.connect(WORK / "copy")) as database:
         (answer_bytes,) = database.execute("SELECT sum(length(body)) FROM answers WHERE checkpoint_id").fetchone()
-    figures = {"Checkpoints' answers": f"{answer_bytes / rows:.1f}", "The whole file": f"{(WORK / 'copy').stat().st_size / rows:.1f}"}
+    figures = {
+        "Checkpoints' answers": f"{answer_bytes / rows:.1f}",
+        "The whole file": f"{(WORK / 'copy').stat().st_size / rows:.1f}",
+    }
     print_table("Bytes a row", {"A real job with state": figures})
 
 
@@ -224,7 +249,17 @@ def frames() -> None:
 
 def bench_program() -> str:
     """Builds everything, and returns the program that times frames."""
-    command = ["cargo", "build", "-q", "--release", "--bins", "--examples", "--bench", "frames", "--message-format=json"]
+    command = [
+        "cargo",
+        "build",
+        "-q",
+        "--release",
+        "--bins",
+        "--examples",
+        "--bench",
+        "frames",
+        "--message-format=json",
+    ]
     built = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
     return next(item["executable"] for item in built if item.get("executable") and item["target"]["name"] == "frames")
 

@@ -128,7 +128,9 @@ class Cluster(contextlib.ExitStack):
         self.jobmanager = self.spawn("jm", "entrypoint.StandaloneSessionClusterEntrypoint", {})
 
     def wait_for_taskmanagers(self) -> None:
-        wait_for(lambda: json.loads(self.get("/overview"))["taskmanagers"] == len(self.taskmanagers), "the TaskManagers")
+        wait_for(
+            lambda: json.loads(self.get("/overview"))["taskmanagers"] == len(self.taskmanagers), "the TaskManagers"
+        )
 
     def restart_jobmanager(self) -> None:
         """With no high availability, its jobs are gone afterwards."""

@@ -75,7 +75,7 @@ fn arguments_reach_flink_as_typed_and_cancel_says_what_becomes_of_the_state() {
     let mut window = Window::on_url(&flink.url());
     window.wait_for("Healthy: ");
     window.go_to("Cancel the job");
-    assert!(window.wait_for("State is kept").contains("/chk-"));
+    assert!(window.wait_for("State is kept").contains("in lab:/data/flink/checkpoints/"));
     window.allow_actions();
 
     window.go_to("Submit a JAR");

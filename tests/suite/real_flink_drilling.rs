@@ -49,7 +49,7 @@ fn the_log_opens_at_a_bar(window: &mut Window) {
     window.settle();
     window.click("Log during all of it");
     window.wait_for("its times are in UTC");
-    window.wait_for(" during subtask ");
+    window.wait_until("the moment", |window| window.shows(" during subtask ") || window.shows("before that time"));
     window.press_with(Modifiers::ALT, Key::ArrowLeft);
 }
 

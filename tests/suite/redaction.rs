@@ -94,3 +94,12 @@ fn real_answers_without_secrets_pass_unchanged() {
         }
     }
 }
+
+#[test]
+fn an_ordinary_word_in_a_log_or_a_trace_is_not_masked_elsewhere() {
+    let redactor = barrierscope::flink::Redactor::default();
+    redactor.redact(r#"{"stacktrace":"Invalid token: expired"}"#.to_owned());
+    assert_eq!(redactor.redact_text("password=before"), "password=******");
+    let failure = r#"{"failure_message":"Checkpoint expired before completing."}"#;
+    assert_eq!(redactor.redact(failure.to_owned()), failure);
+}

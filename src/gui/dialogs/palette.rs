@@ -1,5 +1,6 @@
 //! Jumps to anything by its name.
 
+use crate::analysis::search::Search;
 use std::sync::Arc;
 
 use eframe::egui::{Key, Modifiers, Ui};
@@ -95,11 +96,8 @@ impl CommandPalette {
     fn search(&self) -> Vec<Entry> {
         let query = self.query.trim().to_lowercase();
         let matching = |query: &str| -> Vec<&Entry> {
-            let mut found: Vec<&Entry> = self
-                .entries
-                .iter()
-                .filter(|entry| query.split_whitespace().all(|word| entry.searched.contains(word)))
-                .collect();
+            let search = Search::new(query);
+            let mut found: Vec<&Entry> = self.entries.iter().filter(|entry| search.finds([&entry.searched])).collect();
             found.sort_by_key(|entry| !entry.searched.starts_with(query));
             found
         };

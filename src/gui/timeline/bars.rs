@@ -145,7 +145,11 @@ impl Lane<'_> {
         }
         let clicked_row: Option<usize> = ui.data(|data| data.get_temp(menu_id));
         if let Some((_, cell)) = self.cells().find(|&(row, _)| Some(row) == clicked_row) {
+            let before = commands.len();
             row_menu(&response, cell, shown, commands);
+            if self.scene.lanes.len() > 1 && matches!(commands.get(before), Some(Command::Show(_))) {
+                commands.insert(before, Command::ShowSide(self.number));
+            }
         }
         if response.dragged() {
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);

@@ -8,7 +8,7 @@ use crate::gui::detail_loader::Shown;
 use crate::gui::sight::Sight;
 use crate::gui::widgets::links::sight_button;
 use crate::gui::widgets::text::copy_items;
-use crate::model::{Millis, Process, Timestamp};
+use crate::model::{Millis, Phase, Process, Timestamp};
 
 pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Vec<Command>) {
     response.context_menu(|ui| {
@@ -26,12 +26,25 @@ pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Ve
                 Millis::ZERO,
                 whole,
             )]);
-            let at = |offset: Millis| Timestamp(checkpoint.key.triggered_at.0.saturating_add_unsigned(offset.0));
+            // The log is written by the TaskManager's own clock.
+            let ahead = report.and_then(|report| report.breakdown.clock_ahead).unwrap_or_default();
+            let at = |offset: Millis| {
+                Timestamp(checkpoint.key.triggered_at.0.saturating_add_unsigned(offset.saturating_add(ahead).0))
+            };
             for (name, start, length) in spans {
                 let what = format!("{name} of subtask {} in checkpoint {}", subtask.index, checkpoint.key.id)
                     .replace("all of it of ", "");
-                let sight =
-                    Sight::Log(Process::TaskManager(id.clone()), at(start)..=at(start.saturating_add(length)), what);
+                // The untimed rest is drawn last, but may have come before the snapshot.
+                let may_be_later = [Phase::Sync, Phase::Async].iter().any(|phase| phase.name() == name);
+                let untimed = report
+                    .and_then(|report| report.breakdown.phases.get(Phase::Ack))
+                    .filter(|_| may_be_later)
+                    .unwrap_or_default();
+                let sight = Sight::Log(
+                    Process::TaskManager(id.clone()),
+                    at(start)..=at(start.saturating_add(length).saturating_add(untimed)),
+                    what,
+                );
                 sight_button(
                     ui,
                     &format!("Log during {name} ({length})"),

@@ -110,7 +110,7 @@ fn figures(ui: &mut Ui, jobs: &[JobListing], taskmanagers: Option<&[TaskManager]
         );
     });
     card(ui, "slots", slots, |ui| {
-        let waiting = jobs.iter().filter(|job| job.tasks_waiting > 0).count();
+        let waiting = jobs.iter().filter(|job| job.waits_for_slots()).count();
         let waiting = (
             if waiting > 0 { format!("{} waiting for slots", counted(waiting, "job")) } else { String::new() },
             palette.warning,

@@ -1,5 +1,6 @@
 //! A cluster's jobs as a table.
 
+use crate::analysis::search::Search;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -18,10 +19,12 @@ use crate::gui::widgets::marks::dot;
 use crate::gui::widgets::table::{Column, Grid, Sort};
 use crate::gui::widgets::text::{Ink, or_unknown};
 use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{JobListing, Timestamp, counted, thousands};
+use crate::model::{JobListing, Millis, Timestamp, counted, thousands};
 use crate::watch::{CheckpointAge, Cluster, Survey, Vitals};
 
 const ROW_HEIGHT: f32 = 30.0;
+/// After this long, having failed together with others is history.
+const NEWS_FOR: Millis = Millis(6 * 3_600_000);
 
 #[derive(Clone, Copy, PartialEq)]
 enum SortKey {
@@ -101,8 +104,8 @@ impl JobsTable {
                 let key = SessionKey::Live { connection, job_id: job.id.clone() };
                 let verb = if job.state.is_failure() { "Failed" } else { "Restarted" };
                 match sessions.iter().find(|session| session.key == key).and_then(Session::health) {
-                    _ if job.tasks_waiting > 0 => row.colored("Waiting for slots", row.palette.warning),
-                    _ if others > 0 => {
+                    _ if job.waits_for_slots() => row.colored("Waiting for slots", row.palette.warning),
+                    _ if others > 0 && job.changed_at.is_some_and(|at| Timestamp::now().since(at) < NEWS_FOR) => {
                         row.colored(&format!("{verb} with {}", counted(others, "other")), row.palette.warning)
                     }
                     Some((word, diagnosis)) => row.colored(word, row.palette.health(Some(diagnosis))),
@@ -131,11 +134,8 @@ fn arrange(
     search: &str,
     sort: Sort<SortKey>,
 ) -> Vec<(usize, usize)> {
-    let (search, vitals) = (search.to_lowercase(), |job: &JobListing| vitals.get(&job.id).copied().unwrap_or_default());
-    let matches = |job: &JobListing| {
-        let text = format!("{} {} {}", job.name, job.state.0, job.id).to_lowercase();
-        search.split_whitespace().all(|word| text.contains(word))
-    };
+    let (search, vitals) = (Search::new(search), |job: &JobListing| vitals.get(&job.id).copied().unwrap_or_default());
+    let matches = |job: &JobListing| search.finds([&job.name, &job.state.0, &job.id].map(String::as_str));
     let together = failed_together(jobs, |job| vitals(job).restarts > Some(0));
     let mut order: Vec<usize> = (0..jobs.len()).filter(|&n| matches(&jobs[n])).collect();
     match sort.key {

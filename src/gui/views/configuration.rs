@@ -1,5 +1,6 @@
 //! The Configuration tab: the checkpoint settings, beside all of the job's and the cluster's options.
 
+use crate::analysis::search::Search;
 use std::sync::Arc;
 
 use eframe::egui::{ScrollArea, Ui};
@@ -35,10 +36,12 @@ pub struct ConfigurationView {
 
 impl ConfigurationView {
     pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
-        let search = self.search.to_lowercase();
         let listed = self
             .listed
-            .get((Same::new(job), search.clone()), || Arc::new((settings(job, &search), options(job, &search))))
+            .get((Same::new(job), self.search.clone()), || {
+                let search = Search::new(&self.search);
+                Arc::new((settings(job, &search), options(job, &search)))
+            })
             .clone();
         let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.4]);
         card(ui, "settings", left, |ui| settings_table(ui, &listed.0, job));
@@ -102,11 +105,7 @@ fn with_earlier(value: &str, was: &Option<String>) -> String {
     was.as_ref().map_or(value.to_owned(), |was| format!("{value} (was {was})"))
 }
 
-fn has_words(search: &str, texts: [&str; 2]) -> bool {
-    search.split_whitespace().all(|word| texts.iter().any(|text| text.to_lowercase().contains(word)))
-}
-
-fn settings(job: &Job, search: &str) -> Vec<(Setting, Option<String>)> {
+fn settings(job: &Job, search: &Search) -> Vec<(Setting, Option<String>)> {
     let earlier = job.earlier_runs.last().map(checkpoint_settings).unwrap_or_default();
     let was = |setting: &Setting| {
         earlier
@@ -117,11 +116,11 @@ fn settings(job: &Job, search: &str) -> Vec<(Setting, Option<String>)> {
     };
     let found = checkpoint_settings(job)
         .into_iter()
-        .filter(|setting| has_words(search, [setting.name, setting.value.as_deref().unwrap_or_default()]));
+        .filter(|setting| search.finds([setting.name, setting.value.as_deref().unwrap_or_default()]));
     found.map(|setting| (was(&setting), setting)).map(|(was, setting)| (setting, was)).collect()
 }
 
-fn options(job: &Job, search: &str) -> Vec<Entry> {
+fn options(job: &Job, search: &Search) -> Vec<Entry> {
     let before = job.earlier_runs.last();
     let sources = [
         ("job", &job.job_options, before.and_then(|run| run.job_options.as_ref())),
@@ -130,7 +129,7 @@ fn options(job: &Job, search: &str) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     for (of, options, earlier) in sources {
         for (key, value) in
-            options.iter().flat_map(|options| options.iter()).filter(|(key, value)| has_words(search, [key, value]))
+            options.iter().flat_map(|options| options.iter()).filter(|(key, value)| search.finds([key, value]))
         {
             let was =
                 earlier.map(|earlier| earlier.get(key).map_or("not set", String::as_str)).filter(|was| was != value);

@@ -43,7 +43,7 @@ impl ExceptionsView {
             let (headline, text) = match job.has_read_exceptions {
                 true => (
                     "No exceptions",
-                    "Nothing has failed or restarted this job. A failed checkpoint that is tolerated throws none; its cause is in the JobManager's log.",
+                    "Flink lists none since this JobManager took on the job. A failed checkpoint that is tolerated throws none; its cause is in the JobManager's log.",
                 ),
                 false => (
                     "Exceptions were not recorded",

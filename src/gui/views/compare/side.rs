@@ -1,3 +1,4 @@
+use crate::gui::screenshot::Readiness;
 use std::sync::Arc;
 
 use crate::analysis::compare::Side;
@@ -23,6 +24,7 @@ pub struct SideState {
     pub range: Option<TimeRange>,
     pub pick: Pick,
     pub loader: DetailLoader,
+    loading_pick: Pick,
     side: Memo<(Same<Job>, Option<TimeRange>), Arc<Side>>,
     picked: Memo<(Same<Side>, Pick), Option<Arc<Checkpoint>>>,
 }
@@ -42,8 +44,11 @@ impl SideState {
             Pick::Worst => side.worst().cloned(),
             Pick::One(key) => job.checkpoint(key).cloned(),
         });
+        // What the user has just picked does not wait for the pointer to leave.
+        let is_settled = std::mem::replace(&mut self.loading_pick, self.pick) == self.pick
+            && self.loader.readiness() != Readiness::Loading;
         match picked {
-            _ if is_held && self.loader.has_rows() => {}
+            _ if is_held && is_settled && self.loader.has_rows() => {}
             Some(checkpoint) => self.loader.update(background, recording, checkpoint, job.as_of),
             None => self.loader = DetailLoader::default(),
         }

@@ -1,5 +1,6 @@
 //! Paints the graph, and zooms and pans it.
 
+use crate::analysis::search::Search;
 use eframe::egui::emath::TSTransform;
 use eframe::egui::{
     Align2, Color32, CursorIcon, FontId, Painter, Pos2, Rect, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, vec2,
@@ -126,13 +127,11 @@ impl Canvas {
         let mut wanted =
             (self.selected.replace(scene.selected.clone()).as_ref() != Some(scene.selected)).then_some(selected);
         if self.search != scene.search || self.found.len() != nodes.len() {
-            let words = scene.search.to_lowercase();
-            let has_words = |operator: &Operator| {
-                words.split_whitespace().all(|word| operator.name.full().to_lowercase().contains(word))
-            };
+            let search = Search::new(scene.search);
+            let has_words = |operator: &Operator| search.finds([operator.name.full()]);
             (self.search, self.found) =
                 (scene.search.to_owned(), nodes.iter().map(|(operator, _)| has_words(operator)).collect());
-            let first = nodes.iter().zip(&self.found).find(|(_, is_found)| **is_found && !words.is_empty());
+            let first = nodes.iter().zip(&self.found).find(|(_, is_found)| **is_found && !scene.search.is_empty());
             wanted = first.map(|((_, place), _)| *place).or(wanted);
         }
         if let Some(place) =

@@ -1,6 +1,6 @@
 //! Asks for a flame graph, and says why there is none.
 
-use eframe::egui::Ui;
+use eframe::egui::{Button, Ui};
 
 use super::flame_chart::FlameChart;
 use crate::flink::FlameSubject;
@@ -68,7 +68,7 @@ impl FlamePane {
             pane.attach
                 .show(ui, inspector, Same::new(&flame), "", env, |inspector| inspector.attach(flame.answer.clone()));
             is_asked_for |= ui
-                .button("Sample again")
+                .add_enabled(!pane.flame.is_pending(), Button::new("Sample again"))
                 .on_hover_text("Flink takes new samples at most once a minute, and shows the old ones meanwhile.")
                 .clicked();
         });

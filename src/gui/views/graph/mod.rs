@@ -41,6 +41,7 @@ pub struct GraphView {
     layout: Load<Vec<Same<Operator>>, Layout>,
     readings: Memo<Same<Job>, Readings>,
     canvas: Canvas,
+    first_shown: Option<OperatorId>,
 
     operator: Option<(OperatorId, OperatorView)>,
 }
@@ -63,7 +64,12 @@ impl GraphView {
         let cause = diagnosis
             .and_then(|diagnosis| diagnosis.findings.iter().find(|f| f.kind.is_cause() && f.place.operator.is_some()));
         let cause_id = cause.and_then(|finding| finding.place.operator.as_ref());
-        let chosen = focus.operator.as_ref().or(cause_id).and_then(|id| job.operator(id));
+        // Once shown, it stays: a flame graph that is being read must not give way when the diagnosis moves.
+        self.first_shown = self
+            .first_shown
+            .take()
+            .or(diagnosis.and_then(|_| cause_id.or(job.operators.first().map(|first| &first.id)).cloned()));
+        let chosen = focus.operator.as_ref().or(self.first_shown.as_ref()).and_then(|id| job.operator(id));
         let Some(operator) = chosen.or(job.operators.first()).cloned() else {
             let rect = take(ui, ui.available_height());
             return card(ui, "empty", rect, |ui| {
@@ -123,7 +129,9 @@ impl GraphView {
         filter_field(ui, &mut self.search, "Find operators", true)
             .on_hover_text("Dims the operators whose names lack these words, and moves to the first that has them.");
         action_button(ui, Action::Fit, env.commands);
-        if self.colouring == Colouring::Load
+        if !job.state.is_running() {
+            ui.colored_label(Palette::of(ui).warning, "Figures from when it last ran");
+        } else if self.colouring == Colouring::Load
             && job.load.values().any(|load| !load.is_recent && load.subtasks.iter().any(|s| s.utilisation.is_some()))
         {
             caption(ui, "Shares of the time since each attempt began");

@@ -9,13 +9,13 @@ use crate::gui::views::Env;
 use crate::gui::widgets::layout::{bar, caption, message};
 use crate::gui::widgets::marks::legend_entry;
 use crate::gui::widgets::time_plot::{Backdrop, Samples, Series, TimePlot, Unit, thin_out};
-use crate::model::{Job, Operator, Timestamp};
+use crate::model::{Operator, OperatorLoad, Timestamp};
 use crate::watch::{Inspector, load_series};
 
 #[derive(Default)]
 pub struct OverTimePane {
     subtask: Option<u32>,
-    plotted: Load<Same<Job>, ([Samples; 3], Backdrop)>,
+    plotted: Load<Option<Same<OperatorLoad>>, ([Samples; 3], Backdrop)>,
 }
 
 impl OverTimePane {
@@ -30,7 +30,7 @@ impl OverTimePane {
         if self.subtask != subtask {
             *self = Self { subtask, plotted: Load::default() };
         }
-        let plotted = self.plotted.follow(Same::new(&inspector.job), env, || {
+        let plotted = self.plotted.follow(inspector.job.load.get(&operator.id).map(Same::new), env, || {
             let (Inspector { recording, job, .. }, id, parallelism) =
                 (inspector.clone(), operator.id.clone(), operator.parallelism);
             move || {

@@ -226,7 +226,7 @@ fn arrange(load: &OperatorLoad, sort: Sort<Key>) -> Arranged {
         format!("Skew, the largest over the average: {}.   ", skews.join(" · "))
     };
     let period = match subtasks.iter().any(|subtask| subtask.utilisation.is_some()) {
-        true if load.is_recent => "Load is of the last minute.",
+        true if load.is_recent => "Load is of the minute before the last sample.",
         true => "Load is since each attempt began.",
         false => "No metrics: Flink has none yet, or they were not recorded.",
     };

@@ -18,9 +18,12 @@ pub struct Found {
 
 pub fn find(log: &Log, errand: Option<Sight>, job: &Job, clock: &Clock, redactor: &Redactor) -> Found {
     let at_end = Found { line: log.text.line_count(), ..Found::default() };
-    let begins_after = |time: &TimeRange| {
-        let start = *log.span().filter(|span| span.start() > time.end())?.start();
-        Some(format!("This file begins only at {}. Try an older one under Files.", clock.full(start)))
+    let lies_elsewhere = |time: &TimeRange| {
+        let (first, last) = log.span()?.into_inner();
+        let begins = (first > *time.end())
+            .then(|| format!("This file begins only at {}. Try an older one under Files.", clock.full(first)));
+        begins.or((last < *time.start())
+            .then(|| format!("This file's last line is from {}, before that time.", clock.full(last))))
     };
     match errand {
         Some(Sight::Log(..)) if log.zone == Zone::Untimed => {
@@ -30,7 +33,7 @@ pub fn find(log: &Log, errand: Option<Sight>, job: &Job, clock: &Clock, redactor
             let lines = log.lines_during(&time);
             let when = format!("{what}, {} from {}", time.end().since(*time.start()), clock.full(*time.start()));
             let says = match lines.len() {
-                0 => begins_after(&time).unwrap_or(format!("Nothing was logged during {when}.")),
+                0 => lies_elsewhere(&time).unwrap_or(format!("Nothing was logged during {when}.")),
                 count => format!("Marked: the {} during {when}.", counted(count, "line")),
             };
             Found { line: lines.start, marked: vec![lines], says, links: Vec::new() }
@@ -41,7 +44,7 @@ pub fn find(log: &Log, errand: Option<Sight>, job: &Job, clock: &Clock, redactor
             let says = match (&root_cause, entries.is_empty()) {
                 (Some((_, cause)), _) => format!("Checkpoint {} failed: {}", key.id, redactor.redact_text(cause)),
                 (None, false) => format!("The lines about checkpoint {} are marked. They give no cause.", key.id),
-                (None, true) => begins_after(&(key.triggered_at..=checkpoint.ended_at()))
+                (None, true) => lies_elsewhere(&(key.triggered_at..=checkpoint.ended_at()))
                     .unwrap_or(format!("This file says nothing of checkpoint {}.", key.id)),
             };
             let links = declined_by.into_iter().flat_map(|subtask| {

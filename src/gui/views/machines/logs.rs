@@ -28,7 +28,7 @@ use crate::watch::{Inspector, MAX_ATTACHED_LOG_BYTES};
 pub struct LogsPane {
     files: Load<(), Vec<LogFile>>,
     file_rows: VirtualRows,
-    /// By name, to open once the files have been listed afresh. Empty is the first.
+    /// By name, to open once the files have been listed afresh. Empty is the current log.
     wanted: Option<String>,
     to_confirm: Option<LogFile>,
     log: Load<String, Log>,
@@ -77,15 +77,16 @@ impl LogsPane {
         if let Some((files, name)) = self.files.value.clone().zip(self.wanted.take_if(|_| !self.files.is_pending())) {
             files
                 .iter()
-                .find(|file| name.is_empty() || file.name == name)
+                .find(|file| if name.is_empty() { file.is_current_log() } else { file.name == name })
+                .or(files.first())
                 .into_iter()
-                .for_each(|file| self.choose(file, inspector, env));
+                .for_each(|file| self.choose(file, inspector, process, env));
         }
 
         if let Some(file) = self.to_confirm.clone() {
             if let Some(is_agreed) = confirm(ui, &file, process) {
                 self.to_confirm = None;
-                is_agreed.then(|| self.fetch(file, inspector, env));
+                is_agreed.then(|| self.fetch(file, inspector, process, env));
                 ui.ctx().request_repaint();
             }
         } else if self.log.is_pending() {
@@ -100,16 +101,16 @@ impl LogsPane {
         }
     }
 
-    fn choose(&mut self, file: &LogFile, inspector: &Inspector, env: &mut Env<'_>) {
+    fn choose(&mut self, file: &LogFile, inspector: &Inspector, process: &Process, env: &mut Env<'_>) {
         match inspector.client.is_some() && is_large(file) {
             true => self.to_confirm = Some(file.clone()),
-            false => self.fetch(file.clone(), inspector, env),
+            false => self.fetch(file.clone(), inspector, process, env),
         }
     }
 
-    fn fetch(&mut self, file: LogFile, inspector: &Inspector, env: &mut Env<'_>) {
+    fn fetch(&mut self, file: LogFile, inspector: &Inspector, process: &Process, env: &mut Env<'_>) {
         self.download = Progress::default();
-        self.log.start(file.name.clone(), env, inspector.clone().log(file, self.download.clone()));
+        self.log.start(file.name.clone(), env, inspector.clone().log(process.clone(), file, self.download.clone()));
     }
 
     fn list_files(&mut self, ui: &mut Ui, env: &mut Env<'_>) {

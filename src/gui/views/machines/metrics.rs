@@ -3,7 +3,7 @@
 use eframe::egui::{Rect, ScrollArea, Ui, UiBuilder, vec2};
 
 use crate::gui::load::Load;
-use crate::gui::memo::Same;
+
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::views::Env;
 use crate::gui::widgets::layout::{message, take};
@@ -30,7 +30,7 @@ struct Plotted {
 }
 
 #[derive(Default)]
-pub struct MetricsPane(Load<Same<Job>, Plotted>);
+pub struct MetricsPane(Load<Option<ProcessSample>, Plotted>);
 
 impl MetricsPane {
     pub fn show(
@@ -41,7 +41,7 @@ impl MetricsPane {
         listed: Option<&TaskManager>,
         env: &mut Env<'_>,
     ) {
-        let plotted = self.0.follow(Same::new(&inspector.job), env, || {
+        let plotted = self.0.follow(inspector.job.machines.latest.get(process).copied(), env, || {
             let (Inspector { recording, job, .. }, process) = (inspector.clone(), process.clone());
             move || Ok(prepare(&process_series(&recording, process)?, &job))
         });

@@ -216,7 +216,10 @@ fn arrange(job: &Job, slow: Option<&SlowSubtasks>, sort: Sort<Key>) -> Vec<Machi
     for id in job.load.values().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.taskmanager.as_deref()) {
         *subtasks.entry(id).or_default() += 1;
     }
-    let path_shares = of_critical_path(job, |subtask| subtask.taskmanager.clone());
+    // With some of it on machines that are not known, each one's share is not known either.
+    let path_shares =
+        of_critical_path(job, |subtask| subtask.taskmanager.clone()).filter(|shares| !shares.contains_key(&None));
+    let slow = slow.filter(|slow| !slow.0.contains_key(&None));
     let machine = |id: Arc<str>| Machine {
         listed: listed.get(&*id).copied().cloned(),
         // The last sample of one that the job has left is not its state now.

@@ -3,7 +3,7 @@
 use crate::gui::widgets::marks::dot;
 use std::sync::Arc;
 
-use eframe::egui::{Ui, UiBuilder, vec2};
+use eframe::egui::{Button, Ui, UiBuilder, vec2};
 
 use crate::analysis::threads::{StackGroup, by_stack, is_own_code, subtask_of, without_package};
 use crate::gui::command::Command;
@@ -34,8 +34,10 @@ pub struct ThreadsPane {
     groups: Memo<(Same<Dump>, String), Arc<[StackGroup]>>,
     /// The subtask that the user came for.
     wanted: Option<(OperatorId, u32)>,
-    /// A thread's name, which outlasts a new dump.
-    chosen: Option<String>,
+    /// A thread's place in the dump, and its name, which outlasts a new dump but may not be its alone.
+    chosen: Option<(usize, String)>,
+    /// How many attached dumps the user has gone back.
+    back: usize,
     rows: VirtualRows,
     stack: Memo<(Same<Dump>, usize, String), Arc<Text>>,
     text: TextView,
@@ -73,7 +75,7 @@ impl ThreadsPane {
             }
         }
         if is_asked_for {
-            self.dump.start((), env, inspector.clone().threads(process.clone()));
+            self.dump.start((), env, inspector.clone().threads(process.clone(), self.back));
             ui.ctx().request_repaint();
         }
     }
@@ -91,18 +93,23 @@ impl ThreadsPane {
         bar(ui, self, left, |ui, pane| {
             pane.attach
                 .show(ui, inspector, Same::new(dump), "", env, |inspector| inspector.attach(dump.answer.clone()));
-            wants_another = inspector.client.is_some()
-                && ui.button("Take another").on_hover_text("A stack that stays the same is stuck.").clicked();
+            let (label, help) = match &inspector.client {
+                _ if pane.dump.is_pending() => ("Taking…", ""),
+                Some(_) => ("Take another", "A stack that stays the same is stuck."),
+                None => ("Earlier dump", "The one that was attached before this, if there is one."),
+            };
+            wants_another = ui.add_enabled(!pane.dump.is_pending(), Button::new(label)).on_hover_text(help).clicked();
+            pane.back += usize::from(wants_another);
         });
         let groups = self
             .groups
             .get((Same::new(dump), self.search.clone()), || by_stack(threads, job, &self.search).into())
             .clone();
         if let Some((id, index)) = &self.wanted {
-            let mut named = threads
-                .iter()
-                .filter(|thread| job.operator(id).and_then(|operator| subtask_of(thread, operator)) == Some(*index));
-            let Some(thread) = named.clone().next_back() else {
+            let mut named = threads.iter().enumerate().filter(|(_, thread)| {
+                job.operator(id).and_then(|operator| subtask_of(thread, operator)) == Some(*index)
+            });
+            let Some((place, thread)) = named.clone().next_back() else {
                 let text =
                     format!("{} subtask {index} may be restarting, or have moved or ended.", job.operator_label(id));
                 message(ui, "Its thread is not in this dump", &text, |ui| {
@@ -114,12 +121,18 @@ impl ThreadsPane {
             if named.nth(1).is_some() {
                 self.search = thread.name.split(")#").next().unwrap_or_default().to_owned();
             }
-            let row = groups.iter().position(|group| group.threads.iter().any(|&n| threads[n].name == thread.name));
+            let row = groups.iter().position(|group| group.threads.contains(&place));
             self.rows.center_on(row.unwrap_or(0), ROW_HEIGHT, ui.available_height() - HEADER_HEIGHT);
-            (self.chosen, self.wanted) = (Some(thread.name.clone()), None);
+            (self.chosen, self.wanted) = (Some((place, thread.name.clone())), None);
             ui.ctx().request_repaint();
         }
-        let is_chosen = |n: &&usize| Some(&threads[**n].name) == self.chosen.as_ref();
+        let place = self.chosen.as_ref().and_then(|(place, name)| {
+            [*place]
+                .into_iter()
+                .chain(0..threads.len())
+                .find(|&n| threads.get(n).is_some_and(|thread| thread.name == *name))
+        });
+        let is_chosen = |n: &&usize| Some(**n) == place;
         let chosen =
             groups.iter().enumerate().find_map(|(row, group)| Some((row, *group.threads.iter().find(is_chosen)?)));
         let Some((row, thread)) = chosen.or(groups.first().map(|group| (0, group.threads[0]))) else {
@@ -168,7 +181,7 @@ impl ThreadsPane {
                 let method = frame.and_then(|frame| frame.split('(').next()?.rsplit('/').next()).unwrap_or_default();
                 row.weak(without_package(method));
                 if row.finish(ui).on_hover_ui_at_pointer(|ui| long_text(ui, &first.name)).clicked() {
-                    self.chosen = Some(first.name.clone());
+                    self.chosen = Some((group.threads[0], first.name.clone()));
                     ui.ctx().request_repaint();
                 }
             }
