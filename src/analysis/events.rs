@@ -10,7 +10,7 @@ pub struct Event {
     pub what: String,
     /// The job itself changed, as opposed to restarting its tasks.
     pub is_change: bool,
-    /// The time from the event before it to this one, and from this one to the next.
+    /// The time from the event before it to this one, and from this one to the next. For a change, only changes count.
     pub sides: [TimeRange; 2],
 }
 
@@ -45,8 +45,10 @@ pub fn events(job: &Job) -> Vec<Event> {
         let earlier = &all[..all.partition_point(|(other, ..)| position(*other) < position(*at))];
         let later = &all[all.partition_point(|(other, ..)| position(*other) <= position(*at))..];
         let just_before = |at: Timestamp| Timestamp(at.0.saturating_sub(1));
-        let from = earlier.last().map_or(Timestamp(0), |(at, ..)| *at);
-        let until = later.first().map_or(Timestamp(i64::MAX), |(at, ..)| just_before(*at));
+        // A change is compared with the whole run before it, whatever restarts that had.
+        let bounds = |(_, _, other_is_change): &&(Timestamp, String, bool)| *other_is_change || !is_change;
+        let from = earlier.iter().rfind(bounds).map_or(Timestamp(0), |(at, ..)| *at);
+        let until = later.iter().find(bounds).map_or(Timestamp(i64::MAX), |(at, ..)| just_before(*at));
         Event { at: *at, what: what.clone(), is_change: *is_change, sides: [from..=just_before(*at), *at..=until] }
     };
     all.iter().map(event).collect()

@@ -17,9 +17,13 @@ pub fn current(job: &Job) -> Option<&Arc<Checkpoint>> {
 
 /// The oldest checkpoint in progress that has run for far longer than completed ones take.
 pub fn overdue(job: &Job) -> Option<&Arc<Checkpoint>> {
+    let after = overdue_after(job);
+    let mut running = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
+    running.find(|checkpoint| checkpoint.elapsed(job.as_of) > Some(after))
+}
+
+pub fn overdue_after(job: &Job) -> Millis {
     let recent = job.checkpoints.iter().rev().filter(|checkpoint| checkpoint.is_completed_checkpoint());
     let usual_ms = median(recent.take(RECENT_CHECKPOINTS).filter_map(|checkpoint| Some(checkpoint.duration?.0)));
-    let overdue_after = Millis(usual_ms.unwrap_or(0).saturating_mul(OVERDUE_FACTOR)).max(OVERDUE_FLOOR);
-    let mut running = job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
-    running.find(|checkpoint| checkpoint.elapsed(job.as_of) > Some(overdue_after))
+    Millis(usual_ms.unwrap_or(0).saturating_mul(OVERDUE_FACTOR)).max(OVERDUE_FLOOR)
 }

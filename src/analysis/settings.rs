@@ -122,7 +122,12 @@ pub fn fate_on_cancel(job: &Job) -> (String, bool) {
     let fallback =
         savepoint.map_or("No savepoint of it is known.".to_owned(), |path| format!("Its last savepoint is {path}."));
     let lost = |why: &str| {
-        (format!("State will be lost: {why}. {fallback} Stop it with a savepoint to keep its state."), true)
+        (
+            format!(
+                "State will be lost: {why}. {fallback} Stopping with a savepoint keeps it, as long as barriers get through."
+            ),
+            true,
+        )
     };
     let kept = |place: String| {
         (format!("State is kept up to {place}. What came after that is processed again on a restore."), false)

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use super::focus;
 use super::stats::median;
 use crate::model::{Checkpoint, CheckpointDetail, FailureKind, Job, Phase, Subtask, SubtaskRef, SubtaskStatus};
 
@@ -12,11 +13,14 @@ pub const RECENT_CHECKPOINTS: usize = 10;
 const SLOW_FACTOR: u64 = 2;
 const SLOW_MARGIN_MS: u64 = 100;
 
-/// The latest that finished with their subtasks recorded, newest first.
+/// The latest that finished or are overdue, with their subtasks recorded, newest first.
 pub fn recent(job: &Job) -> impl Iterator<Item = &Arc<Checkpoint>> {
+    let overdue = focus::overdue(job).map(|checkpoint| checkpoint.key);
     let newest_first = job.current_checkpoints().iter().rev();
     newest_first
-        .filter(|checkpoint| checkpoint.status.is_finished() && checkpoint.digest.is_some())
+        .filter(move |checkpoint| {
+            (checkpoint.status.is_finished() || Some(checkpoint.key) == overdue) && checkpoint.digest.is_some()
+        })
         .take(RECENT_CHECKPOINTS)
 }
 
@@ -47,13 +51,14 @@ impl SlowSubtasks {
                     .fold(0, |ms: u64, time| ms.saturating_add(time.0)),
             )
         };
-        let has_expired = detail.checkpoint.failure_kind == Some(FailureKind::Expired);
+        let is_late =
+            detail.checkpoint.failure_kind == Some(FailureKind::Expired) || !detail.checkpoint.status.is_finished();
         for rows in &detail.operators {
             let Some(usual_ms) = median(rows.subtasks.iter().filter_map(own_ms)) else { continue };
             let slow_from_ms = usual_ms.saturating_mul(SLOW_FACTOR).max(usual_ms.saturating_add(SLOW_MARGIN_MS));
             let most_reported = rows.subtasks.iter().filter_map(Subtask::report).count() * 2 > rows.subtasks.len();
             let is_slow = |subtask: &&Subtask| match subtask.status {
-                SubtaskStatus::Missing => has_expired && most_reported,
+                SubtaskStatus::Missing => is_late && most_reported,
                 _ => own_ms(subtask) >= Some(slow_from_ms),
             };
             rows.subtasks

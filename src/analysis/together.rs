@@ -8,7 +8,7 @@ pub const TOGETHER_WITHIN: Millis = Millis(60_000);
 pub fn failed_together(jobs: &[JobListing], has_restarted: impl Fn(&JobListing) -> bool) -> Vec<usize> {
     let troubled_at = |job: &JobListing| {
         job.changed_at.filter(|_| {
-            job.state.is_failure() || job.state.0 == "RESTARTING" || (job.state.is_running() && has_restarted(job))
+            job.state.is_failure() || job.state.is_restarting() || (job.state.is_running() && has_restarted(job))
         })
     };
     let mut times: Vec<Timestamp> = jobs.iter().filter_map(troubled_at).collect();

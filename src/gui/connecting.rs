@@ -44,7 +44,11 @@ impl App {
 
     pub(super) fn edit_connection(&mut self, id: ConnectionId) {
         let Some(target) = self.connections.get(id).map(|connection| connection.client.target()) else { return };
-        self.dialog = Some(Dialog::Connection(Box::new(ConnectionDialog::new(&self.connections, Some(id)))));
+        let mut dialog = ConnectionDialog::new(&self.connections, Some(id));
+        if let Some(Dialog::Action(_)) = self.dialog {
+            dialog.show_actions();
+        }
+        self.dialog = Some(Dialog::Connection(Box::new(dialog)));
         if !target.options.keyring_entry.is_empty() {
             self.background.spawn(async move { Command::SecretsLoaded(id, target.all_secrets().await) });
         }

@@ -119,6 +119,12 @@ impl Session {
         self.key.stored_name().unwrap_or_else(|| format!("{} (live)", self.job().map_or("job", |job| &job.name)))
     }
 
+    /// Among live jobs of one name.
+    pub fn distinct_name(&self) -> String {
+        let host = self.client.as_ref().map(|client| client.address().host().to_owned()).unwrap_or_default();
+        format!("{} · {host} · {:.8}", self.name(), self.job().map_or("", |job| &job.id))
+    }
+
     pub fn refresh(&mut self) {
         self.progress = self.feed.latest();
         let job = self.progress.loaded.as_ref().map(|(job, _)| job).filter(|_| self.progress.is_complete);
@@ -142,6 +148,10 @@ impl Session {
         let SessionKey::Live { job_id, .. } = &mut self.key else { return None };
         let has_changed = std::mem::replace(job_id, watched.id.clone()) != watched.id;
         self.watched = Some(watched);
+        if has_changed {
+            // A pinned checkpoint, a log or a dump would be of the job that is gone.
+            (self.pinned, self.view) = Default::default();
+        }
         has_changed.then_some(old)
     }
 

@@ -19,6 +19,10 @@ impl JobState {
         matches!(self.0.as_str(), "INITIALIZING" | "CREATED")
     }
 
+    pub fn is_restarting(&self) -> bool {
+        self.0 == "RESTARTING"
+    }
+
     pub fn has_ended(&self) -> bool {
         matches!(self.0.as_str(), "FINISHED" | "CANCELED" | "FAILED")
     }

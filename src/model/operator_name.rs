@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 /// The lengths, in characters, to which names are shortened. A view picks the longest that fits.
-const LENGTHS: [usize; 8] = [200, 140, 100, 72, 52, 38, 26, 16];
+const LENGTHS: [usize; 9] = [200, 140, 100, 72, 52, 38, 26, 22, 16];
 const LABEL_CHARS: usize = 52;
 
 /// An operator's name, with shortened forms that stay distinct within its job.

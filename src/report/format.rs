@@ -26,13 +26,18 @@ impl ReportFormat {
 
 /// "RUNNING · 88ce… · aligned, exactly-once, every 3 s · Flink 2.3.0 · as of 2027-01-02 12:54:18 UTC"
 pub fn job_facts(job: &Job) -> String {
+    job_facts_with_gaps(job, gaps(job).len())
+}
+
+/// For a job that checkpoints were taken out of, which are no gaps.
+pub fn job_facts_with_gaps(job: &Job, gap_count: usize) -> String {
     let facts = [
         Some(job.state.0.clone()),
         Some(job.id.clone()),
         job.checkpointing.config().map(one_line),
         job.flink_version.as_ref().map(|version| format!("Flink {version}")),
         job.as_of.to_calendar().map(|time| format!("as of {}", time.strftime("%Y-%m-%d %H:%M:%S UTC"))),
-        Some(gaps(job).len()).filter(|&gaps| gaps > 0).map(|gaps| format!("{} in the history", counted(gaps, "gap"))),
+        (gap_count > 0).then(|| format!("{} in the history", counted(gap_count, "gap"))),
         (!job.note.is_empty()).then(|| format!("note: {}", job.note)),
     ];
     facts.into_iter().flatten().collect::<Vec<String>>().join(" · ")

@@ -79,7 +79,8 @@ fn other_real_pairs_get_their_verdicts() {
         // Its few survivors took a third of the time.
         (ALIGNED, "expiry-restarts-2.3.0", Verdict::Worse),
         (ALIGNED, "stuck-subtask-2.3.0", Verdict::Worse),
-        (ALIGNED, "overdue-2.3.0", Verdict::Inconclusive),
+        // Its one checkpoint hangs for many intervals.
+        (ALIGNED, "overdue-2.3.0", Verdict::Worse),
         ("storage-errors-2.3.0", ALIGNED, Verdict::Better),
         ("disabled-2.3.0", ALIGNED, Verdict::Inconclusive),
     ] {
@@ -178,7 +179,7 @@ fn outcomes(scale_ms: f64, noise: f64, spike_rate: f64, failure_rate: f64) -> im
             (scale_ms * (noise * size).exp() * if spike < spike_rate { 10.0 } else { 1.0 }) as u64
         };
         let durations_ms = draws.iter().filter(|draw| draw.2 >= failure_rate).map(duration).collect();
-        Outcomes { durations_ms, failed, ends_failing: draws.last().unwrap().2 < failure_rate }
+        Outcomes { durations_ms, failed, hung_for: None, ends_failing: draws.last().unwrap().2 < failure_rate }
     })
 }
 

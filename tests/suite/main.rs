@@ -10,6 +10,7 @@ mod comparing;
 mod diagnosis;
 mod drilling;
 mod first_minutes;
+mod incidents;
 mod limits;
 mod phases;
 mod polling;

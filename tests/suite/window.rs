@@ -488,7 +488,7 @@ fn a_pinned_baseline_is_compared_with_checkpoints_as_they_arrive() {
     // Pinned on a live job, the baseline is that job so far.
     window.click("orders, ");
     window.click("Pin as baseline");
-    window.wait_for("Inconclusive: 7 and 0 checkpoints");
+    window.wait_for("Inconclusive: each side needs 5 checkpoints, and they have 7 and 0");
     flink.state().answers.rewind(17);
     window.wait_for("No change: ");
 }

@@ -29,7 +29,10 @@ pub struct FindingChange {
 /// Two findings are the same when they have one kind and, if they name operators, those are a pair.
 pub fn changes(sides: [&Side; 2], pairs: &[Pair]) -> Vec<FindingChange> {
     // A side that cannot be diagnosed yet does not show that anything came or went.
-    if sides.iter().any(|side| side.diagnosis.verdict == Verdict::Unknown) {
+    let is_empty = |side: &Side| {
+        side.job.checkpoints.is_empty() && !side.job.checkpointing.is_disabled() && !side.outcomes().ends_failing
+    };
+    if sides.iter().any(|side| side.diagnosis.verdict == Verdict::Unknown || is_empty(side)) {
         return Vec::new();
     }
     let warnings =

@@ -3,6 +3,8 @@ use std::sync::Arc;
 use super::Outcomes;
 use super::verdict::MIN_CHECKPOINTS;
 use crate::analysis::diagnosis::{Diagnosis, Kind, diagnose};
+use crate::analysis::events::gaps;
+use crate::analysis::focus::overdue_after;
 use crate::analysis::stats::median;
 use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, TimeRange};
 
@@ -17,8 +19,11 @@ pub struct Side {
     pub diagnosis: Diagnosis,
     /// Why each number of checkpoints was left out.
     pub left_out: [(usize, &'static str); 5],
+    /// Stretches that were not recorded; what was left out is none.
+    pub gap_count: usize,
     /// A checkpoint was overdue, or the latest had failed.
     ends_failing: bool,
+    hung_for: Option<Millis>,
 }
 
 impl Side {
@@ -36,13 +41,14 @@ impl Side {
         let trimmed = leave_out(&mut job, |checkpoint| Some(checkpoint.key.triggered_at) <= whole.trimmed_until);
 
         // The metrics, the exceptions and the clock describe the end of the recording, not a stretch before it.
-        if job.checkpoints.last().zip(whole.checkpoints.last()).is_some_and(|(last, newest)| last.key != newest.key) {
+        if job.checkpoints.last().map(|last| last.key) != whole.checkpoints.last().map(|newest| newest.key) {
             job.end_at_last_checkpoint();
             job.load.clear();
         }
-        let diagnosis = diagnose(&job);
+        let (diagnosis, gap_count) = (diagnose(&job), gaps(&job).len());
 
         let savepoints = leave_out(&mut job, |checkpoint| checkpoint.kind.is_savepoint());
+        let hung_for = hang(&job);
         let interrupted = leave_out(&mut job, |checkpoint| checkpoint.failure_kind == Some(FailureKind::Interrupted));
         leave_out(&mut job, |checkpoint| !checkpoint.status.is_finished());
         let restored_id = job.latest_restore.as_ref().map_or(0, |restore| restore.checkpoint_id);
@@ -62,7 +68,7 @@ impl Side {
             (other_runs, "earlier run's checkpoint"),
             (trimmed, "trimmed stretch's checkpoint"),
         ];
-        Self { job, diagnosis, left_out, ends_failing }
+        Self { job, diagnosis, left_out, gap_count, ends_failing, hung_for }
     }
 
     pub fn outcomes(&self) -> Outcomes {
@@ -72,7 +78,8 @@ impl Side {
         Outcomes {
             failed: self.job.checkpoints.len() - durations_ms.len(),
             durations_ms,
-            ends_failing: self.ends_failing,
+            ends_failing: self.ends_failing || self.hung_for.is_some(),
+            hung_for: self.hung_for,
         }
     }
 
@@ -100,6 +107,17 @@ impl Side {
     pub fn recorded(&self) -> impl DoubleEndedIterator<Item = &Arc<Checkpoint>> {
         self.job.checkpoints.iter().filter(|checkpoint| checkpoint.digest.is_some())
     }
+}
+
+/// For how long its last checkpoint had hung, if that kept as many from being taken as a verdict needs.
+fn hang(job: &Job) -> Option<Millis> {
+    let last = job
+        .checkpoints
+        .last()
+        .filter(|c| c.status == CheckpointStatus::InProgress || c.failure_kind == Some(FailureKind::Interrupted))?;
+    let least =
+        Millis(job.checkpointing.config()?.interval?.0.saturating_mul(MIN_CHECKPOINTS as u64)).max(overdue_after(job));
+    last.elapsed(job.as_of).filter(|&elapsed| elapsed > least)
 }
 
 /// Returns how many there were.

@@ -27,9 +27,15 @@ pub fn headline(judgement: &Judgement, outcomes: &[Outcomes; 2], measures: &[Mea
         Ground::TooFew => {
             let [before, after] = outcomes.each_ref().map(Outcomes::total);
             return format!(
-                "Inconclusive: {before} and {} are too few, and each side needs {MIN_CHECKPOINTS}",
-                counted(after, "checkpoint")
+                "Inconclusive: each side needs {MIN_CHECKPOINTS} checkpoints, and they have {before} and {after}"
             );
+        }
+        Ground::Hang(time) if judgement.verdict == Verdict::Better => {
+            format!("checkpoints complete, where one had hung for {time}")
+        }
+        Ground::Hang(time) => format!("a checkpoint has hung for {time}, where they used to complete"),
+        Ground::Failures if outcomes.iter().all(|side| side.failed == 0) => {
+            format!("a checkpoint is overdue only {}", if outcomes[0].ends_failing { "before" } else { "after" })
         }
         Ground::Failures => failures,
         Ground::Survivors => format!("{duration}, but {failures}"),

@@ -2,6 +2,7 @@
 
 use super::significance::{ranks_differ, shares_differ};
 use crate::analysis::stats::median;
+use crate::model::Millis;
 
 pub const MIN_CHECKPOINTS: usize = 5;
 /// A difference in duration matters from this ratio and this many ms.
@@ -40,6 +41,8 @@ pub struct Outcomes {
     pub durations_ms: Vec<u64>,
     pub failed: usize,
     pub ends_failing: bool,
+    /// Its last checkpoint had hung for several intervals, in which no others were taken.
+    pub hung_for: Option<Millis>,
 }
 
 impl Outcomes {
@@ -56,6 +59,8 @@ impl Outcomes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ground {
     TooFew,
+    /// One side ends in a hang this long, and the other is sound.
+    Hang(Millis),
     Failures,
     Duration,
     /// Checkpoints of at least this many ms.
@@ -71,9 +76,19 @@ pub struct Judgement {
     pub ground: Ground,
 }
 
-/// Failures decide first, then the usual duration, then spikes.
+/// A hang decides first, then failures, then the usual duration, then spikes.
 pub fn judge(sides: [&Outcomes; 2]) -> Judgement {
     let undecided = |ground: Ground| Judgement { verdict: Verdict::Inconclusive, ground };
+    let is_sound = |side: &Outcomes| {
+        side.total() >= MIN_CHECKPOINTS
+            && !side.ends_failing
+            && (side.failed as f64) < side.total() as f64 * PRACTICAL_SHARE
+    };
+    for (hung, other, verdict) in [(sides[0], sides[1], Verdict::Better), (sides[1], sides[0], Verdict::Worse)] {
+        if let Some(time) = hung.hung_for.filter(|_| is_sound(other)) {
+            return Judgement { verdict, ground: Ground::Hang(time) };
+        }
+    }
     if sides.iter().any(|side| side.total() < MIN_CHECKPOINTS) {
         return undecided(Ground::TooFew);
     }

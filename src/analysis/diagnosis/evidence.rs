@@ -69,7 +69,7 @@ impl<'a> Evidence<'a> {
             .is_some_and(|latest| latest.status == CheckpointStatus::InProgress || counts_as_failure(latest));
         let mut evidence =
             Self { job, interval, timeout, recent, slow: Vec::new(), stalled: Vec::new(), overdue, is_failing };
-        evidence.slow = evidence.lasting_slowness();
+        evidence.slow = evidence.lasting_slowness(focus::overdue_after(job).max(patience.unwrap_or_default()));
         evidence.stalled = evidence.unaccounted_stalls();
         evidence
     }
@@ -115,9 +115,11 @@ impl<'a> Evidence<'a> {
         Some(Millis(budget.0 / SLOW_FRACTION).max(SLOW_FLOOR).min(spike))
     }
 
-    fn lasting_slowness(&self) -> Vec<&'a Checkpoint> {
+    fn lasting_slowness(&self, overdue_after: Millis) -> Vec<&'a Checkpoint> {
         let Some((budget, slow_from)) = self.budget().zip(self.slow_from()) else { return Vec::new() };
         let is_slow = |checkpoint: &Checkpoint| match checkpoint.failure_kind {
+            // A cancellation or a restart does not make up for the hang that it ended.
+            Some(FailureKind::Interrupted) => self.elapsed(checkpoint) > overdue_after,
             Some(kind) => kind == FailureKind::Expired,
             None => self.elapsed(checkpoint) >= slow_from,
         };

@@ -1,12 +1,14 @@
 //! Reads Flink's busy and backpressure metrics, which average over up to a minute or a whole attempt.
 
 use crate::analysis::stats::median;
-use crate::model::{Job, OperatorId, SubtaskLoad, SubtaskRef};
+use crate::model::{InputRates, Job, Millis, OperatorId, SubtaskLoad, SubtaskRef};
 
 /// Flink's own boundary between "ok" and "low".
 const HELD_BACK_FROM: f32 = 0.1;
 /// A few subtasks carry an operator when the median of the rest is at most this share as busy.
 const CONCENTRATED_BELOW: f32 = 0.5;
+
+const METRIC_PERIOD: Millis = Millis(60_000);
 
 #[derive(Clone, Copy)]
 pub struct Load<'a> {
@@ -39,6 +41,25 @@ impl<'a> Load<'a> {
 
     pub fn subtasks(self, operator: &str) -> &'a [SubtaskLoad] {
         self.job.load.get(operator).map_or(&[], |load| &load.subtasks)
+    }
+
+    /// `None` after a restart, when a rate of zero only means that it has not been measured yet.
+    pub fn rates(self, operator: &str) -> Option<InputRates> {
+        self.job.load.get(operator)?.rates.filter(|rates| rates.min > 0.0 || !self.follows_a_restart())
+    }
+
+    pub fn follows_a_restart(self) -> bool {
+        let latest = [
+            self.job.exceptions.first().map(|exception| exception.at),
+            self.job.latest_restore.as_ref().map(|restore| restore.restored_at),
+        ];
+        self.job.state.is_restarting()
+            || latest.into_iter().flatten().any(|at| self.job.as_of.since(at) < METRIC_PERIOD)
+    }
+
+    /// The shares are only what a new task reports before it has measured anything.
+    pub fn is_placeholder(self) -> bool {
+        !self.is_usable && self.follows_a_restart()
     }
 
     /// Of its worst subtask.

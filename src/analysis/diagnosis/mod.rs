@@ -22,6 +22,7 @@ use std::cmp::Reverse;
 
 use self::evidence::Evidence;
 pub use self::finding::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
+pub use self::load::Load;
 use crate::model::{FailureKind, Job, Millis, TimeRange, counted};
 
 /// With fewer completed checkpoints, finding nothing wrong means little.

@@ -97,8 +97,9 @@ fn slow_storage(evidence: &Evidence<'_>, charges: &Charges<'_>) -> Finding {
     let whole = charges.only(|charge| !charge.was_cut_off);
     let [state, in_flight] =
         [whole.usual(|c| Some(c.state?.0)), whole.usual(|c| Some(c.in_flight?.0))].map(Option::unwrap_or_default);
-    let bytes_per_second =
-        whole.usual(|c| Some(c.state?.0.saturating_add(c.in_flight?.0).saturating_mul(1_000) / c.time.0.max(1)));
+    let bytes_per_second = whole
+        .usual(|c| Some(c.state?.0))
+        .and_then(|_| state.saturating_add(in_flight).saturating_mul(1_000).checked_div(whole.usual_time().0));
     let (contents, advice) = if in_flight > state {
         (
             "in-flight data",
@@ -112,6 +113,12 @@ fn slow_storage(evidence: &Evidence<'_>, charges: &Charges<'_>) -> Finding {
         )
     };
     let measured = match bytes_per_second {
+        // Several subtasks write their in-flight data to one file, so one subtask's share says nothing of the speed.
+        Some(_) if in_flight > state => format!(
+            "The slowest subtask waits {} to upload {}, mostly {contents}.",
+            whole.usual_time(),
+            Bytes(state.saturating_add(in_flight))
+        ),
         Some(rate) => format!(
             "The slowest subtask uploads {}, mostly {contents}, in {}: {}/s.",
             Bytes(state.saturating_add(in_flight)),
@@ -123,7 +130,11 @@ fn slow_storage(evidence: &Evidence<'_>, charges: &Charges<'_>) -> Finding {
     let completed = evidence.slow.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());
     let job_rates = completed
         .filter_map(|c| Some(c.sizes.checkpointed.or(c.sizes.state)?.0.saturating_mul(1_000) / c.duration?.0.max(1)));
-    let place = charges.dominant(|charge| &charge.subtask.operator).map(Place::operator).unwrap_or_default();
+    let place = charges
+        .dominant(|charge| &charge.subtask.operator)
+        .filter(|_| in_flight <= state)
+        .map(Place::operator)
+        .unwrap_or_default();
     Finding::new(Kind::SlowStorage, format!("uploading {}", evidence.holds_up(charges.checkpoints())))
         .at(place)
         .because(measured)

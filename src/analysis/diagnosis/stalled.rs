@@ -44,7 +44,7 @@ fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a O
         several => evidence.holds_up(several.len()),
     };
 
-    if let Some(finding) = on_one_taskmanager(evidence, stalled, &effect) {
+    if let Some(finding) = on_one_taskmanager(evidence, stalled, furthest, &effect) {
         return Some(finding);
     }
     if is_snapshotting {
@@ -74,7 +74,7 @@ fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a O
         return Some(unexplained(evidence, operator, "does not report in time").because(reason));
     }
     let finding = bottleneck::explain(evidence, operator, suspect, &effect);
-    let rates = job.load.get(&operator.id).and_then(|load| load.rates);
+    let rates = load.rates(&operator.id);
     Some(match suspect {
         Some(subtask) if finding.kind == Kind::Backpressure && !makes_progress(evidence, stalled, operator) => {
             let how_busy = busiest.as_ref().filter(|busiest| busiest.subtask == *subtask).map(|busiest| {
@@ -94,13 +94,25 @@ fn explain<'a>(evidence: &Evidence<'a>, stalled: &[&Checkpoint], furthest: &'a O
 }
 
 /// When the several subtasks that the latest checkpoint waits for are all in one process.
-fn on_one_taskmanager(evidence: &Evidence<'_>, stalled: &[&Checkpoint], effect: &str) -> Option<Finding> {
+fn on_one_taskmanager(
+    evidence: &Evidence<'_>,
+    stalled: &[&Checkpoint],
+    furthest: &Operator,
+    effect: &str,
+) -> Option<Finding> {
     let (load, stalls) = (Load::of(evidence.job), stalled.last()?.stalls());
     let silent: Vec<&SubtaskRef> = stalls.iter().flat_map(|stall| &stall.subtasks).collect();
     let id = silent.first()?.taskmanager.as_ref()?;
-    let is_their_own_doing = stalls
-        .iter()
-        .all(|stall| !stall.subtasks.is_empty() && (stall.passed_barrier_on || !load.is_held_back(&stall.operator)));
+    // Where barriers have got further before, or nothing is known of backpressure, the silent ones may be victims.
+    let is_free = |operator: &str| {
+        evidence.job.outputs(operator).next().is_none()
+            || (load.backpressured(operator).is_some() && !load.is_held_back(operator))
+    };
+    let is_their_own_doing = stalls.iter().all(|stall| {
+        !stall.subtasks.is_empty()
+            && (stall.passed_barrier_on
+                || (is_free(&stall.operator) && stalls.iter().any(|stall| stall.operator == furthest.id)))
+    });
     if silent.len() < 2 || !is_their_own_doing || silent.iter().any(|subtask| subtask.taskmanager.as_ref() != Some(id))
     {
         return None;
@@ -141,7 +153,7 @@ fn makes_progress(evidence: &Evidence<'_>, stalled: &[&Checkpoint], operator: &O
         .busiest(&operator.id)
         .is_some_and(|b| b.busy >= SATURATED_FROM && b.peers_busy.is_none_or(|peers| peers > 0.0));
     let holds_back = operator.inputs.iter().any(|input| load.is_held_back(&input.from));
-    let lowest_rate = evidence.job.load.get(&operator.id).and_then(|load| Some(load.rates?.min));
+    let lowest_rate = load.rates(&operator.id).map(|rates| rates.min);
     lowest_rate != Some(0.0) && (got_further || (lowest_rate.is_some() && is_saturated && holds_back))
 }
 

@@ -178,5 +178,5 @@ fn deleted_on_cancel(evidence: &Evidence<'_>) -> Option<Finding> {
     let finding = Finding::new(Kind::DeletedOnCancel, "cancelling the job would leave no checkpoint")
         .because("Its state would then survive only in a savepoint.")
         .advise("Set execution.checkpointing.externalized-checkpoint-retention to RETAIN_ON_CANCELLATION.");
-    Some(Finding { severity: Severity::Info, ..finding })
+    (!evidence.job.state.has_ended()).then_some(Finding { severity: Severity::Info, ..finding })
 }

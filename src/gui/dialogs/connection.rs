@@ -52,6 +52,10 @@ impl ConnectionDialog {
         }
     }
 
+    pub fn show_actions(&mut self) {
+        self.form.show_actions();
+    }
+
     /// From then on the form holds all of them, and the keyring has no more say.
     pub fn take_secrets(&mut self, id: ConnectionId, secrets: Result<Secrets, flink::Error>) {
         match secrets {

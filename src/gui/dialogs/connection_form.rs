@@ -34,6 +34,10 @@ impl Form {
         form
     }
 
+    pub fn show_actions(&mut self) {
+        self.section = Section::Actions;
+    }
+
     pub fn set_secrets(&mut self, secrets: Secrets) {
         (self.headers, self.secrets) = (secrets.headers.join("\n"), secrets);
     }

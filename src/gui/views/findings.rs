@@ -23,6 +23,7 @@ pub struct FindingsView {
     /// A further finding that the user has brought up; otherwise the verdict is shown.
     chosen: Option<(Kind, usize)>,
     height: f32,
+    has_had_a_diagnosis: bool,
 }
 
 impl FindingsView {
@@ -45,7 +46,7 @@ impl FindingsView {
         let finding = diagnosis.and_then(|diagnosis| self.shown(diagnosis));
         let has_others = diagnosis.is_some_and(|diagnosis| diagnosis.findings.len() > usize::from(finding.is_some()));
         let links = finding.map(|finding| links(finding, job)).unwrap_or_default();
-        if !keep_height || self.height == 0.0 {
+        if !std::mem::replace(&mut self.has_had_a_diagnosis, diagnosis.is_some()) || !keep_height {
             let lines = 2 * usize::from(finding.is_some()) + usize::from(has_others || !links.is_empty());
             self.height = 2.0 * PADDING + CONTROL_HEIGHT + lines as f32 * LINE_HEIGHT;
         }
@@ -70,11 +71,16 @@ impl FindingsView {
         };
         let texts = finding.into_iter().flat_map(|finding| [&finding.evidence, &finding.advice]);
         lines.extend(texts.enumerate().map(|(n, text)| (line(n), Ink::new(theme::body(), palette.text), text)));
-        for (n, (room, ink, text)) in lines.iter().enumerate() {
+        // While the height is kept, there may be room for the headline alone.
+        let fits = |room: Rect| room.bottom() <= rect.bottom();
+        for (n, (room, ink, text)) in lines.iter().enumerate().filter(|(_, (room, ..))| fits(*room)) {
             let response = announce(ui, ink.left(ui.painter(), *room, text), n, || (*text).clone());
             if ink.width(ui.painter(), text) > room.width() {
                 response.on_hover_text(*text);
             }
+        }
+        if !fits(line(lines.len() - 1)) {
+            return;
         }
         let room = link_row(ui, line(lines.len() - 1), links, env.commands);
         if has_others {

@@ -195,6 +195,8 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
     );
 }
 
+const RECORDING_LABEL: &str = "Live, recording";
+
 fn freshness(ui: &Ui, strip: Rect, session: &Session, job: &Job, env: &mut Env<'_>) {
     let palette = Palette::of(ui);
     let (color, text) = match (session.key.is_live(), &session.progress) {
@@ -204,7 +206,7 @@ fn freshness(ui: &Ui, strip: Rect, session: &Session, job: &Job, env: &mut Env<'
         (true, progress) if !progress.is_complete => (palette.accent, "Loading…".to_owned()),
         (true, _) if job.state.has_ended() => (palette.weak, "Ended".to_owned()),
         (true, progress) if progress.growing_file.is_some() && progress.write_problem.is_none() => {
-            (palette.accent, "Live, recording".to_owned())
+            (palette.accent, RECORDING_LABEL.to_owned())
         }
         (true, _) => (palette.accent, "Live".to_owned()),
     };
@@ -217,7 +219,9 @@ fn freshness(ui: &Ui, strip: Rect, session: &Session, job: &Job, env: &mut Env<'
 
     let Some(event) = &session.turning_point else { return };
     let text = format!("{COMPARE_LABEL} {}", env.clock.near(event.at, job.as_of));
-    let left = painted.left() - 36.0 - Ink::new(theme::small(), palette.accent).width(ui.painter(), &text);
+    let width = |text: &str| Ink::new(theme::small(), palette.accent).width(ui.painter(), text);
+    // The link must not slip from under the pointer when the state beside it changes.
+    let left = painted.right() - painted.width().max(width(RECORDING_LABEL)) - 36.0 - width(&text);
     if left >= strip.left()
         && link(ui, strip.with_min_x(left), theme::small(), "turning point", &text).on_hover_text(&event.what).clicked()
     {

@@ -49,10 +49,13 @@ impl WelcomeView {
         let mut is_confirmed = false;
         let left = |ui: &mut Ui, is_confirmed: &mut bool| {
             let edit = field(&mut self.url).hint_text("http://localhost:8081").desired_width(f32::INFINITY);
-            let response = ui
-                .add(edit)
-                .accessible_name("Address of Flink")
-                .on_hover_text("As it is in your browser. It is only read from.");
+            let response = ui.add(edit).accessible_name("Address of Flink");
+            // The tooltip would cover the message.
+            let response = if self.problem.is_none() {
+                response.on_hover_text("As it is in your browser. It is only read from.")
+            } else {
+                response
+            };
             *is_confirmed |= response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             self.problem.take_if(|_| response.changed());
         };

@@ -107,3 +107,11 @@ pub fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32)
         .on_hover_text(help);
     line(23.0, 18.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
 }
+
+/// Above something that could not be fetched anew.
+pub fn stale_line(ui: &mut Ui, problem: Option<&str>) {
+    if let Some(problem) = problem {
+        ui.colored_label(Palette::of(ui).warning, format!("This is still the earlier one. {problem}"));
+        ui.add_space(4.0);
+    }
+}

@@ -225,6 +225,7 @@ impl Row<'_> {
             .first()
             .map(|&(span, _)| Rect::from_x_y_ranges(span, self.rect.bottom() - 4.5..=self.rect.bottom() - 2.0));
         if let Some((cell, share)) = next.filter(Rect::is_positive).zip(share) {
+            self.painter.rect_filled(cell, 1.0, self.palette.line.gamma_multiply(0.6));
             self.painter.rect_filled(cell.with_min_x(cell.right() - cell.width() * share.clamp(0.0, 1.0)), 1.0, color);
         }
         self.text(text);

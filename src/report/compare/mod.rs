@@ -7,7 +7,7 @@ mod tables;
 use std::fmt::Write as _;
 
 use self::tables::Table;
-use super::format::{ReportFormat, job_facts, on_one_line};
+use super::format::{ReportFormat, job_facts_with_gaps, on_one_line};
 use super::markdown::escape;
 use super::printable;
 use crate::analysis::compare::{Comparison, SIDE_NAMES, Side};
@@ -35,7 +35,8 @@ impl ComparisonReport<'_> {
     /// "Before: orders · RUNNING · …"
     fn side_lines(&self) -> [String; 2] {
         [0, 1].map(|side| {
-            format!("{}: {} · {}", SIDE_NAMES[side], self.sides[side].job.name, job_facts(&self.sides[side].job))
+            let Side { job, gap_count, .. } = self.sides[side];
+            format!("{}: {} · {}", SIDE_NAMES[side], job.name, job_facts_with_gaps(job, *gap_count))
         })
     }
 

@@ -183,7 +183,6 @@ impl Window {
     /// In the dialog of an action that was refused.
     pub fn allow_actions(&mut self) {
         self.click("Edit connection…");
-        self.click("Actions");
         self.click("Allow actions");
         self.click("Save");
     }

@@ -6,6 +6,7 @@ mod picker;
 mod side;
 mod timelines;
 
+use crate::analysis::focus;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -90,8 +91,8 @@ impl CompareView {
         self.choose(0, Some(key));
         self.follows_live_job = !is_live;
         if is_live {
-            let last = job
-                .latest(|checkpoint| checkpoint.status.is_finished())
+            let last = focus::overdue(job)
+                .or(job.latest(|checkpoint| checkpoint.status.is_finished()))
                 .map_or(job.as_of, |checkpoint| checkpoint.key.triggered_at);
             self.sides[0].range = Some(Timestamp(0)..=last);
             self.sides[1].range = Some(Timestamp(last.0.saturating_add(1))..=Timestamp(i64::MAX));

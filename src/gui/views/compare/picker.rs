@@ -27,10 +27,16 @@ pub fn picker(
     let name = chosen.map_or("Choose…".to_owned(), |session| ink.fit_ends(ui.painter(), &session.name(), 200.0));
     let combo = drop_down(SIDE_NAMES[side], name).width(170.0).show_ui(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        let open = sessions
-            .iter()
-            .filter(|session| !matches!(session.key, SessionKey::File(_)))
-            .map(|s| (s.name(), s.key.clone()));
+        let open = sessions.iter().filter(|session| !matches!(session.key, SessionKey::File(_))).map(|s| {
+            (
+                if sessions.iter().filter(|other| other.name() == s.name()).count() > 1 {
+                    s.distinct_name()
+                } else {
+                    s.name()
+                },
+                s.key.clone(),
+            )
+        });
         let files =
             stored_files(sessions, recent_files).into_iter().map(|key| (key.stored_name().unwrap_or_default(), key));
         for (name, key) in open.chain(files) {
@@ -42,5 +48,5 @@ pub fn picker(
             env.commands.push(Command::AskForFile(FilePurpose::Open(destination)));
         }
     });
-    combo.response.labelled_by(label.id);
+    combo.response.labelled_by(label.id).on_hover_text("A live job, a snapshot or an archive");
 }

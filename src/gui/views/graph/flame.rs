@@ -9,7 +9,7 @@ use crate::gui::memo::Same;
 use crate::gui::views::Env;
 use crate::gui::views::attaching::AttachButton;
 use crate::gui::widgets::controls::{primary_button, segments};
-use crate::gui::widgets::layout::{bar, caption, message};
+use crate::gui::widgets::layout::{bar, caption, message, stale_line};
 use crate::model::{Flame, FlameMode, Operator};
 use crate::watch::{Inspected, Inspector};
 
@@ -61,7 +61,7 @@ impl FlamePane {
         let left = |ui: &mut Ui, pane: &mut Self| {
             segments(ui, &mut pane.mode, &MODES);
             graph.into_iter().for_each(|graph| pane.chart.controls(ui, graph));
-            caption(ui, pane.flame.problem.clone().filter(|_| sampled.is_some()).or(sampled).unwrap_or_default());
+            caption(ui, sampled.unwrap_or_default());
         };
         bar(ui, self, left, |ui, pane| {
             let Some(flame) = flame.clone().filter(|_| graph.is_some() && is_live) else { return };
@@ -73,6 +73,7 @@ impl FlamePane {
                 .clicked();
         });
 
+        stale_line(ui, self.flame.problem.as_deref().filter(|_| graph.is_some()));
         let mut explain = |ui: &mut Ui, headline: &str, text: &str, button: &str| {
             message(ui, headline, text, |ui| is_asked_for |= is_live && primary_button(ui, button).clicked())
         };

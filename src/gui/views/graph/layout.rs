@@ -8,7 +8,7 @@ use eframe::egui::{Pos2, Rect, Vec2, pos2, vec2};
 
 use crate::model::{Operator, OperatorId};
 
-const NODE_SIZE: Vec2 = vec2(190.0, 72.0);
+const NODE_SIZE: Vec2 = vec2(216.0, 72.0);
 const EDGE_LABEL_SIZE: Vec2 = vec2(70.0, 30.0);
 
 pub struct Layout {

@@ -1,5 +1,6 @@
 //! The figures on the graph's boxes and arrows.
 
+use crate::analysis::diagnosis::Load;
 use std::collections::HashMap;
 
 use crate::analysis::shares::of_critical_path;
@@ -23,8 +24,9 @@ impl Readings {
     pub fn of(job: &Job) -> Self {
         let path_shares = of_critical_path(job, |subtask| subtask.operator.clone());
         let mut readings = Self { operators: HashMap::new(), records_per_second: HashMap::new() };
+        let measured = Load::of(job);
         for operator in &job.operators {
-            let load = job.load.get(&operator.id);
+            let load = job.load.get(&operator.id).filter(|_| !measured.is_placeholder());
             let shares = || load.into_iter().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.utilisation);
             let reading = Reading {
                 busy: shares().filter_map(|shares| shares.busy).reduce(f32::max),
@@ -41,6 +43,7 @@ impl Readings {
                     }
                     _ => None,
                 };
+                let rate = rate.filter(|&rate| rate > 0.0 || !measured.follows_a_restart());
                 readings.records_per_second.extend(rate.map(|rate| ((input.from.clone(), operator.id.clone()), rate)));
             }
         }

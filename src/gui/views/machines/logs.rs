@@ -15,7 +15,7 @@ use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
 use crate::gui::views::attaching::AttachButton;
 use crate::gui::widgets::controls::{primary_button, progress_bar};
-use crate::gui::widgets::layout::{bar, caption, message, take};
+use crate::gui::widgets::layout::{bar, caption, message, stale_line, take};
 use crate::gui::widgets::links::link_row;
 use crate::gui::widgets::text::{Ink, announce, copy_menu, long_text};
 use crate::gui::widgets::text_view::TextView;
@@ -118,7 +118,11 @@ impl LogsPane {
             (Some(problem), _) => message(
                 ui,
                 "Cannot read the log",
-                &format!("{problem} A process that logs only to its console, as in many containers, has no file."),
+                &if problem.contains("does not have") {
+                    format!("{problem} A process that logs only to its console, as in many containers, has no file.")
+                } else {
+                    problem
+                },
                 |ui| {
                     if primary_button(ui, "List the files again").clicked() {
                         (self.files, self.log) = Default::default();
@@ -167,10 +171,7 @@ impl LogsPane {
             }
             pane.text.search_controls(ui, "Search the log");
             let size = Bytes(log.text.offset_of(log.text.line_count()) as u64);
-            caption(
-                ui,
-                pane.log.problem.clone().unwrap_or(format!("{} · {size} · {}", log.file.name, describe_zone(log.zone))),
-            );
+            caption(ui, format!("{} · {size} · {}", log.file.name, describe_zone(log.zone)));
         };
         bar(ui, self, left, |ui, pane| {
             let (line, limit) = (pane.text.top_line(), Bytes(MAX_ATTACHED_LOG_BYTES as u64));
@@ -185,6 +186,7 @@ impl LogsPane {
                 ui.ctx().request_repaint();
             }
         });
+        stale_line(ui, self.log.problem.as_deref());
         if let Some(found) = found.as_ref().filter(|found| !found.says.is_empty()) {
             let strip = take(ui, if found.links.is_empty() { 30.0 } else { 50.0 }).shrink2(vec2(0.0, 3.0));
             ui.painter().rect_filled(strip, 4.0, theme::tint(palette.warning));

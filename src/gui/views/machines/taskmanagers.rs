@@ -161,7 +161,7 @@ impl TaskManagersView {
             Column::number("CPU", 80.0).sorts_by(Key::Cpu).help("The JVM's share of all the machine's cores."),
             Column::number("Heap", 160.0).sorts_by(Key::Heap),
             Column::number("Slow subtasks", 130.0).sorts_by(Key::Slow).help(
-                "Its share of all the times that a subtask's sync, async and ack took twice its operator's median and 100 ms more, or that it was among the few missing from an expired checkpoint.",
+                "Its share of all the times that a subtask's sync, async and ack took twice its operator's median and 100 ms more, or that it was among the few missing from an expired or overdue checkpoint.",
             ),
             Column::number("Critical path", 110.0).sorts_by(Key::CriticalPath).help("Its share of what the checkpoints waited for, queues included."),
         ];

@@ -14,7 +14,7 @@ use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
 use crate::gui::views::attaching::AttachButton;
 use crate::gui::widgets::controls::{filter_field, link, primary_button};
-use crate::gui::widgets::layout::{bar, caption, message, split, take};
+use crate::gui::widgets::layout::{bar, caption, message, split, stale_line, take};
 use crate::gui::widgets::links::link_row;
 use crate::gui::widgets::table::{Column, Grid, HEADER_HEIGHT, ROW_HEIGHT};
 use crate::gui::widgets::text::{Ink, announce, long_text};
@@ -88,7 +88,7 @@ impl ThreadsPane {
         let left = |ui: &mut Ui, pane: &mut Self| {
             filter_field(ui, &mut pane.search, "Search threads", true)
                 .on_hover_text("Words match names, states and frames.");
-            caption(ui, pane.dump.problem.clone().unwrap_or(taken));
+            caption(ui, taken);
         };
         bar(ui, self, left, |ui, pane| {
             pane.attach
@@ -101,6 +101,7 @@ impl ThreadsPane {
             wants_another = ui.add_enabled(!pane.dump.is_pending(), Button::new(label)).on_hover_text(help).clicked();
             pane.back += usize::from(wants_another);
         });
+        stale_line(ui, self.dump.problem.as_deref());
         let groups = self
             .groups
             .get((Same::new(dump), self.search.clone()), || by_stack(threads, job, &self.search).into())
