@@ -229,6 +229,12 @@ impl Recorder<'_> {
                 && let Ok(Some(id)) = returned_as(&self.client, &previous, &jobs).await
             {
                 self.job.id = id;
+                // It is no longer missing, and must not be judged while half read.
+                self.publisher.update(|state| {
+                    (state.problem, state.is_complete) = (None, false);
+                    true
+                });
+
                 return self.poll_anew();
             }
         }

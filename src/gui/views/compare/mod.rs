@@ -6,7 +6,6 @@ mod picker;
 mod side;
 mod timelines;
 
-use crate::analysis::focus;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,6 +17,7 @@ use self::picker::picker;
 use self::side::SideState;
 use super::Env;
 use crate::analysis::compare::{Comparison, SIDE_NAMES, Side, Verdict, compare};
+use crate::analysis::focus;
 use crate::gui::background::Background;
 use crate::gui::command::Command;
 use crate::gui::load::Load;
