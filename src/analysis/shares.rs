@@ -8,7 +8,7 @@ use super::focus;
 use super::stats::median;
 use crate::model::{Checkpoint, CheckpointDetail, FailureKind, Job, Phase, Subtask, SubtaskRef, SubtaskStatus};
 
-pub const RECENT_CHECKPOINTS: usize = 10;
+const RECENT_CHECKPOINTS: usize = 10;
 /// A subtask is slow at this many times its operator's median, and this much more.
 const SLOW_FACTOR: u64 = 2;
 const SLOW_MARGIN_MS: u64 = 100;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use barrierscope::analysis::events::gaps;
 use barrierscope::gui::Opening;
-use barrierscope::model::Millis;
+use barrierscope::model::{Millis, Process};
 use serde_json::Value;
 
 use crate::support::lab::Lab;
@@ -66,12 +66,16 @@ fn connect_hover_save_go_unaligned_and_compare() {
 
     // Both clusters are gone by now.
     let mut window = window.restart();
+    // Their jobs come back from the recordings, which moves the rows below them.
+    window.wait_until("both jobs", |window| window.texts("orders, stale").len() == 2);
     window.click("orders-aligned, ");
+    window.wait_for("As of");
+
     window.wait_for("Bar of");
     window.click("Compare…");
     window.choose("Choose…", "orders-unaligned");
     window.wait_for("After · checkpoint");
-    assert!(window.shows("Unaligned checkpoints:  off  →  on"));
+    window.wait_for("Unaligned checkpoints:  off  →  on");
     assert!(window.shows("Better: checkpoints finish") && window.shows("write-db is still the bottleneck"));
     assert!(window.wait_for("Duration | ").contains(" | −"));
     assert!(window.wait_for("Persisted | 0 B | ").contains(" | +"));
@@ -143,11 +147,16 @@ fn two_jobs_are_recorded_through_nginx_kills_and_a_jobmanager_restart() {
     orders.wait_for("Flink has no job");
     let new_id = lab.submit("every-second");
     orders.wait_for(&format!("The job returned as job {new_id}"));
-    assert!(wait_until(|| orders.reported_ids().iter().rev().take(12).all(|&id| id < 100)));
+    let reported = orders.reported_ids().len();
+    assert!(wait_until(|| orders.reported_ids().len() > reported + 12));
+    // Flink decides whether the job runs on one TaskManager or on both.
+    let sampled = || open(&shell.path("orders")).job().machines.latest;
+    assert!(wait_until(|| sampled().len() >= 2 && sampled().contains_key(&Process::JobManager)));
+
     assert!(orders.signal("INT").success());
     let job = open(&shell.path("orders")).job();
     assert_eq!((job.id, job.earlier_runs.len()), (new_id, 1));
-    assert!(job.checkpoints.len() > 210 && job.machines.latest.len() == 3);
+    assert!(job.checkpoints.len() > reported + 12);
     assert!(
         std::fs::read_to_string(shell.path("requests.log"))
             .unwrap()

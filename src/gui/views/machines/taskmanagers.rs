@@ -6,7 +6,7 @@ use std::sync::Arc;
 use eframe::egui::Ui;
 
 use super::ProcessView;
-use crate::analysis::shares::{RECENT_CHECKPOINTS, SlowSubtasks, of_critical_path, recent};
+use crate::analysis::shares::{SlowSubtasks, of_critical_path, recent};
 use crate::gui::load::Load;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::sight::{Focus, Sight};
@@ -53,6 +53,7 @@ pub struct TaskManagersView {
     sort: Sort<Key>,
     rows: VirtualRows,
 
+    recent: Memo<Same<Job>, Vec<Arc<Checkpoint>>>,
     slow: Load<Vec<Same<Checkpoint>>, SlowSubtasks>,
     machines: Memo<Inputs, Arc<[Machine]>>,
     selected: Option<(Arc<str>, ProcessView)>,
@@ -60,8 +61,8 @@ pub struct TaskManagersView {
 
 impl Default for TaskManagersView {
     fn default() -> Self {
-        let (rows, slow, machines, selected) = Default::default();
-        Self { sort: Sort { key: Key::Id, descending: false }, rows, slow, machines, selected }
+        let (rows, recent, slow, machines, selected) = Default::default();
+        Self { sort: Sort { key: Key::Id, descending: false }, rows, recent, slow, machines, selected }
     }
 }
 
@@ -75,7 +76,9 @@ impl TaskManagersView {
         env: &mut Env<'_>,
     ) {
         let job = &inspector.job;
-        let slow = self.slow.follow(recent(job).map(Same::new).collect(), env, || {
+        let recent_ones = self.recent.get(Same::new(job), || recent(job).cloned().collect());
+        let recent_count = recent_ones.len();
+        let slow = self.slow.follow(recent_ones.iter().map(Same::new).collect(), env, || {
             let Inspector { recording, job, .. } = inspector.clone();
             move || {
                 let mut slow = SlowSubtasks::default();
@@ -85,7 +88,7 @@ impl TaskManagersView {
                 Ok(slow)
             }
         });
-        let slow = slow.filter(|_| recent(job).next().is_some());
+        let slow = slow.filter(|_| recent_count > 0);
         let inputs = (Same::new(job), slow.as_ref().map(Same::new), self.sort);
         let machines = self.machines.get(inputs, || arrange(job, slow.as_deref(), self.sort).into()).clone();
         // Once shown, it stays: a log that is being read must not give way to another machine's.
@@ -116,9 +119,9 @@ impl TaskManagersView {
         {
             self.rows.center_on(row, ROW_HEIGHT, rect.height() - TABLE_CARD_CHROME);
         }
-        if let Some(clicked) =
-            card(ui, "taskmanagers", rect, |ui| self.table(ui, job, &machines, slow.as_deref(), &id, env))
-        {
+        if let Some(clicked) = card(ui, "taskmanagers", rect, |ui| {
+            self.table(ui, job, &machines, (slow.as_deref(), recent_count), &id, env)
+        }) {
             focus.taskmanager = Some(clicked);
             ui.ctx().request_repaint();
         }
@@ -133,7 +136,7 @@ impl TaskManagersView {
         ui: &mut Ui,
         job: &Job,
         machines: &[Machine],
-        slow: Option<&SlowSubtasks>,
+        (slow, recent_count): (Option<&SlowSubtasks>, usize),
         selected: &str,
         env: &mut Env<'_>,
     ) -> Option<Arc<str>> {
@@ -144,13 +147,7 @@ impl TaskManagersView {
             } else {
                 ""
             };
-            caption(
-                ui,
-                format!(
-                    "Shares are of the last {}.{missing}",
-                    counted(recent(job).count().min(RECENT_CHECKPOINTS), "checkpoint")
-                ),
-            );
+            caption(ui, format!("Shares are of the last {}.{missing}", counted(recent_count, "checkpoint")));
         };
         bar(ui, &mut (), heading, |_, _| ());
         let columns = [
