@@ -26,10 +26,11 @@ pub fn recent(job: &Job) -> impl Iterator<Item = &Arc<Checkpoint>> {
 
 /// From 0 to 1, of the recent critical paths. `None` when there is none.
 pub fn of_critical_path<K: Eq + Hash>(job: &Job, key: impl Fn(&SubtaskRef) -> K) -> Option<HashMap<K, f32>> {
+    let recent: Vec<&Arc<Checkpoint>> = recent(job).collect();
     let total_ms =
-        Some(recent(job).map(|checkpoint| checkpoint.critical_path_ms()).sum::<f64>()).filter(|&ms| ms > 0.0)?;
+        Some(recent.iter().map(|checkpoint| checkpoint.critical_path_ms()).sum::<f64>()).filter(|&ms| ms > 0.0)?;
     let mut shares: HashMap<K, f32> = HashMap::new();
-    for charge in recent(job).flat_map(|checkpoint| checkpoint.critical_path()) {
+    for charge in recent.iter().flat_map(|checkpoint| checkpoint.critical_path()) {
         *shares.entry(key(&charge.subtask)).or_default() += (charge.time.0 as f64 / total_ms) as f32;
     }
     Some(shares)

@@ -51,12 +51,8 @@ impl ConfigurationView {
     fn options_table(&mut self, ui: &mut Ui, entries: &[Entry], job: &Job, env: &mut Env<'_>) {
         let heading = |ui: &mut Ui, search: &mut String| {
             title(ui, counted(entries.len(), "option"));
-            if filter_field(ui, search, "Search settings", true)
-                .on_hover_text("Words match keys and values, on both sides.")
-                .changed()
-            {
-                ui.ctx().request_repaint();
-            }
+            filter_field(ui, search, "Search settings", true)
+                .on_hover_text("Words match keys and values, on both sides.");
             caption(
                 ui,
                 match job.cluster_options {

@@ -78,12 +78,8 @@ impl ExceptionsView {
     fn causes(&mut self, ui: &mut Ui, job: &Job, groups: &[Group], chosen: usize, env: &mut Env<'_>) {
         let heading = |ui: &mut Ui, search: &mut String| {
             title(ui, counted(groups.len(), "root cause"));
-            if filter_field(ui, search, "Search exceptions", true)
-                .on_hover_text("Words match the trace, the operator and the TaskManager.")
-                .changed()
-            {
-                ui.ctx().request_repaint();
-            }
+            filter_field(ui, search, "Search exceptions", true)
+                .on_hover_text("Words match the trace, the operator and the TaskManager.");
             caption(
                 ui,
                 "Flink keeps only its last few; those that it forgot before they were recorded are not counted.",

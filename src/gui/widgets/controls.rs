@@ -49,6 +49,10 @@ pub fn filter_field(ui: &mut Ui, text: &mut String, name: &str, is_main: bool) -
     if response.lost_focus() && ui.input(|input| input.key_pressed(Key::Escape)) {
         text.clear();
     }
+    // What it filters may have been laid out before it in this frame.
+    if response.changed() {
+        ui.ctx().request_repaint();
+    }
     response
 }
 

@@ -162,6 +162,13 @@ impl Grid {
         }
         Row { response: Some(response), ..self.row(ui, rect) }
     }
+
+    /// The `n`th row, clickable, with the subtask's name in its first cell.
+    pub fn subtask_row<'a>(&'a self, ui: &'a Ui, rect: Rect, n: usize, index: u32, selected: Option<u32>) -> Row<'a> {
+        let mut row = self.clickable_row(ui, rect, ui.make_persistent_id(n), selected == Some(index));
+        row.text(&format!("subtask {index}"));
+        row
+    }
 }
 
 /// Fills a row's cells from left to right.

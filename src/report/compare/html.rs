@@ -46,10 +46,11 @@ fn table(table: &Table<'_>) -> String {
 }
 
 fn dots(measure: &Measure) -> String {
-    if measure.dots().iter().all(Vec::is_empty) {
+    let sides = measure.dots();
+    if sides.iter().all(Vec::is_empty) {
         return String::new();
     }
-    let circles = measure.dots().into_iter().zip([("before", 5), ("after", 15)]).flat_map(|(shares, (class, y))| {
+    let circles = sides.into_iter().zip([("before", 5), ("after", 15)]).flat_map(|(shares, (class, y))| {
         shares.into_iter().map(move |share| {
             format!("<circle class=\"{class}\" cx=\"{:.1}%\" cy=\"{y}\" r=\"3\"/>", 2.0 + share * 96.0)
         })

@@ -86,13 +86,7 @@ impl SchedulePane {
             for n in window.rows.clone() {
                 let subtask = &load.subtasks[n];
                 let stages = subtask.schedule.map(|schedule| stages(&schedule, job.as_of)).unwrap_or_default();
-                let mut row = grid.clickable_row(
-                    ui,
-                    window.row_rect(n),
-                    ui.make_persistent_id(n),
-                    selected == Some(subtask.index),
-                );
-                row.text(&format!("subtask {}", subtask.index));
+                let mut row = grid.subtask_row(ui, window.row_rect(n), n, subtask.index, selected);
                 row.taskmanager(ui, n, subtask.taskmanager.as_ref(), env.commands);
                 for stage in stages {
                     row.text(&or_unknown(stage.map(|(from, to)| to.since(from))));

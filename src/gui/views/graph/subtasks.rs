@@ -128,13 +128,7 @@ impl SubtasksPane {
         self.rows.show(ui, arranged.order.len(), ROW_HEIGHT, |ui, window| {
             for n in window.rows.clone() {
                 let subtask = &load.subtasks[arranged.order[n]];
-                let mut row = grid.clickable_row(
-                    ui,
-                    window.row_rect(n),
-                    ui.make_persistent_id(n),
-                    selected == Some(subtask.index),
-                );
-                row.text(&format!("subtask {}", subtask.index));
+                let mut row = grid.subtask_row(ui, window.row_rect(n), n, subtask.index, selected);
                 row.colored(
                     &subtask.status.to_lowercase(),
                     if subtask.status == "FAILED" { palette.failure } else { palette.weak },
