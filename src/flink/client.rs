@@ -157,7 +157,7 @@ impl Client {
     }
 
     fn answer(&self, path: &str, (head, body): (Head, String)) -> Result<Answer, Error> {
-        let body = self.redactor.redact(body);
+        let body = self.redactor.redact(path, body);
         let answer = Answer { path: path.to_owned(), fetched_at: Timestamp::now(), http_status: head.status, body };
         head.judge(answer, &self.address())
     }

@@ -80,7 +80,7 @@ pub struct Redactor {
 
 impl Redactor {
     /// An answer with nothing to hide is returned byte for byte.
-    pub fn redact(&self, body: String) -> String {
+    pub fn redact(&self, _path: &str, body: String) -> String {
         if !is_worth_a_look(&body) {
             return body;
         }

@@ -60,7 +60,7 @@ impl Archive {
 
 fn redacted(packed: PackedAnswer, redactor: &Redactor) -> Result<Answer, Error> {
     let answer = packed.unpack()?;
-    Ok(Answer { body: redactor.redact(answer.body), ..answer })
+    Ok(Answer { body: redactor.redact(&answer.path, answer.body), ..answer })
 }
 
 /// The job first; settings before the exceptions that may repeat their secrets; then checkpoint by checkpoint.

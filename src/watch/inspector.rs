@@ -104,7 +104,7 @@ impl Inspector {
             None => self.attached(back, move |known| known == path).await?,
         };
         spawn_blocking(move || {
-            let answer = Answer { body: redactor.redact(answer.body), ..answer };
+            let answer = Answer { body: redactor.redact(&answer.path, answer.body), ..answer };
             Ok(Inspected { value: decode::threads(&answer)?, answer })
         })
         .await?

@@ -78,7 +78,7 @@ fn the_decoder_takes_any_damage_without_a_panic() {
         *nth_value(&mut json, &steps) = odd;
         let mut bytes = json.to_string().into_bytes();
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
-        let body = Redactor::default().redact(String::from_utf8_lossy(&bytes).into_owned());
+        let body = Redactor::default().redact(&path, String::from_utf8_lossy(&bytes).into_owned());
         if let Err(error) = decode(&Answer { path: path.clone(), fetched_at: Timestamp(0), http_status: 200, body }) {
             prop_assert!(error.to_string().contains(&path));
         }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Answers, every_recording_file};
 
 fn redact(answer: &Value) -> Value {
-    serde_json::from_str(&Redactor::default().redact(answer.to_string())).unwrap()
+    serde_json::from_str(&Redactor::default().redact("/jobs/a/exceptions", answer.to_string())).unwrap()
 }
 
 /// Every answer in a snapshot, unpacked by the `zstd` program.
@@ -90,7 +90,7 @@ fn real_answers_without_secrets_pass_unchanged() {
     for file in every_recording_file().into_iter().filter(|file| !file.ends_with("secrets-2.3.0.json.gz")) {
         let redactor = Redactor::default();
         for (path, answer) in Answers::read(&file).by_path.iter().filter(|(path, _)| !path.contains("/subtasks/")) {
-            assert_eq!(redactor.redact(answer.to_string()), answer.to_string(), "{file:?} {path}");
+            assert_eq!(redactor.redact(path, answer.to_string()), answer.to_string(), "{file:?} {path}");
         }
     }
 }
@@ -98,8 +98,8 @@ fn real_answers_without_secrets_pass_unchanged() {
 #[test]
 fn an_ordinary_word_in_a_log_or_a_trace_is_not_masked_elsewhere() {
     let redactor = barrierscope::flink::Redactor::default();
-    redactor.redact(r#"{"stacktrace":"Invalid token: expired"}"#.to_owned());
+    redactor.redact("/jobs/a/exceptions", r#"{"stacktrace":"Invalid token: expired"}"#.to_owned());
     assert_eq!(redactor.redact_text("password=before"), "password=******");
     let failure = r#"{"failure_message":"Checkpoint expired before completing."}"#;
-    assert_eq!(redactor.redact(failure.to_owned()), failure);
+    assert_eq!(redactor.redact("/jobs/a/checkpoints", failure.to_owned()), failure);
 }
