@@ -88,6 +88,10 @@ impl LogFile {
         format!("{}{TIME_QUERY}{}{offset}", self.path, Timestamp::now().0)
     }
 
+    pub(super) fn is_attachment(path: &str) -> bool {
+        path.contains(TIME_QUERY)
+    }
+
     /// `None` unless `path` is of one of this process's logs.
     pub fn attached(process: &Process, path: &str) -> Option<Self> {
         let name = match path.strip_prefix(&process_path(process))?.split_once(TIME_QUERY)?.0 {

@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use super::printable;
 use crate::analysis::events::gaps;
 use crate::analysis::settings::one_line;
 use crate::model::{Job, counted};
@@ -43,7 +44,7 @@ pub fn job_facts_with_gaps(job: &Job, gap_count: usize) -> String {
     facts.into_iter().flatten().collect::<Vec<String>>().join(" · ")
 }
 
-/// So that a job's text cannot start a line of its own.
+/// So that a job's text cannot start a line of its own, nor reorder the one that it is in.
 pub fn on_one_line(text: &str) -> String {
-    text.replace(['\n', '\r'], " ")
+    printable(&text.replace(['\n', '\r'], " ")).into_owned()
 }

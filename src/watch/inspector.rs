@@ -1,4 +1,4 @@
-//! Logs, thread dumps and flame graphs: from the cluster when asked for, or else as they were attached.
+//! Logs, thread dumps, flame graphs and withheld values: from the cluster when asked for, or else from the file.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,9 +7,10 @@ use std::time::Duration;
 use tokio::task::spawn_blocking;
 
 use super::{Error, SharedRecording};
+use crate::flink::decode::Fact;
 use crate::flink::{
-    self, Answer, Client, FlameSubject, Log, LogFile, MAX_RECEIVED_BYTES, Redactor, Zone, check_value_count, decode,
-    thread_dump_path,
+    self, Answer, Client, Endpoint, FlameSubject, Log, LogFile, MAX_RECEIVED_BYTES, Redactor, Zone, check_value_count,
+    decode, thread_dump_path,
 };
 use crate::model::{Flame, Job, MAX_TEXT_BYTES, Process, Thread, Timestamp};
 use crate::store::{Entry, Progress};
@@ -34,9 +35,32 @@ pub struct Inspected<T> {
     pub answer: Answer,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OptionOwner {
+    Job,
+    Cluster,
+}
+
 impl Inspector {
     pub fn redactor(&self) -> Arc<Redactor> {
         self.client.as_ref().map(Client::redactor).unwrap_or_default()
+    }
+
+    /// For a file, it first learns the secrets that an earlier release left among the file's options.
+    async fn informed_redactor(&self) -> Result<Arc<Redactor>, Error> {
+        let (recording, redactor) = (self.recording.clone(), self.redactor());
+        if self.client.is_some() {
+            return Ok(redactor);
+        }
+        spawn_blocking(move || {
+            let stored = recording.blocking_lock().answers(Redactor::holds_options, usize::MAX)?;
+            for packed in stored {
+                let answer = packed.unpack()?;
+                redactor.redact(&answer.path, answer.body);
+            }
+            Ok(redactor)
+        })
+        .await?
     }
 
     /// `back` counts from the latest, and goes round.
@@ -57,6 +81,31 @@ impl Inspector {
             fetched_at: Timestamp::now(),
             http_status: 200,
             body: String::from_utf8_lossy(&body).into_owned(),
+        })
+    }
+
+    /// An option's value as Flink gives it now, or as the file holds it. It is not redacted, so it must not be kept.
+    pub async fn reveal(self, owner: OptionOwner, key: String) -> Result<Option<String>, Error> {
+        let endpoints = match owner {
+            OptionOwner::Job => vec![Endpoint::JobOptions],
+            OptionOwner::Cluster => vec![Endpoint::ClusterOptions, Endpoint::ArchivedClusterOptions],
+        };
+        let answer = match &self.client {
+            Some(client) => match (Self::fetch(client, endpoints[0].path(&self.job.id)).await, endpoints.get(1)) {
+                // A HistoryServer has the cluster's options only as they were archived with the job.
+                (Err(Error::Flink(flink::Error::NotFound { .. })), Some(archived)) => {
+                    Self::fetch(client, archived.path(&self.job.id)).await?
+                }
+                (answer, _) => answer?,
+            },
+            None => {
+                let is_wanted = move |path: &str| Endpoint::parse(path).is_some_and(|known| endpoints.contains(&known));
+                self.attached(0, is_wanted).await?
+            }
+        };
+        Ok(match decode::decode(&answer)? {
+            Fact::JobOptions(mut options) | Fact::ClusterOptions(mut options) => options.remove(&key),
+            _ => None,
         })
     }
 
@@ -89,16 +138,24 @@ impl Inspector {
         let (path, listed_bytes) = (file.path.clone(), file.bytes.map(|bytes| bytes.0));
         let on_bytes =
             |bytes: u64, of: Option<u64>| drop(progress.report(bytes, of.or(listed_bytes).unwrap_or(u64::MAX)));
-        let bytes = match &self.client {
-            Some(client) => client.download(&path, MAX_TEXT_BYTES, on_bytes).await?,
-            None => self.attached(0, move |known| known == path).await?.body.into_bytes(),
+        let redactor = self.informed_redactor().await?;
+        let redacting = match &self.client {
+            Some(client) => {
+                let bytes = client.download(&path, MAX_TEXT_BYTES, on_bytes).await?;
+                spawn_blocking(move || redactor.redact_passages(bytes))
+            }
+            None => {
+                let answer = self.attached(0, move |known| known == path).await?;
+                spawn_blocking(move || redactor.redact(&answer.path, answer.body).into_bytes())
+            }
         };
+        let bytes = redacting.await?;
         Ok(spawn_blocking(move || Log::new(file, bytes, self.job.utc_offset_ms)).await?)
     }
 
     /// Of several that were attached, the one `back` from the latest.
     pub async fn threads(self, process: Process, back: usize) -> Result<Inspected<Vec<Thread>>, Error> {
-        let (path, redactor) = (thread_dump_path(&process), self.redactor());
+        let (path, redactor) = (thread_dump_path(&process), self.informed_redactor().await?);
         let answer = match &self.client {
             Some(client) => Self::fetch(client, path).await?,
             None => self.attached(back, move |known| known == path).await?,

@@ -17,7 +17,7 @@ mod survey;
 pub use cluster::{Cluster, ClusterState, read_cluster, watch_cluster};
 pub use error::Error;
 pub use feed::{Feed, Waker};
-pub use inspector::{Inspected, Inspector, MAX_ATTACHED_LOG_BYTES};
+pub use inspector::{Inspected, Inspector, MAX_ATTACHED_LOG_BYTES, OptionOwner};
 pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
 pub use lineage::{job_to_record, watched_job};
 pub use poller::Poller;

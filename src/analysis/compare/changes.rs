@@ -1,14 +1,15 @@
 //! What differs between the two jobs, and whether they can be compared at all.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::operators::{Pair, without_counters};
 use super::{Measure, Unit};
 use crate::analysis::settings::checkpoint_settings;
-use crate::model::Job;
+use crate::model::{Job, option_differs};
 
 /// Throughput this many times apart is another load.
 const LOAD_RATIO: f64 = 1.25;
+const MAX_NAMED_OPTIONS: usize = 10;
 /// A key with one of these words names the process or the deployment, and differs on every start.
 const VOLATILE_WORDS: [&str; 12] =
     ["port", "address", "host", "hostname", "tmp", "tmpdir", "id", "internal", "$internal", "jars", "classpaths", "ip"];
@@ -64,23 +65,35 @@ pub fn settings(jobs: [&Job; 2], pairs: &[Pair]) -> Vec<SettingChange> {
         }
     }
 
-    for options in [jobs.map(|job| job.job_options.as_deref()), jobs.map(|job| job.cluster_options.as_deref())] {
-        let [Some(before), Some(after)] = options else { continue };
-        let mut by_key: BTreeMap<&str, [&str; 2]> = BTreeMap::new();
-        for (side, options) in [before, after].into_iter().enumerate() {
-            for (key, value) in
-                options.iter().filter(|(key, _)| !key.split(['.', '-', '_']).any(|word| VOLATILE_WORDS.contains(&word)))
-            {
-                by_key.entry(key).or_insert(["not set"; 2])[side] = value;
-            }
-        }
-        for (key, values) in
-            by_key.into_iter().filter(|(_, [before, after])| !stable_parts(before).eq(stable_parts(after)))
-        {
-            note(key, values.map(|value| Some(value.to_owned())), false);
-        }
+    for (key, values) in options(jobs).filter(|&(_, values)| differs(values) == Some(true)) {
+        note(key, values.map(|value| Some(value.unwrap_or("not set").to_owned())), false);
     }
     changes
+}
+
+/// Names the options that may or may not have changed.
+pub fn withheld_note(jobs: [&Job; 2]) -> Option<String> {
+    let keys: Vec<&str> = options(jobs).filter(|&(_, values)| differs(values).is_none()).map(|(key, _)| key).collect();
+    let (named, others) = keys.split_at(keys.len().min(MAX_NAMED_OPTIONS));
+    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    (!keys.is_empty())
+        .then(|| format!("Withheld values cannot be compared, so these may have changed: {}{more}.", named.join(", ")))
+}
+
+/// The job's options and then the cluster's, where both sides report them. `None` is a value that is not set.
+fn options(jobs: [&Job; 2]) -> impl Iterator<Item = (&str, [Option<&str>; 2])> {
+    let sources = [jobs.map(|job| job.job_options.as_deref()), jobs.map(|job| job.cluster_options.as_deref())];
+    sources.into_iter().filter_map(|[before, after]| before.zip(after)).flat_map(|(before, after)| {
+        let keys: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+        keys.into_iter()
+            .filter(|key| !key.split(['.', '-', '_']).any(|word| VOLATILE_WORDS.contains(&word)))
+            .map(move |key| (key.as_str(), [before, after].map(|options| options.get(key).map(String::as_str))))
+    })
+}
+
+fn differs(values: [Option<&str>; 2]) -> Option<bool> {
+    let stable = values.map(|value| value.map(|value| stable_parts(value).collect::<Vec<&str>>().join("/")));
+    option_differs(stable.each_ref().map(Option::as_deref))
 }
 
 /// The parts of a value that are not a temporary folder or a generated id.

@@ -58,7 +58,7 @@ pub fn compare(sides: [&Side; 2]) -> Comparison {
         operators: operators::changes(jobs, &pairs),
         changes: changes::settings(jobs, &pairs),
         warnings: changes::warnings(jobs, &pairs, &measures),
-        notes: summary::notes(sides),
+        notes: summary::notes(sides).into_iter().chain(changes::withheld_note(jobs)).collect(),
         measures,
         findings,
     }

@@ -1,20 +1,25 @@
 //! The Configuration tab: the checkpoint settings, beside all of the job's and the cluster's options.
 
-use crate::analysis::search::Search;
 use std::sync::Arc;
 
-use eframe::egui::{ScrollArea, Ui};
+use eframe::egui::{Rect, ScrollArea, Ui};
 
 use super::Env;
+use crate::analysis::search::Search;
 use crate::analysis::settings::{Setting, checkpoint_settings, is_about_checkpoints};
+use crate::gui::load::Load;
 use crate::gui::memo::{Memo, Same};
-use crate::gui::theme;
-use crate::gui::widgets::controls::filter_field;
+use crate::gui::theme::{self, Palette};
+use crate::gui::widgets::controls::{click_area, filter_field};
 use crate::gui::widgets::layout::{bar, caption, card, message, split, take, title};
 use crate::gui::widgets::table::{Column, Grid, ROW_HEIGHT};
 use crate::gui::widgets::text::{Ink, copy_menu, long_text};
 use crate::gui::widgets::virtual_rows::VirtualRows;
-use crate::model::{Job, counted};
+use crate::model::{Job, counted, is_withheld, option_differs};
+use crate::report::printable;
+use crate::watch::{Inspector, OptionOwner};
+
+const REVEAL_BUTTON_POINTS: f32 = 42.0;
 
 /// Each setting with what it was before, and the options.
 type Listed = (Vec<(Setting, Option<String>)>, Vec<Entry>);
@@ -22,7 +27,7 @@ type Listed = (Vec<(Setting, Option<String>)>, Vec<Entry>);
 struct Entry {
     key: String,
     value: String,
-    of: &'static str,
+    owner: OptionOwner,
     /// In the job's run before this one, if that differs.
     was: Option<String>,
 }
@@ -32,10 +37,19 @@ pub struct ConfigurationView {
     search: String,
     rows: VirtualRows,
     listed: Memo<(Same<Job>, String), Arc<Listed>>,
+    /// One at a time, and only here.
+    revealed: Load<(OptionOwner, String), Option<String>>,
+    /// The last frame that showed the tab. Leaving it hides what was revealed.
+    shown_in_frame: u64,
 }
 
 impl ConfigurationView {
-    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, inspector: &Inspector, env: &mut Env<'_>) {
+        let (job, frame) = (&inspector.job, ui.ctx().cumulative_frame_nr());
+        if std::mem::replace(&mut self.shown_in_frame, frame) + 1 < frame {
+            self.revealed = Load::default();
+        }
+        self.revealed.poll(env);
         let listed = self
             .listed
             .get((Same::new(job), self.search.clone()), || {
@@ -45,17 +59,17 @@ impl ConfigurationView {
             .clone();
         let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.4]);
         card(ui, "settings", left, |ui| settings_table(ui, &listed.0, job));
-        card(ui, "options", right, |ui| self.options_table(ui, &listed.1, job, env));
+        card(ui, "options", right, |ui| self.options_table(ui, &listed.1, inspector, env));
     }
 
-    fn options_table(&mut self, ui: &mut Ui, entries: &[Entry], job: &Job, env: &mut Env<'_>) {
+    fn options_table(&mut self, ui: &mut Ui, entries: &[Entry], inspector: &Inspector, env: &mut Env<'_>) {
         let heading = |ui: &mut Ui, search: &mut String| {
             title(ui, counted(entries.len(), "option"));
             filter_field(ui, search, "Search settings", true)
                 .on_hover_text("Words match keys and values, on both sides.");
             caption(
                 ui,
-                match job.cluster_options {
+                match inspector.job.cluster_options {
                     None => "The cluster's configuration was not recorded.",
                     Some(_) => "The job may override the cluster's; Flink does not report most such overrides.",
                 },
@@ -63,10 +77,12 @@ impl ConfigurationView {
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns: [Column<()>; 3] = [
-            Column::text("Key", 280.0)
+            Column::text("Key", 250.0)
                 .grows()
                 .help("Those that changed come first, and then those that bear on checkpoints."),
-            Column::text("Value", 170.0).grows(),
+            Column::text("Value", 200.0)
+                .grows()
+                .help("A value that could be a secret is withheld, and is in no snapshot or report."),
             Column::text("Of", 64.0),
         ];
         let grid = Grid::with_header(ui, &columns, None);
@@ -80,21 +96,72 @@ impl ConfigurationView {
         }
         self.rows.show(ui, entries.len(), ROW_HEIGHT, |ui, window| {
             for n in window.rows.clone() {
-                let Entry { key, value, of, was } = &entries[n];
+                let Entry { key, value, owner, was } = &entries[n];
+                let is_asked_for = self.revealed.key().is_some_and(|asked| asked.0 == *owner && asked.1 == *key);
+                let outcome = is_asked_for.then(|| revelation(&self.revealed, value, inspector.client.is_some()));
+                let (copied, shown) = match &outcome {
+                    None => (value.as_str(), with_earlier(value, was)),
+                    Some(Ok(revealed)) => (revealed.as_str(), revealed.clone()),
+                    Some(Err(reason)) => (value.as_str(), reason.clone()),
+                };
+                let (shown_key, shown) = (printable(key), printable(&shown));
                 let mut row = grid.clickable_row(ui, window.row_rect(n), ui.make_persistent_id(n), false);
-                let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(key));
-                ink.left(row.painter, cell, &ink.fit_ends(row.painter, key, cell.width()));
-                row.colored(
-                    &with_earlier(value, was),
-                    if was.is_some() { row.palette.accent } else { row.palette.text },
-                );
-                row.weak(of);
+                let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(&shown_key));
+                ink.left(row.painter, cell, &ink.fit_ends(row.painter, &shown_key, cell.width()));
+                let color = match outcome {
+                    Some(Err(_)) => row.palette.weak,
+                    None if was.is_some() => row.palette.accent,
+                    _ => row.palette.text,
+                };
+                let cell = row.cell(&shown);
+                let button = is_withheld(value).then(|| cell.with_min_x(cell.right() - REVEAL_BUTTON_POINTS));
+                let room = button.map_or(cell, |button| cell.with_max_x(button.left() - 6.0));
+                Ink::new(theme::body(), color).left(row.painter, room, &shown);
+                row.weak(if *owner == OptionOwner::Job { "job" } else { "cluster" });
                 let response = row.finish(ui);
-                copy_menu(&response, &[("key", Some(key)), ("value", Some(value))], env.commands);
-                response.on_hover_ui_at_pointer(|ui| long_text(ui, &format!("{key}: {}", with_earlier(value, was))));
+                copy_menu(&response, &[("key", Some(key)), ("value", Some(copied))], env.commands);
+                response.on_hover_ui_at_pointer(|ui| long_text(ui, &format!("{shown_key}: {shown}")));
+                if button.is_some_and(|rect| reveal_button(ui, rect, n, &shown_key, is_asked_for, inspector)) {
+                    self.revealed = Load::default();
+                    if !is_asked_for {
+                        self.revealed.start((*owner, key.clone()), env, inspector.clone().reveal(*owner, key.clone()));
+                    }
+                    ui.ctx().request_repaint();
+                }
             }
         });
     }
+}
+
+/// Says whether it was clicked.
+fn reveal_button(ui: &Ui, rect: Rect, row: usize, key: &str, is_revealed: bool, inspector: &Inspector) -> bool {
+    let (verb, help) = match (is_revealed, &inspector.client) {
+        (true, _) => ("Hide", "Withhold this value again."),
+        (false, Some(_)) => ("Reveal", "Ask Flink for this value. It is shown here, and never stored."),
+        (false, None) => ("Reveal", "Show this value if the file holds it, as files of earlier releases may."),
+    };
+    let response = click_area(ui, rect, ui.make_persistent_id(("reveal", row)), || format!("{verb} {key}"));
+    let palette = Palette::of(ui);
+    let color = if response.hovered() || response.has_focus() { palette.text } else { palette.accent };
+    Ink::new(theme::small(), color).right(ui.painter(), rect, verb);
+    response.on_hover_text(help).clicked()
+}
+
+/// The value, or why there is no more to show than what is `withheld`.
+fn revelation(
+    load: &Load<(OptionOwner, String), Option<String>>,
+    withheld: &str,
+    is_live: bool,
+) -> Result<String, String> {
+    let reason = match (&load.problem, load.value.as_deref()) {
+        (Some(problem), _) => problem,
+        (None, None) => "Reading…",
+        (None, Some(Some(value))) if value != withheld => return Ok(value.clone()),
+        (None, Some(_)) if !is_live => "The file does not hold it.",
+        (None, Some(Some(_))) => "Flink itself masks it.",
+        (None, Some(None)) => "Flink has no such option now.",
+    };
+    Err(reason.to_owned())
 }
 
 fn with_earlier(value: &str, was: &Option<String>) -> String {
@@ -119,17 +186,18 @@ fn settings(job: &Job, search: &Search) -> Vec<(Setting, Option<String>)> {
 fn options(job: &Job, search: &Search) -> Vec<Entry> {
     let before = job.earlier_runs.last();
     let sources = [
-        ("job", &job.job_options, before.and_then(|run| run.job_options.as_ref())),
-        ("cluster", &job.cluster_options, before.and_then(|run| run.cluster_options.as_ref())),
+        (OptionOwner::Job, &job.job_options, before.and_then(|run| run.job_options.as_ref())),
+        (OptionOwner::Cluster, &job.cluster_options, before.and_then(|run| run.cluster_options.as_ref())),
     ];
     let mut entries: Vec<Entry> = Vec::new();
-    for (of, options, earlier) in sources {
+    for (owner, options, earlier) in sources {
         for (key, value) in
             options.iter().flat_map(|options| options.iter()).filter(|(key, value)| search.finds([key, value]))
         {
-            let was =
-                earlier.map(|earlier| earlier.get(key).map_or("not set", String::as_str)).filter(|was| was != value);
-            entries.push(Entry { key: key.clone(), value: value.clone(), of, was: was.map(str::to_owned) });
+            let was = (earlier.map(|earlier| earlier.get(key).map(String::as_str)))
+                .filter(|&was| option_differs([was, Some(value)]) == Some(true))
+                .map(|was| was.unwrap_or("not set"));
+            entries.push(Entry { key: key.clone(), value: value.clone(), owner, was: was.map(str::to_owned) });
         }
     }
     entries.sort_by_key(|entry| (entry.was.is_none(), !is_about_checkpoints(&entry.key)));

@@ -127,7 +127,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
             errand,
             env,
         ),
-        Tab::Configuration => session.view.configuration.show(ui, &job, env),
+        Tab::Configuration => session.view.configuration.show(ui, &inspector, env),
     }
 }
 
