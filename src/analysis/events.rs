@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use crate::model::{Checkpoint, Job, TimeRange, Timestamp, counted};
 
+const CLOCK_STEP: &str = "The JobManager's clock went back, so only the checkpoints since then are judged.";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
     pub at: Timestamp,
@@ -18,9 +20,11 @@ impl Event {
     /// Whether there are checkpoints to compare on both sides of it.
     pub fn divides(&self, job: &Job) -> bool {
         let (first, last) = (job.checkpoints.first(), job.latest(|checkpoint| checkpoint.status.is_finished()));
-        first
-            .zip(last)
-            .is_some_and(|(first, last)| first.key.triggered_at < self.at && self.at <= last.key.triggered_at)
+        // The sides are ranges of time, which a step of the clock makes overlap.
+        job.clock_stepped_back.is_none_or(|step| step.triggered_at < self.at)
+            && first
+                .zip(last)
+                .is_some_and(|(first, last)| first.key.triggered_at < self.at && self.at <= last.key.triggered_at)
     }
 }
 
@@ -36,11 +40,13 @@ pub fn events(job: &Job) -> Vec<Event> {
             false,
         )
     });
-    let mut all: Vec<(Timestamp, String, bool)> = changes.chain(failures).collect();
+    let step = job.clock_stepped_back.map(|key| (key.triggered_at, CLOCK_STEP.to_owned(), false));
+    let position = |at: Timestamp| job.checkpoints_before(at);
+    let mut all: Vec<(Timestamp, String, bool)> = changes.chain(failures).chain(step).collect();
     all.sort();
+    all.sort_by_cached_key(|(at, ..)| position(*at));
 
     // Events with no checkpoint between them share their sides.
-    let position = |at: Timestamp| job.checkpoints.partition_point(|checkpoint| checkpoint.key.triggered_at < at);
     let event = |(at, what, is_change): &(Timestamp, String, bool)| {
         let earlier = &all[..all.partition_point(|(other, ..)| position(*other) < position(*at))];
         let later = &all[all.partition_point(|(other, ..)| position(*other) <= position(*at))..];

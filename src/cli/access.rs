@@ -47,6 +47,9 @@ pub struct Access {
     /// A command to keep running meanwhile, such as 'kubectl port-forward svc/flink-rest 8081'
     #[arg(long, value_name = "COMMAND")]
     tunnel: Option<String>,
+    /// Log every request, on standard error and in the log file
+    #[arg(short, long)]
+    pub verbose: bool,
 }
 
 impl Access {

@@ -21,6 +21,21 @@ pub struct Arguments {
     pub window: WindowArguments,
 }
 
+impl Arguments {
+    pub fn access(&self) -> &Access {
+        match &self.command {
+            Some(
+                Command::Snapshot { access, .. }
+                | Command::Record { access, .. }
+                | Command::Check { access, .. }
+                | Command::Compare { access, .. }
+                | Command::Export { access, .. },
+            ) => access,
+            None => &self.window.access,
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct WindowArguments {
     #[arg(help = SOURCE_HELP)]

@@ -26,12 +26,3 @@ pub fn with_meter<T>(doing: &str, work: impl FnOnce(&Progress) -> T) -> T {
         work(progress)
     })
 }
-
-/// Ctrl-C then lets the work remove its temporary file. Call only for the last thing that the program does.
-pub fn cancel_on_interrupt(progress: &Progress) {
-    let progress = progress.clone();
-    std::thread::spawn(move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.and_then(|runtime| runtime.block_on(tokio::signal::ctrl_c())).map(|()| progress.cancel())
-    });
-}

@@ -3,9 +3,11 @@
 mod access;
 mod arguments;
 mod generate;
+mod logging;
 mod meter;
 mod narrator;
 mod record;
+mod signals;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -15,7 +17,8 @@ use clap::{Parser, Subcommand};
 
 use self::access::Access;
 use self::arguments::{Arguments, Command, WindowArguments};
-use self::meter::{cancel_on_interrupt, with_meter};
+use self::meter::with_meter;
+use self::signals::cancel_on_signal;
 use crate::analysis::compare::{self, Side, compare};
 use crate::analysis::diagnosis::Verdict;
 use crate::analysis::events::gaps;
@@ -28,9 +31,11 @@ use crate::watch::{Depth, Source, open_recording, read_live};
 
 const BAD_NEWS: u8 = 1;
 const FAILURE: u8 = 2;
+const LOG_FILE: &str = "barrierscope.log";
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
+    logging::start(SettingsFile::of_user().recordings_folder.with_file_name(LOG_FILE), arguments.access().verbose);
     let outcome = match arguments.command {
         Some(command) => run_command(command),
         None => open_window(arguments.window).map(|()| ExitCode::SUCCESS),
@@ -49,8 +54,8 @@ fn run_command(command: Command) -> Result<ExitCode> {
             let (selection, overwrite) =
                 (Selection { range, note }, if force { Overwrite::Replace } else { Overwrite::Refuse });
             with_meter("Saving", |progress| {
-                cancel_on_interrupt(progress);
-                store::save(|| &recording, &output, overwrite, &selection, progress)
+                cancel_on_signal(progress)?;
+                anyhow::Ok(store::save(|| &recording, &output, overwrite, &selection, progress)?)
             })?;
             let mut job = recording.job();
             job.checkpoints.retain(|checkpoint| selection.includes(checkpoint.key));
@@ -60,6 +65,7 @@ fn run_command(command: Command) -> Result<ExitCode> {
                 job.name,
                 output.display()
             ));
+            job.unread.iter().for_each(|unread| tell(&unread.describe()));
         }
         Command::Record { source, output, duration, access } => {
             let Source::Cluster { target, .. } = access.source(&source)? else {
@@ -107,7 +113,10 @@ fn run_command(command: Command) -> Result<ExitCode> {
         }
         Command::Export { source, format, access } => {
             let recording = read(&source, &access, Depth::Checkpoints)?;
-            gaps(&recording.job()).iter().for_each(|gap| tell(&format!("{}.", gap.describe())));
+            let job = recording.job();
+            gaps(&job).iter().for_each(|gap| tell(&format!("{}.", gap.describe())));
+            let of_rows = job.unread.iter().filter(|unread| unread.is_of_subtasks());
+            of_rows.for_each(|unread| tell(&unread.describe()));
             let write = |progress: &Progress| export(&recording, format, &mut io::stdout().lock(), progress);
             // On one terminal, the rows and the meter would garble each other.
             match if io::stdout().is_terminal() { write(&Progress::default()) } else { with_meter("Exporting", write) }
@@ -118,7 +127,7 @@ fn run_command(command: Command) -> Result<ExitCode> {
                 Ok(incomplete) if incomplete.is_empty() => {}
                 Ok(incomplete) => {
                     let ids: Vec<String> = incomplete.iter().map(i64::to_string).collect();
-                    tell(&format!("Rows that Flink no longer had are left out, in checkpoint {}.", ids.join(", ")));
+                    tell(&format!("Rows that Flink did not give are left out, in checkpoint {}.", ids.join(", ")));
                 }
             }
         }

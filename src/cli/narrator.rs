@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::tell;
 use crate::analysis::diagnosis::{Kind, Verdict, diagnose};
@@ -12,8 +12,10 @@ use crate::report::printable;
 use crate::watch::JobProgress;
 
 /// Names a checkpoint only once it is in the file.
-pub struct Narrator<'a> {
-    path: &'a Path,
+pub struct Narrator {
+    path: PathBuf,
+    file_news: Option<String>,
+    unread: Vec<String>,
     /// How many checkpoints the file holds with their subtasks.
     pub written: usize,
     told: HashSet<CheckpointKey>,
@@ -27,13 +29,15 @@ pub struct Narrator<'a> {
     has_open_line: bool,
 }
 
-impl<'a> Narrator<'a> {
-    pub fn new(path: &'a Path, previous: Option<Job>) -> Self {
+impl Narrator {
+    pub fn new(path: &Path, previous: Option<Job>) -> Self {
         let previous = previous.unwrap_or_default();
         let told: HashSet<CheckpointKey> =
             previous.checkpoints.iter().filter(|c| is_recorded(c)).map(|c| c.key).collect();
         Self {
-            path,
+            path: path.to_owned(),
+            file_news: None,
+            unread: Vec::new(),
             written: told.len(),
             told,
             last_event: events(&previous).last().map(|event| event.at),
@@ -46,10 +50,11 @@ impl<'a> Narrator<'a> {
     }
 
     pub fn tell_news(&mut self, progress: &JobProgress) {
+        self.tell_of_file(progress);
         let write_problem = progress
             .write_problem
             .as_ref()
-            .map(|problem| format!("{problem}. New checkpoints wait in memory until there is room."));
+            .map(|problem| format!("{problem}. New checkpoints wait in memory until it can be written."));
         let recoveries = ["The job answers again.", "The file can be written again, and has caught up."];
         for (n, problem) in [progress.problem.clone(), write_problem].into_iter().enumerate() {
             if std::mem::replace(&mut self.problems[n], problem.clone()) != problem {
@@ -77,11 +82,30 @@ impl<'a> Narrator<'a> {
             }
         }
         self.tell_checkpoints(job);
+        let told = std::mem::replace(&mut self.unread, job.unread.iter().map(|unread| unread.what.clone()).collect());
+        if told.len() < job.unread.len() {
+            job.unread
+                .iter()
+                .filter(|unread| !told.contains(&unread.what))
+                .for_each(|unread| self.say(&unread.describe()));
+        }
         let diagnosis = diagnose(job);
         let cause = diagnosis.findings.first().filter(|_| diagnosis.verdict == Verdict::Unhealthy);
         let health = Some((diagnosis.verdict, cause.map(|finding| finding.kind)));
         if std::mem::replace(&mut self.health, health) != health {
             self.say(&diagnosis.summary);
+        }
+    }
+
+    fn tell_of_file(&mut self, progress: &JobProgress) {
+        self.path = progress.growing_file.clone().unwrap_or(std::mem::take(&mut self.path));
+        if let Some(news) = progress.file_news.as_ref().filter(|&news| Some(news) != self.file_news.as_ref()) {
+            self.file_news = Some(news.clone());
+            self.say(news);
+            // It has had to begin anew.
+            if progress.loaded.is_none() {
+                (self.written, self.told) = Default::default();
+            }
         }
     }
 

@@ -1,23 +1,23 @@
 //! The REST client of one cluster.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use futures_util::future::BoxFuture;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder, Response};
-use tokio::sync::{Mutex, Semaphore, watch};
+use tokio::sync::{Mutex, watch};
 
 use super::address::YARN_APPROVAL;
 use super::answer::{MAX_RECEIVED_BYTES, check_value_count};
 use super::refusal::Head;
 use super::registry::Registry;
 use super::session::{Cookies, Session};
+use super::slots::{Lane, Slots};
 use super::tunnel::Tunnel;
 use super::{Address, Answer, Error, Redactor, Target, transport};
 use crate::model::Timestamp;
 
-/// The JobManager serves all REST requests from four threads by default.
-pub const MAX_REQUESTS_IN_FLIGHT: usize = 3;
 const DEFAULT_SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(300);
 /// The JobManager is silent while it copies a TaskManager's log or runs a JAR, and gives up after this long itself.
@@ -25,22 +25,24 @@ const LONG_SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
 const TUNNEL_KNOCK_INTERVAL: Duration = Duration::from_millis(200);
 
 /// By address, so that two connections to one cluster share its limit.
-static SLOTS: Registry<Semaphore> = Registry::new();
+static SLOTS: Registry<Slots> = Registry::new();
 
 /// Clones share everything, and all follow [`Client::reconfigure`].
 #[derive(Clone)]
 pub struct Client {
     route: Arc<watch::Sender<Arc<Route>>>,
     redactor: Arc<Redactor>,
+    stand_in: Option<Arc<StandIn>>,
 }
+
+/// Gives the answer to a path, in the place of the network.
+type StandIn = dyn Fn(&str) -> BoxFuture<'static, Result<Answer, Error>> + Send + Sync;
 
 /// The way to the cluster under one set of options.
 struct Route {
     target: Target,
     silence_timeout: Duration,
-    slots: Arc<Semaphore>,
-    /// Downloads leave one slot free, so that they hold up neither a recording nor an action.
-    long_slots: Semaphore,
+    slots: Arc<Slots>,
     /// Started on first use.
     tunnel: OnceLock<Arc<Tunnel>>,
     /// These outlast a session, because a presigned link may work only once.
@@ -56,7 +58,15 @@ impl Client {
     /// `silence_timeout` is how long the server may go without sending anything.
     pub fn with_timeout(target: Target, silence_timeout: Duration) -> Self {
         let route = Route::new(target, silence_timeout, Arc::default());
-        Self { route: Arc::new(watch::Sender::new(route)), redactor: Arc::default() }
+        Self { route: Arc::new(watch::Sender::new(route)), redactor: Arc::default(), stand_in: None }
+    }
+
+    /// Its reads keep to the limit on requests, but go to `answer`. A simulated cluster can so run on paused time.
+    pub fn answered_by(
+        target: Target,
+        answer: impl Fn(&str) -> BoxFuture<'static, Result<Answer, Error>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { stand_in: Some(Arc::new(answer)), ..Self::new(target) }
     }
 
     /// Other options or secrets for the same cluster.
@@ -89,17 +99,33 @@ impl Client {
 
     /// The redacted answer.
     pub async fn get(&self, path: &str) -> Result<Answer, Error> {
-        let route = self.route();
+        self.get_in(Lane::Main, path).await
+    }
+
+    pub async fn get_in(&self, lane: Lane, path: &str) -> Result<Answer, Error> {
+        let (route, began) = (self.route(), Instant::now());
         let route = &*route;
+        if let Some(answer) = &self.stand_in {
+            let _slot = route.slots.take(lane).await;
+            return answer(path).await;
+        }
         let read = |session: Arc<Session>| async move {
-            let mut reply = route.read(&session, path).await?;
+            let mut reply = route.read(&session, lane, path).await?;
             if is_yarn_warning(&reply.1) {
                 session.approve_yarn();
-                reply = route.read(&session, path).await?;
+                reply = route.read(&session, lane, path).await?;
             }
             self.answer(path, reply)
         };
-        route.in_session(&self.redactor, read).await
+        let outcome = route.in_session(&self.redactor, read).await;
+        let (asked, ms) = (path.split('?').next(), began.elapsed().as_millis());
+        match &outcome {
+            Ok(answer) => tracing::debug!(path = asked, ms, bytes = answer.body.len(), "read"),
+            Err(error) => {
+                tracing::debug!(path = asked, ms, "not read: {}", self.redactor.redact_text(&error.to_string()))
+            }
+        }
+        outcome
     }
 
     /// A long answer, byte for byte and so not redacted. `on_bytes` hears how many have come, and of how many.
@@ -112,7 +138,7 @@ impl Client {
         let route = self.route();
         let (route, on_bytes) = (&*route, &on_bytes);
         let read = |session: Arc<Session>| async move {
-            let _slots = (route.long_slots.acquire().await, route.slots.acquire().await);
+            let _slot = route.slots.take(Lane::Side).await;
             let response = route.open(&session, path, LONG_SILENCE_TIMEOUT).await?;
             let is_page =
                 response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
@@ -133,7 +159,7 @@ impl Client {
     ) -> Result<Answer, Error> {
         // It does not queue behind downloads, and is judged by the options as they are when its turn comes.
         let slots = self.route().slots.clone();
-        let _slot = slots.acquire().await;
+        let _slot = slots.take(Lane::Main).await;
         let route = self.route();
         let session = route.session(&self.redactor, None).await?;
         let request = with_body(session.request(method, session.url(path), LONG_SILENCE_TIMEOUT)?);
@@ -165,16 +191,8 @@ impl Client {
 
 impl Route {
     fn new(target: Target, silence_timeout: Duration, cookies: Arc<Cookies>) -> Arc<Self> {
-        let slots = SLOTS.share(&target.address.to_string(), || Semaphore::new(MAX_REQUESTS_IN_FLIGHT));
-        Arc::new(Self {
-            target,
-            silence_timeout,
-            slots,
-            long_slots: Semaphore::new(MAX_REQUESTS_IN_FLIGHT - 1),
-            tunnel: OnceLock::new(),
-            cookies,
-            session: Mutex::default(),
-        })
+        let slots = SLOTS.share(&target.address.to_string(), Slots::default);
+        Arc::new(Self { target, silence_timeout, slots, tunnel: OnceLock::new(), cookies, session: Mutex::default() })
     }
 
     /// Reads, and reads once more with fresh credentials if the first may have expired.
@@ -233,8 +251,8 @@ impl Route {
         }
     }
 
-    async fn read(&self, session: &Session, path: &str) -> Result<(Head, String), Error> {
-        let _slot = self.slots.acquire().await;
+    async fn read(&self, session: &Session, lane: Lane, path: &str) -> Result<(Head, String), Error> {
+        let _slot = self.slots.take(lane).await;
         let read = async { self.read_text(self.open(session, path, self.silence_timeout).await?, path).await };
         let too_slow = || Error::Timeout { url: self.target.address.to_string(), seconds: REQUEST_TIMEOUT.as_secs() };
         tokio::time::timeout(REQUEST_TIMEOUT, read).await.map_err(|_| too_slow())?

@@ -4,8 +4,11 @@ use std::sync::Arc;
 use super::decode::{CheckpointList, Fact, JobDetails, Server};
 use super::load_samples::LoadSamples;
 use crate::model::{
-    Checkpoint, CheckpointKey, Checkpointing, Job, JobException, Machines, Operator, Placement, Timestamp,
+    Checkpoint, CheckpointKey, Checkpointing, Job, JobException, Machines, Operator, Placement, TimeRange, Timestamp,
 };
+
+/// While a job is being recorded. Its file has them all.
+const EXCEPTIONS_IN_MEMORY: usize = 1_000;
 
 /// What is known of one run of a job: the context in which its checkpoints are read.
 /// A new run begins when the job is submitted again or a JobManager takes it over.
@@ -27,6 +30,8 @@ pub struct Run {
     /// As they were when the job was last seen running. Between two deployments their parallelism is only a wish.
     running_operators: Vec<Arc<Operator>>,
     revisions: Vec<Revision>,
+    /// Attempts have been added since the old ones were last forgotten.
+    has_new_attempts: bool,
 }
 
 /// The settings and the parallelism that a run had until they changed.
@@ -63,6 +68,7 @@ impl Run {
             Fact::Checkpointing(checkpointing) => self.absorb_settings(checkpointing),
             Fact::Checkpoints(list) => self.list = Some(*list),
             Fact::Deployed(operator, attempts, totals) => {
+                self.has_new_attempts |= !self.placement.knows(&operator, &attempts);
                 Arc::make_mut(&mut self.placement).insert(operator.clone(), attempts);
                 self.load.change(operator).totals = totals;
             }
@@ -133,6 +139,18 @@ impl Run {
         all.extend(self.exceptions.iter().filter(|known| !latest.contains(&known.at)).cloned());
         all.sort_by_key(|exception| std::cmp::Reverse(exception.at));
         (self.exceptions, self.has_read_exceptions) = (all.into(), true);
+    }
+
+    /// `has_checkpoint_in` says whether a span of time needs its placement.
+    pub fn forget_old_restarts(&mut self, has_checkpoint_in: impl Fn(&TimeRange) -> bool) {
+        if self.exceptions.len() > EXCEPTIONS_IN_MEMORY {
+            self.exceptions = self.exceptions[..EXCEPTIONS_IN_MEMORY].into();
+        }
+        if std::mem::take(&mut self.has_new_attempts)
+            && let Some(thinned) = self.placement.without_old_attempts(has_checkpoint_in)
+        {
+            self.placement = Arc::new(thinned);
+        }
     }
 
     /// The job as it was before each change of its settings, oldest first.

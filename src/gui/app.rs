@@ -25,7 +25,7 @@ use super::views::notice::Notice;
 use super::views::welcome::WelcomeView;
 use super::views::{self, Env};
 
-use crate::store::{Layout, Library, Settings, ThemeChoice};
+use crate::store::{Layout, Settings, ThemeChoice};
 use crate::watch;
 
 const SIDEBAR_WIDTH: f32 = 240.0;
@@ -81,17 +81,14 @@ impl App {
         let background = Background::new()?;
         let loaded = launch.settings_file.load();
         let notice = loaded.as_ref().err().map(|error| Notice::problem(error.to_string()));
-        // With the user's cap unreadable, ours must not trim their recordings.
-        let cap_bytes = loaded.as_ref().map_or(u64::MAX, Settings::recordings_cap_bytes);
         let mut settings = loaded.unwrap_or_default();
         if launch.screenshot.is_some() {
             settings.layout = Layout::default();
         }
         let remembered_tab =
             Tab::from_str(&settings.layout.view, false).ok().filter(|_| matches!(launch.opening, Opening::Nothing));
-        let library = Library::new(launch.settings_file.recordings_folder.clone(), cap_bytes);
         let mut app = Self {
-            shelf: launch.screenshot.is_none().then(|| Shelf::watch(&background, library)),
+            shelf: launch.screenshot.is_none().then(|| Shelf::watch(&background, launch.settings_file.clone())),
             page: Page::Welcome,
             tab: launch.tab.or(remembered_tab).unwrap_or_default(),
             layout: settings.layout.clone(),
@@ -277,7 +274,7 @@ impl eframe::App for App {
         self.connections.refresh();
         self.open_awaited_jobs();
         self.sessions.iter_mut().for_each(Session::refresh);
-        self.shelf.iter_mut().for_each(Shelf::refresh);
+        self.refresh_recordings();
         self.track_watched_jobs();
         self.raise_alarms();
         self.remember_opened_files();

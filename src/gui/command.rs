@@ -103,7 +103,7 @@ pub enum Command {
     DeleteRecording(Shelved),
     RecordingsChanged(Result<(), store::Error>),
     SetRecordingOptions {
-        cap_mib: u64,
+        cap_mib: Option<u64>,
         notifies: bool,
     },
 

@@ -155,7 +155,8 @@ impl App {
         let connection = self.connections.get(connection)?;
         let listed = connection.state.cluster.as_ref().map_or(&[][..], |cluster| &cluster.jobs);
         let job = job.or_else(|| Some(watched_job(listed.iter().find(|job| job.id == job_id)?, listed)))?;
-        let keeping = self.shelf.as_ref().map_or(Keeping::Temporary, |shelf| Keeping::Automatic(shelf.library.clone()));
+        let keeping =
+            self.shelf.as_ref().map_or(Keeping::Temporary, |shelf| Keeping::Automatic(shelf.janitor.allowance()));
         Some(JobOrigin::Live(LiveJob {
             client: connection.client.clone(),
             job,
@@ -170,7 +171,7 @@ impl App {
         else {
             return;
         };
-        let mut taken = if saved.watched.is_empty() { Vec::new() } else { shelf.library.list() };
+        let mut taken = if saved.watched.is_empty() { Vec::new() } else { shelf.janitor.library().list() };
         taken.retain(|shelved| shelved.is_of(&address) && Recording::is_being_recorded(&shelved.path));
         let mut watched = saved.watched.clone();
         watched.retain(|job| !taken.iter().any(|shelved| shelved.job_id() == job.id));

@@ -6,6 +6,7 @@ use super::app::{App, Page};
 use super::command::{Command, Destination};
 use super::dialogs::{Dialog, FileDialog, FilePurpose};
 use super::session::{Session, SessionKey};
+use super::shelf::Shelf;
 use super::views::notice::Notice;
 use crate::report::{ReportFormat, check};
 use crate::store::{self, Overwrite, Progress, Selection, Shelved, suggested_file_name, write_text};
@@ -29,8 +30,9 @@ impl App {
     /// Only a file that has opened joins the recent list.
     pub(super) fn remember_opened_files(&mut self) {
         let just_opened = self.sessions.iter_mut().filter_map(Session::take_newly_opened_file);
-        let is_automatic =
-            |path: &PathBuf| self.shelf.as_ref().is_some_and(|shelf| path.parent() == Some(shelf.library.folder()));
+        let is_automatic = |path: &PathBuf| {
+            self.shelf.as_ref().is_some_and(|shelf| path.parent() == Some(shelf.janitor.library().folder()))
+        };
         for path in just_opened.filter(|path| !is_automatic(path)).collect::<Vec<PathBuf>>() {
             self.change_settings(move |settings| settings.note_recent_file(&path));
         }
@@ -109,12 +111,25 @@ impl App {
         self.background.spawn_blocking(move || Command::RecordingsChanged(shelved.delete()));
     }
 
-    pub(super) fn set_recording_options(&mut self, cap_mib: u64, notifies: bool) {
-        self.change_settings(move |settings| (settings.recordings_cap_mib, settings.notifies) = (cap_mib, notifies));
+    /// `cap_mib` is `None` unless the user changed it, so that another window's choice stays.
+    pub(super) fn set_recording_options(&mut self, cap_mib: Option<u64>, notifies: bool) {
+        self.change_settings(move |settings| {
+            (settings.recordings_cap_mib, settings.notifies) =
+                (cap_mib.unwrap_or(settings.recordings_cap_mib), notifies);
+        });
         self.dialog = None;
-        if let Some(library) = self.shelf.as_ref().map(|shelf| shelf.library.clone()) {
-            library.set_cap(self.settings.recordings_cap_bytes());
-            self.background.spawn_blocking(move || Command::RecordingsChanged(library.make_room(None)));
+        self.shelf.iter().for_each(Shelf::rescan);
+    }
+
+    pub(super) fn refresh_recordings(&mut self) {
+        let mut news = self.sessions.iter_mut().find_map(Session::take_file_news);
+        if let Some(shelf) = &mut self.shelf {
+            let (before, now) = (shelf.refresh(), &shelf.contents);
+            if let Some(cap_mib) = now.cap_mib.filter(|_| now.cap_mib != before.cap_mib) {
+                self.settings.recordings_cap_mib = cap_mib;
+            }
+            news = news.or(now.problem.clone().filter(|_| now.problem != before.problem));
         }
+        self.notice = news.map(Notice::problem).or(self.notice.take());
     }
 }

@@ -72,6 +72,7 @@ pub struct Session {
     /// The user has chosen a checkpoint that is not on screen yet.
     choice_is_loading: bool,
     is_in_recent_list: bool,
+    told_file_news: Option<String>,
 }
 
 impl Session {
@@ -102,6 +103,7 @@ impl Session {
             followed: Memo::default(),
             choice_is_loading: false,
             is_in_recent_list: false,
+            told_file_news: None,
         }
     }
 
@@ -164,6 +166,12 @@ impl Session {
     pub fn take_newly_opened_file(&mut self) -> Option<PathBuf> {
         let SessionKey::File(path) = &self.key else { return None };
         (self.progress.is_complete && !std::mem::replace(&mut self.is_in_recent_list, true)).then(|| path.clone())
+    }
+
+    /// Once, when its recording has had to go on in another file.
+    pub fn take_file_news(&mut self) -> Option<String> {
+        let news = self.progress.file_news.clone();
+        (std::mem::replace(&mut self.told_file_news, news.clone()) != news).then_some(news).flatten()
     }
 
     pub fn selected(&mut self) -> Option<CheckpointKey> {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::{
     Checkpoint, CheckpointKey, Checkpointing, JobException, Machines, Operator, OperatorId, OperatorLoad, Placement,
-    Timestamp, natural_order,
+    Timestamp, Unread, natural_order,
 };
 
 /// Flink's word for it, such as `RUNNING`.
@@ -124,6 +124,10 @@ pub struct Job {
     pub exceptions: Arc<[JobException]>,
     /// Without it, an empty list of exceptions says nothing.
     pub has_read_exceptions: bool,
+    /// What could have said that the job is unwell, and is missing. With any, it is not called healthy.
+    pub unread: Vec<Unread>,
+    /// The first checkpoint since the JobManager's clock last stepped back. Times before it and after it do not compare.
+    pub clock_stepped_back: Option<CheckpointKey>,
     /// The latest sample for each operator that has one.
     pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
     pub machines: Machines,
@@ -140,7 +144,34 @@ pub struct Job {
 
 impl Job {
     pub fn position(&self, key: CheckpointKey) -> Option<usize> {
-        self.checkpoints.binary_search_by_key(&key, |checkpoint| checkpoint.key).ok()
+        let by_time = self.checkpoints.binary_search_by_key(&key, |checkpoint| checkpoint.key).ok();
+        by_time.or_else(|| self.clock_stepped_back.and_then(|_| self.checkpoints.iter().rposition(|c| c.key == key)))
+    }
+
+    /// How many checkpoints came before `time`. A time that the clock showed twice is taken for the later.
+    pub fn checkpoints_before(&self, time: Timestamp) -> usize {
+        let (earlier, later) = self.checkpoints.split_at(self.clock_step_position());
+        let count = |some: &[Arc<Checkpoint>]| some.partition_point(|checkpoint| checkpoint.key.triggered_at < time);
+        match later.first() {
+            Some(first) if (first.key.triggered_at..=self.as_of).contains(&time) => earlier.len() + count(later),
+            _ if earlier.is_empty() => count(later),
+            _ => count(earlier),
+        }
+    }
+
+    fn clock_step_position(&self) -> usize {
+        self.clock_stepped_back.and_then(|key| self.position(key)).unwrap_or(0)
+    }
+
+    /// Finds the latest step, and brings back what it has left in the future.
+    pub fn allow_for_clock_steps(&mut self) {
+        let step = self.checkpoints.windows(2).rfind(|pair| pair[1].key < pair[0].key).map(|pair| pair[1].key);
+        self.clock_stepped_back = step;
+        let Some(step) = step else { return };
+        for time in [&mut self.started_at, &mut self.unchanged_since, &mut self.trimmed_until] {
+            *time = time
+                .map(|time| if time > self.as_of { Timestamp(step.triggered_at.0.saturating_sub(1)) } else { time });
+        }
     }
 
     pub fn checkpoint(&self, key: CheckpointKey) -> Option<&Arc<Checkpoint>> {
@@ -152,10 +183,12 @@ impl Job {
         &self.checkpoints[self.checkpoints.partition_point(|c| Some(c.key.triggered_at) <= self.trimmed_until)..]
     }
 
-    /// Those that were taken under the present settings.
+    /// Those that were taken under the present settings, and by the present clock.
     pub fn current_checkpoints(&self) -> &[Arc<Checkpoint>] {
-        let (all, since) = (self.untrimmed(), self.unchanged_since.filter(|_| !self.earlier_runs.is_empty()));
-        &all[all.partition_point(|checkpoint| Some(checkpoint.key.triggered_at) < since)..]
+        let (all, since) = (&self.checkpoints[self.clock_step_position()..], self.unchanged_since);
+        let since = since.filter(|_| !self.earlier_runs.is_empty());
+        &all[all
+            .partition_point(|c| Some(c.key.triggered_at) < since || Some(c.key.triggered_at) <= self.trimmed_until)..]
     }
 
     /// Of every run, newest first.

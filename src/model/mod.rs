@@ -17,6 +17,7 @@ mod stacks;
 mod subtask;
 mod text;
 mod units;
+mod unread;
 mod withheld;
 
 pub use checkpoint::{Checkpoint, CheckpointKey, CheckpointKind, CheckpointStatus};
@@ -36,4 +37,5 @@ pub use stacks::{Flame, FlameFrame, FlameGraph, FlameMode, TaskOfThread, Thread}
 pub use subtask::{CheckpointDetail, OperatorRows, Report, Sizes, Subtask, SubtaskStatus};
 pub use text::{MAX_TEXT_BYTES, Text};
 pub use units::{Bytes, Millis, TimeRange, Timestamp, counted, percent, thousands};
+pub use unread::Unread;
 pub use withheld::{MASK, is_withheld, option_differs};

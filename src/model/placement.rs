@@ -1,7 +1,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{OperatorId, Timestamp};
+use super::{OperatorId, TimeRange, Timestamp};
+
+/// Flink keeps this many earlier attempts of a subtask by default, and logs an error when asked for any other.
+const ATTEMPTS_IN_FLINK: u32 = 16;
 
 /// One execution of a subtask. A restart begins a new one, perhaps on another TaskManager.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,6 +71,35 @@ impl Placement {
         None
     }
 
+    fn attempts_after(&self, operator: &str, attempt: &Attempt) -> u32 {
+        self.attempts(operator, attempt.subtask).next_back().map_or(0, |newest| newest.number - attempt.number)
+    }
+
+    /// Without the attempts that Flink has forgotten too, unless `is_needed` for their time. `None` if there are none.
+    pub fn without_old_attempts(&self, is_needed: impl Fn(&TimeRange) -> bool) -> Option<Self> {
+        let thin = |operator: &str, attempts: &BTreeMap<(u32, u32), Attempt>| {
+            let nexts = attempts.values().skip(1).map(Some).chain([None]);
+            let kept = attempts.iter().zip(nexts).filter_map(|((&key, attempt), next)| {
+                if self.attempts_after(operator, attempt) <= ATTEMPTS_IN_FLINK {
+                    return Some((key, attempt.clone()));
+                }
+                // Its successor may go, so it must say by itself until when it ran.
+                let replaced_at =
+                    next.filter(|next| next.number - 1 == attempt.number).and_then(|next| next.started_at);
+                let seen_at = attempt.seen_at.max(replaced_at.map(|at| Timestamp(at.0 - 1)));
+                let until = attempt.ended_at.filter(|_| !attempt.finished).or(seen_at)?;
+                is_needed(&(attempt.started_at?..=until)).then(|| (key, Attempt { seen_at, ..attempt.clone() }))
+            });
+            kept.collect()
+        };
+        let is_old = |(operator, attempts): (&OperatorId, &BTreeMap<(u32, u32), Attempt>)| {
+            attempts.len() > ATTEMPTS_IN_FLINK as usize
+                && attempts.values().any(|attempt| self.attempts_after(operator, attempt) > ATTEMPTS_IN_FLINK)
+        };
+        let thinned = || Self(self.0.iter().map(|(id, attempts)| (id.clone(), thin(id, attempts))).collect());
+        self.0.iter().any(is_old).then(thinned)
+    }
+
     /// For each subtask, the newest attempt not seen yet that may have run after `since`,
     /// as (operator, subtask, attempt).
     pub fn unseen_attempts(&self, since: Timestamp) -> Vec<(OperatorId, u32, u32)> {
@@ -75,7 +107,11 @@ impl Placement {
         for (operator, attempts) in &self.0 {
             let mut done_with: Option<u32> = None;
             for (&(subtask, number), attempt) in attempts.iter().rev() {
-                if done_with == Some(subtask) || number == 0 || attempt.started_at.is_some_and(|start| start <= since) {
+                let is_last_in_flink = number == 0 || self.attempts_after(operator, attempt) >= ATTEMPTS_IN_FLINK;
+                if done_with == Some(subtask)
+                    || is_last_in_flink
+                    || attempt.started_at.is_some_and(|start| start <= since)
+                {
                     done_with = Some(subtask);
                 } else if !attempts.contains_key(&(subtask, number - 1)) {
                     unseen.push((operator.clone(), subtask, number - 1));

@@ -30,8 +30,21 @@ pub enum Error {
     #[error("The settings in {} are damaged: {cause}. Mend or remove the file; until then it is left as it is.", path.display())]
     DamagedSettings { path: PathBuf, cause: String },
 
-    #[error("The stored answers cannot be used: {0}. The file may be damaged, or the disk for temporary files full.")]
+    #[error("The stored answers cannot be used: {0}. The file is probably damaged.")]
     Storage(String),
+
+    #[error("Another program has the recording locked. Try again once it has let go.")]
+    Busy,
+
+    #[error("{} is locked by another program, such as sqlite3 with a transaction open. Nothing is wrong with the file; try again once that has ended.", .0.display())]
+    Locked(PathBuf),
+
+    /// The system refused a read or a write, which says nothing against the file.
+    #[error("The disk cannot be used: {0}. Check its free space and the permissions.")]
+    Disk(String),
+
+    #[error("{} was overwritten or damaged while it was being recorded ({cause}), and is left as it is.", path.display())]
+    Overwritten { path: PathBuf, cause: String },
 
     #[error("{} is being recorded by another Barrierscope. Stop that one first, or choose another name.", .0.display())]
     BeingRecorded(PathBuf),
@@ -39,7 +52,7 @@ pub enum Error {
     #[error("{} exists and is not a recording, so it was left as it is. Choose another name.", .0.display())]
     NotARecording(PathBuf),
 
-    #[error("{0}. Memory holds no more, so new checkpoints are being missed. Free some space.")]
+    #[error("{0}. Memory holds no more, so new checkpoints are being missed until it can be written.")]
     Overflowing(String),
 
     #[error("No checkpoint was triggered in that range, so nothing was saved. Choose a wider one.")]
@@ -53,7 +66,16 @@ pub enum Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Storage(error.to_string())
+        use rusqlite::ErrorCode::{
+            CannotOpen, DatabaseBusy, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure,
+        };
+        match error.sqlite_error_code() {
+            Some(DatabaseBusy) => Self::Busy,
+            Some(DiskFull | SystemIoFailure | CannotOpen | ReadOnly | PermissionDenied | OutOfMemory) => {
+                Self::Disk(error.to_string())
+            }
+            _ => Self::Storage(error.to_string()),
+        }
     }
 }
 
@@ -74,14 +96,22 @@ impl Error {
     /// Without the advice.
     pub(super) fn cause(self) -> String {
         match self {
-            Self::Storage(cause) | Self::Write { cause, .. } => cause,
+            Self::Storage(cause) | Self::Disk(cause) | Self::Write { cause, .. } => cause,
+            Self::Busy => "another program has it locked".to_owned(),
             other => other.to_string(),
         }
     }
 
-    /// Blames the file for a failure to read what is in it.
+    /// What is stored cannot be read, and waiting will not mend that.
+    pub(super) fn is_damage(&self) -> bool {
+        matches!(self, Self::Storage(_) | Self::Flink(_))
+    }
+
+    /// Names the file in a failure to read what is in it.
     pub(super) fn in_file(self, path: &Path) -> Self {
         let cause = match self {
+            Self::Busy => return Self::Locked(path.to_owned()),
+            Self::Disk(cause) => return Self::Read { path: path.to_owned(), cause: std::io::Error::other(cause) },
             Self::Storage(cause) => cause,
             Self::Flink(flink::Error::Unreadable { path, cause }) => {
                 format!("its answer to {path} is unreadable ({cause})")

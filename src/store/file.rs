@@ -1,15 +1,20 @@
 //! Naming, recognising and safely writing files.
 
-use std::fs::File;
+use std::fs::{File, Metadata, OpenOptions};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use super::database::Database;
+use super::lock::WriteLock;
 use super::{Archive, Error, Progress, Recording};
 use crate::model::{Job, Timestamp};
 
 pub const SNAPSHOT_EXTENSION: &str = "barrierscope";
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 const MAX_NAME_CHARS: usize = 48;
+pub(super) const TEMPORARY_PREFIX: &str = ".barrierscope-";
+/// SQLite applies these to whatever file has their database's name.
+const JOURNAL_ENDINGS: [&str; 3] = ["-journal", "-wal", "-shm"];
 
 pub enum OpenedFile {
     Snapshot(Box<Recording>),
@@ -67,10 +72,11 @@ pub fn write_whole(
         return Err(Error::Exists(path.to_owned()));
     }
     let folder = target.parent().unwrap_or(&target);
-    let temporary = tempfile::Builder::new().prefix(".barrierscope-").make_in(folder, |name| File::create_new(name));
+    let create = |name: &Path| private().read(true).write(true).create_new(true).open(name);
+    let temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create);
     let temporary = temporary.map_err(io_failed)?;
     write(temporary.path()).map_err(|error| {
-        if let Error::Cancelled | Error::EmptyRange = error { error } else { failed(error.cause()) }
+        if let Error::Cancelled | Error::EmptyRange | Error::Locked(_) = error { error } else { failed(error.cause()) }
     })?;
     temporary.as_file().sync_all().map_err(io_failed)?;
     let persisted = match overwrite {
@@ -78,6 +84,86 @@ pub fn write_whole(
         Overwrite::Refuse => temporary.persist_noclobber(&target),
     };
     persisted.map(drop).map_err(|error| io_failed(error.error))
+}
+
+/// The same, for a database, which must not meet the journal of an earlier file of its name.
+pub(super) fn write_database(
+    path: &Path,
+    overwrite: Overwrite,
+    write: impl FnOnce(&Path) -> Result<(), Error>,
+) -> Result<(), Error> {
+    write_whole(path, overwrite, |temporary| {
+        write(temporary)?;
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if JOURNAL_ENDINGS.iter().any(|ending| beside(&target, ending).exists()) {
+            // Opening undoes a write that was cut short, so the old file is whole even if it is not replaced after all.
+            if let Err(Error::Busy) = Database::open_to_read(&target) {
+                return Err(Error::Locked(path.to_owned()));
+            }
+            remove_journals(&target)?;
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn remove_database(path: &Path) -> Result<(), Error> {
+    std::fs::remove_file(path).map_err(|cause| Error::writing(path, &cause))?;
+    remove_journals(path)
+}
+
+fn remove_journals(database: &Path) -> Result<(), Error> {
+    let mut journals = JOURNAL_ENDINGS.iter().map(|ending| beside(database, ending)).filter(|path| path.exists());
+    journals.try_for_each(|path| std::fs::remove_file(&path).map_err(|cause| Error::writing(&path, &cause)))
+}
+
+pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+/// "orders-2.barrierscope"
+pub fn unused_name_beside(path: &Path) -> PathBuf {
+    let (stem, extension) = (path.with_extension(""), path.extension().map(|ending| ending.to_string_lossy()));
+    let ending = extension.map(|extension| format!(".{extension}")).unwrap_or_default();
+    let mut names = (2_u64..).map(|n| beside(&stem, &format!("-{n}{ending}")));
+    names.find(|name| name.symlink_metadata().is_err() && !WriteLock::is_taken(name)).unwrap_or(stem)
+}
+
+/// For a file that only its owner may read.
+pub fn private() -> OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+pub fn create_private_folder(path: &Path) -> Result<(), Error> {
+    let mut folder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(path).map_err(|cause| Error::writing(path, &cause))
+}
+
+/// Tells a file from another that has taken its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileId(u64, u64);
+
+impl FileId {
+    #[cfg(unix)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        Self(metadata.dev(), metadata.ino())
+    }
+
+    #[cfg(windows)]
+    pub fn of(metadata: &Metadata) -> Self {
+        Self(0, std::os::windows::fs::MetadataExt::creation_time(metadata))
+    }
+
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::of)
+    }
 }
 
 pub fn write_text(path: &Path, overwrite: Overwrite, text: &str) -> Result<(), Error> {
@@ -98,10 +184,14 @@ pub fn suggested_file_name(job: &Job, extension: &str) -> String {
     format!("{}.{extension}", file_stem(&job.name, job.as_of))
 }
 
-/// "orders-20270102-125415", with nothing of the job's name that could leave the folder.
+/// "orders-20270102-125415"
 pub(super) fn file_stem(job_name: &str, at: Timestamp) -> String {
+    format!("{}-{}", name_stem(job_name), at.to_calendar().unwrap_or_default().strftime("%Y%m%d-%H%M%S"))
+}
+
+/// With nothing of the job's name that could leave the folder.
+pub(super) fn name_stem(job_name: &str) -> String {
     let words: Vec<&str> = job_name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
-    let time = at.to_calendar().unwrap_or_default().strftime("%Y%m%d-%H%M%S");
-    format!("{}-{time}", if name.is_empty() { "job" } else { &name })
+    if name.is_empty() { "job".to_owned() } else { name }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::database::RunId;
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Digest, Timestamp};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Digest, TimeRange, Timestamp};
 
 /// More than any view of the latest ones shows.
 const RECENT_CHECKPOINTS: usize = 128;
@@ -41,18 +41,30 @@ impl Ledger {
         self.keys_by_id.get(&(run, id)).copied()
     }
 
-    /// Oldest first. A checkpoint keeps its `Arc` until it or its subtask rows change.
+    /// In the order in which they were taken, which their times do not give once a clock has stepped back.
+    /// A checkpoint keeps its `Arc` until it or its subtask rows change.
     pub fn checkpoints(&self) -> Vec<Arc<Checkpoint>> {
-        self.checkpoints.values().map(|(_, checkpoint)| checkpoint.clone()).collect()
+        let mut all: Vec<&(RunId, Arc<Checkpoint>)> = self.checkpoints.values().collect();
+        all.sort_by_key(|(run, checkpoint)| (*run, checkpoint.key.id));
+        all.into_iter().map(|(_, checkpoint)| checkpoint.clone()).collect()
+    }
+
+    pub fn has_trigger_in(&self, span: &TimeRange) -> bool {
+        let from = CheckpointKey { triggered_at: *span.start(), id: i64::MIN };
+        self.checkpoints.range(from..).next().is_some_and(|(key, _)| span.contains(&key.triggered_at))
+    }
+
+    /// Takes in the checkpoints of one answer.
+    pub fn update(&mut self, run: RunId, run_started_at: Option<Timestamp>, checkpoints: &[Checkpoint]) {
+        // Around a new start, the job's answer and its list of checkpoints can be of different runs.
+        let from_before = checkpoints.iter().filter(|checkpoint| Some(checkpoint.key.triggered_at) < run_started_at);
+        let run = from_before.filter_map(|checkpoint| Some(self.get(checkpoint.key)?.0)).min().unwrap_or(run);
+        checkpoints.iter().for_each(|checkpoint| self.update_one(run, checkpoint.clone()));
     }
 
     /// Answers can arrive out of order, so one that is behind what is known is ignored.
-    pub fn update(&mut self, mut run: RunId, run_started_at: Option<Timestamp>, mut checkpoint: Checkpoint) {
+    fn update_one(&mut self, run: RunId, mut checkpoint: Checkpoint) {
         if let Some((known_run, known)) = self.checkpoints.get(&checkpoint.key) {
-            // Around a new start, the job's answer and its list of checkpoints can be of different runs.
-            if Some(checkpoint.key.triggered_at) < run_started_at {
-                run = *known_run;
-            }
             checkpoint.discarded |= known.discarded;
             checkpoint.digest.clone_from(&known.digest);
             let progress = |c: &Checkpoint| (c.status.is_finished(), c.acknowledged, c.sizes.state);
@@ -89,6 +101,10 @@ impl Ledger {
         if self.checkpoints.contains_key(&key) {
             self.stale.insert(key);
         }
+    }
+
+    pub fn is_stale(&self, key: CheckpointKey) -> bool {
+        self.stale.contains(&key)
     }
 
     pub fn stale_keys(&self) -> Vec<CheckpointKey> {

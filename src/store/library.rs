@@ -1,26 +1,22 @@
-//! The folder of automatic recordings, and their shared size cap.
+//! The folder of automatic recordings.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
+use std::time::Duration;
 
 use super::database::Database;
-use super::file::file_stem;
+use super::file::{create_private_folder, file_stem, name_stem, remove_database};
 use super::lock::WriteLock;
 use super::properties::Automatic;
+use super::seal::checksum;
 use super::{Error, Recording, SNAPSHOT_EXTENSION};
 use crate::flink::Address;
 use crate::model::Timestamp;
 
-/// Trimming goes down to this share of the cap, so that it is not needed again at once.
-const TRIMMED_PERCENT: u64 = 90;
+const JANITOR_PAUSE: Duration = Duration::from_millis(100);
 
-/// Clones share the cap.
 #[derive(Clone, Debug)]
 pub struct Library {
     folder: PathBuf,
-    cap_bytes: Arc<AtomicU64>,
 }
 
 /// An automatic recording.
@@ -28,6 +24,7 @@ pub struct Library {
 pub struct Shelved {
     pub path: PathBuf,
     pub bytes: u64,
+    /// When its last answer came. The file's own time also changes when it is trimmed or restored.
     pub modified_at: Timestamp,
     label: Automatic,
 }
@@ -42,105 +39,102 @@ impl Shelved {
     }
 
     pub fn is_of(&self, cluster: &Address) -> bool {
-        self.label.cluster == checksum(cluster)
+        self.label.cluster == address_checksum(cluster)
     }
 
-    pub fn resume(&self) -> Result<Recording, Error> {
+    pub(super) fn open_to_write(&self) -> Result<Recording, Error> {
         Recording::record(&self.path, Some(self.label.clone()))
     }
 
     pub fn delete(&self) -> Result<(), Error> {
         let _lock = WriteLock::take(&self.path)?;
-        std::fs::remove_file(&self.path).map_err(|cause| Error::writing(&self.path, &cause))
+        remove_database(&self.path)
     }
 
-    fn read(path: PathBuf) -> Option<Self> {
-        path.extension().filter(|extension| *extension == SNAPSHOT_EXTENSION)?;
-        let metadata = path.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?;
-        let label = Database::open_to_read(&path).ok()?.properties().ok()?.automatic?;
-        let modified_ms = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis();
-        let shelved = Self { bytes: metadata.len(), modified_at: Timestamp(modified_ms.try_into().ok()?), label, path };
-        (*shelved.path.file_name()? == *shelved.label.file_name).then_some(shelved)
+    /// `None` for a file that is the user's.
+    fn read(path: &Path) -> Result<Option<Self>, Error> {
+        let Some(metadata) = path.symlink_metadata().ok().filter(std::fs::Metadata::is_file) else { return Ok(None) };
+        let database = Database::open_to_read(path)?;
+        let label = database.properties()?.automatic.filter(|label| path.file_name() == Some(label.file_name.as_ref()));
+        let modified_at = database.last_fetched_at()?;
+        Ok(label.map(|label| Self { path: path.to_owned(), bytes: metadata.len(), modified_at, label }))
     }
 }
 
 impl Library {
-    pub fn new(folder: PathBuf, cap_bytes: u64) -> Self {
-        Self { folder, cap_bytes: Arc::new(cap_bytes.into()) }
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    pub fn set_cap(&self, bytes: u64) {
-        self.cap_bytes.store(bytes, Ordering::Relaxed);
-    }
-
     /// The one written last comes first.
     pub fn list(&self) -> Vec<Shelved> {
-        let paths = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut all: Vec<Shelved> = paths.filter_map(Shelved::read).collect();
+        self.read().0
+    }
+
+    /// The recordings of jobs with this name, and why any other file that is named after it cannot be read.
+    pub fn of_job(&self, cluster: &Address, job_name: &str) -> (Vec<Shelved>, Option<Error>) {
+        let (mut all, problems) = self.read();
+        all.retain(|shelved| shelved.is_of(cluster) && shelved.job_name() == job_name);
+        // After the job's name come the date, the time and a random number.
+        let is_named_after_it = |path: &Path| {
+            path.file_stem().and_then(|stem| stem.to_str()?.rsplitn(4, '-').nth(3)) == Some(&name_stem(job_name))
+        };
+        (all, problems.into_iter().find(|(path, _)| is_named_after_it(path)).map(|(_, error)| error))
+    }
+
+    fn read(&self) -> (Vec<Shelved>, Vec<(PathBuf, Error)>) {
+        let (mut all, mut problems) = (Vec::<Shelved>::new(), Vec::new());
+        for path in self.paths().filter(|path| path.extension() == Some(SNAPSHOT_EXTENSION.as_ref())) {
+            match Shelved::read(&path) {
+                Ok(shelved) => all.extend(shelved),
+                Err(error) => problems.push((path.clone(), error.in_file(&path))),
+            }
+        }
         all.sort_by_key(|shelved| std::cmp::Reverse(shelved.modified_at));
-        all
+        (all, problems)
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+
+    /// Whoever locks this may trim and delete.
+    pub(super) fn janitor(&self) -> PathBuf {
+        self.folder.join("janitor")
+    }
+
+    /// Waits while it may be a janitor that has the file.
+    pub fn resume(&self, shelved: &Shelved) -> Result<Recording, Error> {
+        loop {
+            let is_janitor_at_work = WriteLock::is_taken(&self.janitor());
+            match shelved.open_to_write() {
+                Err(Error::BeingRecorded(_)) if is_janitor_at_work || WriteLock::is_taken(&self.janitor()) => {
+                    std::thread::sleep(JANITOR_PAUSE);
+                }
+                opened => return opened,
+            }
+        }
     }
 
     pub fn begin(&self, cluster: &Address, job_id: &str, job_name: &str) -> Result<Recording, Error> {
-        let mut folder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder).map_err(|cause| Error::writing(&self.folder, &cause))?;
+        create_private_folder(&self.folder)?;
         let file_name =
             format!("{}-{:08x}.{SNAPSHOT_EXTENSION}", file_stem(job_name, Timestamp::now()), fastrand::u32(..));
         let path = self.folder.join(&file_name);
         let label = Automatic {
             file_name,
-            cluster: checksum(cluster),
+            cluster: address_checksum(cluster),
             job_id: job_id.to_owned(),
             job_name: job_name.to_owned(),
         };
         Recording::record(&path, Some(label))
     }
-
-    /// The size that no recording should exceed, when together they are over the cap. The largest give way first.
-    fn fair_share(&self, all: &[Shelved]) -> Option<u64> {
-        let cap_bytes = self.cap_bytes.load(Ordering::Relaxed);
-        let mut sizes: Vec<u64> = all.iter().map(|shelved| shelved.bytes).collect();
-        sizes.sort_unstable();
-        let mut left = (sizes.iter().sum::<u64>() > cap_bytes).then_some(cap_bytes / 100 * TRIMMED_PERCENT)?;
-        for (n, size) in sizes.iter().enumerate() {
-            let share = left / (sizes.len() - n) as u64;
-            if *size > share {
-                return Some(share);
-            }
-            left -= size;
-        }
-        None
-    }
-
-    /// Trims `own`, and those that nobody is recording. Other recorders trim theirs.
-    pub fn make_room(&self, own: Option<&mut Recording>) -> Result<(), Error> {
-        let all = self.list();
-        let Some(share) = self.fair_share(&all) else { return Ok(()) };
-        own.map(|recording| recording.trim_to(share)).transpose()?;
-        let mut cannot_shrink: Vec<&Shelved> = Vec::new();
-        for shelved in all.iter().filter(|shelved| shelved.bytes > share && !WriteLock::is_taken(&shelved.path)) {
-            let Ok(mut recording) = shelved.resume() else { continue };
-            recording.trim_to(share)?;
-            if recording.storage.database.file_bytes()? > share {
-                cannot_shrink.push(shelved);
-            }
-        }
-        // With very many recordings, even the last few checkpoints of each are too much. The oldest go whole.
-        while let Some(oldest) = cannot_shrink.pop().filter(|_| self.fair_share(&self.list()).is_some()) {
-            oldest.delete()?;
-        }
-        Ok(())
-    }
 }
 
-fn checksum(cluster: &Address) -> u32 {
-    let mut crc = flate2::Crc::new();
-    crc.update(cluster.to_string().as_bytes());
-    crc.sum()
+fn address_checksum(cluster: &Address) -> u32 {
+    checksum(&[cluster.to_string().as_bytes()])
 }

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Error;
+use super::file::{FileId, beside, private};
 
 const TRIES: u32 = 20;
 const PAUSE: Duration = Duration::from_millis(50);
@@ -12,23 +13,38 @@ const PAUSE: Duration = Duration::from_millis(50);
 /// It is on a file beside the recording, because on most systems it would clash with SQLite's own locks.
 pub struct WriteLock {
     path: PathBuf,
+    id: FileId,
     _file: File,
 }
 
 impl WriteLock {
+    /// Waits a moment, because a holder may be just letting go, or only looking.
     pub fn take(recording: &Path) -> Result<Self, Error> {
-        let path = lock_path(recording);
-        let failed = |cause: std::io::Error| Error::writing(recording, &cause);
-        let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
-        // A holder may be just letting go, or only looking.
-        for _ in 0..TRIES {
-            match file.try_lock() {
-                Ok(()) => return Ok(Self { path, _file: file }),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(PAUSE),
-                Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+        for _ in 1..TRIES {
+            match Self::take_now(recording) {
+                Err(Error::BeingRecorded(_)) => std::thread::sleep(PAUSE),
+                taken => return taken,
             }
         }
-        Err(Error::BeingRecorded(recording.to_owned()))
+        Self::take_now(recording)
+    }
+
+    pub fn take_now(recording: &Path) -> Result<Self, Error> {
+        let path = lock_path(recording);
+        let failed = |cause: std::io::Error| Error::writing(recording, &cause);
+        let file = private().create(true).append(true).open(&path).map_err(failed)?;
+        let id = FileId::of(&file.metadata().map_err(failed)?);
+        match file.try_lock() {
+            // A holder removes the file as it lets go, and a lock on that one would keep no newcomer out.
+            Ok(()) if FileId::at(&path) == Some(id) => Ok(Self { path, id, _file: file }),
+            Ok(()) | Err(TryLockError::WouldBlock) => Err(Error::BeingRecorded(recording.to_owned())),
+            Err(TryLockError::Error(cause)) => Err(failed(cause)),
+        }
+    }
+
+    /// Not once someone has removed its file.
+    pub fn is_in_force(&self) -> bool {
+        FileId::at(&self.path) == Some(self.id)
     }
 
     pub fn is_taken(recording: &Path) -> bool {
@@ -39,13 +55,13 @@ impl WriteLock {
 
 impl Drop for WriteLock {
     fn drop(&mut self) {
-        // One that stays behind stops nobody.
-        let _ = std::fs::remove_file(&self.path);
+        if self.is_in_force() {
+            // One that stays behind stops nobody.
+            let _ = std::fs::remove_file(&self.path);
+        }
     }
 }
 
 fn lock_path(recording: &Path) -> PathBuf {
-    let mut path = recording.canonicalize().unwrap_or_else(|_| recording.to_owned()).into_os_string();
-    path.push("-lock");
-    path.into()
+    beside(&recording.canonicalize().unwrap_or_else(|_| recording.to_owned()), "-lock")
 }

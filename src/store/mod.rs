@@ -2,6 +2,7 @@
 
 mod archive;
 mod archive_reader;
+mod cap;
 mod database;
 mod error;
 mod file;
@@ -10,19 +11,23 @@ mod ledger;
 mod library;
 mod lock;
 mod opening;
+mod own_file;
 mod progress;
 mod properties;
 mod recording;
 mod redundancy;
 mod saving;
+mod seal;
 mod settings;
 mod storage;
 mod trimming;
 
 pub use archive::Archive;
+pub use cap::fair_share;
 pub use error::Error;
 pub use file::{
-    OpenedFile, Overwrite, SNAPSHOT_EXTENSION, open_file, suggested_file_name, typed_path, write_text, write_whole,
+    FileId, OpenedFile, Overwrite, SNAPSHOT_EXTENSION, create_private_folder, open_file, private, suggested_file_name,
+    typed_path, unused_name_beside, write_text, write_whole,
 };
 pub use frame::{Effort, PackedAnswer};
 pub use library::{Library, Shelved};
@@ -30,3 +35,4 @@ pub use progress::Progress;
 pub use recording::{Added, Entry, Recording};
 pub use saving::{Selection, save};
 pub use settings::{Layout, SavedConnection, Settings, SettingsFile, ThemeChoice, WatchedJob};
+pub use trimming::Trimmed;

@@ -7,11 +7,12 @@ use super::error::storage;
 use super::file::is_database;
 use super::ledger::Ledger;
 use super::lock::WriteLock;
+use super::own_file::OwnFile;
 use super::properties::Automatic;
 use super::storage::{Home, Storage};
 use super::{Error, Progress, Recording};
-use crate::flink::Endpoint;
 use crate::flink::decode::decode;
+use crate::flink::{Answer, Endpoint, Redactor};
 use crate::model::{CheckpointKey, Timestamp};
 
 /// How much of a file has been read.
@@ -42,17 +43,17 @@ impl Recording {
     }
 
     pub(super) fn record(path: &Path, automatic: Option<Automatic>) -> Result<Self, Error> {
-        let exists = path.exists();
-        if exists && !is_database(path)? {
+        if path.exists() && !is_database(path)? {
             return Err(Error::NotARecording(path.to_owned()));
         }
-        let home = Home::File { _lock: WriteLock::take(path)?, path: path.to_owned(), exists };
+        let mut file = OwnFile::take(path)?;
         let open = || {
-            let database = if exists { Database::open_to_write(path)? } else { Database::scratch()? };
-            let mut recording = Self::on(Storage::new(database, home)?);
-            if exists {
-                recording.load(&Progress::default())?;
+            if !path.exists() {
+                return Ok(Self::on(Storage::new(Database::scratch()?, Home::File(file))?));
             }
+            let mut recording = Self::on(Storage::new(file.open()?, Home::File(file))?);
+            recording.load(&Progress::default())?;
+            recording.storage.database = recording.storage.database.impatient()?;
             Ok(recording)
         };
         let mut recording = open().map_err(|error: Error| error.in_file(path))?;
@@ -66,6 +67,7 @@ impl Recording {
     fn load(&mut self, progress: &Progress) -> Result<(), Error> {
         let database = &self.storage.database;
         let moment = database.one_moment()?;
+        database.check_unless_sealed()?;
         self.properties = database.properties()?;
         let (digests, last_digest) = database.digests(0).unwrap_or_default();
         self.bookmark = Bookmark::at_end(database, last_digest)?;
@@ -82,10 +84,14 @@ impl Recording {
             }
         }
         ids.sort_unstable();
-        let answers =
-            ids.into_iter().filter_map(|id| database.answer(id).transpose()).collect::<Result<Vec<_>, Error>>()?;
+        let listed = |id: AnswerId| database.answer(id)?.ok_or_else(|| storage("an answer is missing"));
+        let answers = ids.into_iter().map(listed).collect::<Result<Vec<StoredAnswer>, Error>>()?;
         drop(moment);
 
+        // The options first, because any other answer may repeat their secrets.
+        for options in answers.iter().filter(|a| a.is_loosely_redacted && Redactor::holds_options(&a.packed.path)) {
+            self.unpack_redacted(options.clone())?;
+        }
         for answer in answers {
             self.replay(answer)?;
         }
@@ -102,8 +108,17 @@ impl Recording {
 
     fn replay(&mut self, answer: StoredAnswer) -> Result<(), Error> {
         let fetched_at = answer.packed.fetched_at;
-        self.absorb(answer.run, decode(&answer.packed.unpack()?)?, fetched_at);
+        self.absorb(answer.run, decode(&self.unpack_redacted(answer)?)?, fetched_at);
         Ok(())
+    }
+
+    /// By today's rules, whichever it was stored under.
+    pub(super) fn unpack_redacted(&self, stored: StoredAnswer) -> Result<Answer, Error> {
+        let answer = stored.packed.unpack()?;
+        Ok(match stored.is_loosely_redacted {
+            true => Answer { body: self.redactor.redact(&answer.path, answer.body), ..answer },
+            false => answer,
+        })
     }
 
     fn rebuild_digests(&mut self, progress: &Progress) -> Result<(), Error> {
@@ -118,6 +133,7 @@ impl Recording {
         if let Some(range) = &self.properties.range {
             self.ledger.retain(|key| range.contains(&key.triggered_at));
         }
+        self.storage.unwritten.replaces_digests = true;
         self.refresh_digests(progress)?;
         self.commit()
     }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::model::{TimeRange, Timestamp};
+use crate::model::{TimeRange, Timestamp, Unread};
 
 /// What a file says of itself, beside Flink's answers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub struct Properties {
     /// The recording that it was cut from went on after `range`.
     pub is_cut_short: bool,
     pub trimmed_until: Option<Timestamp>,
+    /// What Flink was asked for and had not given, when the file was last written.
+    pub unread: Vec<Unread>,
     /// Only a file with this may be trimmed.
     pub automatic: Option<Automatic>,
 }

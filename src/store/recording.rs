@@ -1,8 +1,9 @@
 //! One job's answers, and the model that they add up to.
 
-use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
+
+use rayon::prelude::*;
 
 use super::database::{AnswerId, Database, RunId, StoredAnswer};
 use super::error::storage;
@@ -15,8 +16,8 @@ use super::{Effort, Error, PackedAnswer, Progress};
 use crate::analysis::digest::digest;
 use crate::analysis::lineage::is_same_program;
 use crate::flink::decode::{Fact, JobDetails, OperatorReport, decode};
-use crate::flink::{Answer, Endpoint, Run};
-use crate::model::{CheckpointDetail, CheckpointKey, Job, Timestamp};
+use crate::flink::{Answer, Endpoint, Redactor, Run};
+use crate::model::{Checkpoint, CheckpointDetail, CheckpointKey, Job, Timestamp, Unread};
 
 /// An answer, decoded and compressed. That is the costly part of adding it, and needs no lock.
 pub struct Entry {
@@ -31,6 +32,14 @@ impl Entry {
 
     pub fn with_effort(answer: &Answer, effort: Effort) -> Result<Self, Error> {
         Ok(Self { fact: decode(answer)?, packed: PackedAnswer::pack(answer, effort)? })
+    }
+
+    pub fn fact(&self) -> &Fact {
+        &self.fact
+    }
+
+    pub fn job_details(&self) -> Option<&JobDetails> {
+        if let Fact::Job(details) = &self.fact { Some(details) } else { None }
     }
 }
 
@@ -50,6 +59,8 @@ pub struct Recording {
     pub(super) ledger: Ledger,
     pub(super) properties: Properties,
     pub(super) bookmark: Bookmark,
+    /// For the answers of an older file.
+    pub(super) redactor: Redactor,
     /// Subtask answers added since the last commit, so that it need not decode them again.
     fresh_reports: HashMap<AnswerId, OperatorReport>,
     redundancy: Redundancy,
@@ -68,12 +79,13 @@ impl Recording {
             ledger: Ledger::default(),
             properties: Properties::default(),
             bookmark: Bookmark::default(),
+            redactor: Redactor::default(),
             fresh_reports: HashMap::new(),
             redundancy: Redundancy::default(),
         }
     }
 
-    /// What is added shows in [`Self::job`] after the next [`Self::commit`].
+    /// What is added shows in [`Self::job`] after the next [`Self::commit`]. This never touches the disk.
     pub fn add(&mut self, Entry { packed, fact }: Entry) -> Result<Added, Error> {
         let run_id = match (&fact, self.runs.last_key_value()) {
             (Fact::Job(details), Some((&id, run))) if run.details.is_same_run(details) => id,
@@ -100,12 +112,8 @@ impl Recording {
         }
 
         let (path, fetched_at) = (packed.path.clone(), packed.fetched_at);
-        let id = self.storage.insert(StoredAnswer { run: run_id, key, packed })?;
+        let id = self.storage.insert(StoredAnswer { run: run_id, key, packed, is_loosely_redacted: false })?;
         if let Some(key) = key {
-            // A later answer about a checkpoint holds all that an earlier one did.
-            for earlier in self.storage.checkpoint_rows(key)?.iter().filter(|row| row.path == path && row.id != id) {
-                self.storage.remove(earlier.id);
-            }
             self.ledger.mark_stale(key);
         } else if let Some(earlier) = self.redundancy.displaced_by(id, &path, &fact, is_unchanged) {
             self.storage.remove(earlier);
@@ -120,9 +128,10 @@ impl Recording {
     /// Whether these are of the job that is recorded here, perhaps renamed, changed or under a new id.
     pub fn could_go_on_as(&self, details: &JobDetails) -> bool {
         let known = self.runs.values().rev().map(|run| &run.details).find(|known| !known.operators.is_empty());
-        known.is_none_or(|known| {
-            is_same_program(&known.operators, &details.operators).unwrap_or(known.name == details.name)
-        })
+        self.run().is_some_and(|run| run.details.is_same_run(details))
+            || known.is_none_or(|known| {
+                is_same_program(&known.operators, &details.operators).unwrap_or(known.name == details.name)
+            })
     }
 
     fn begin_run(&mut self, details: &JobDetails) -> RunId {
@@ -135,6 +144,15 @@ impl Recording {
             }
         });
         id
+    }
+
+    /// What Flink was asked for and has not given. It replaces what was noted before.
+    pub fn note_unread(&mut self, unread: Vec<Unread>) {
+        self.change_properties(|properties| properties.unread = unread);
+    }
+
+    pub fn has_unread(&self) -> bool {
+        !self.properties.unread.is_empty()
     }
 
     pub(super) fn change_properties(&mut self, change: impl FnOnce(&mut Properties)) {
@@ -154,9 +172,7 @@ impl Recording {
             Fact::Checkpoint(checkpoint) => std::slice::from_ref(&**checkpoint),
             _ => &[],
         };
-        for checkpoint in checkpoints {
-            self.ledger.update(run_id, run.details.started_at, checkpoint.clone());
-        }
+        self.ledger.update(run_id, run.details.started_at, checkpoints);
         run.absorb(fact, fetched_at);
         if changes_rows {
             run.listed_keys().for_each(|key| self.ledger.mark_stale(key));
@@ -164,9 +180,56 @@ impl Recording {
     }
 
     /// Brings the digests up to date with what was added, and writes it all.
+    ///
+    /// A file that cannot be written just now is no error: see [`Self::write_problem`]. The next call tries again.
     pub fn commit(&mut self) -> Result<(), Error> {
-        self.refresh_digests(&Progress::default())?;
-        if self.runs.is_empty() { Ok(()) } else { self.storage.flush() }
+        let written = self.write();
+        let Some(path) = self.path() else { return written };
+        self.storage.write_problem = match written {
+            Ok(()) => None,
+            Err(error) if error.is_damage() => {
+                return Err(Error::Overwritten { path: path.to_owned(), cause: error.cause() });
+            }
+            Err(error) => Some(format!("Cannot write {}: {}", path.display(), error.cause())),
+        };
+        Ok(())
+    }
+
+    pub(super) fn write(&mut self) -> Result<(), Error> {
+        if self.runs.is_empty() {
+            return Ok(());
+        }
+        let verified = self.storage.verify_file();
+        // What is shown stays current even while nothing can be written.
+        let refreshed = self.refresh_digests(&Progress::default());
+        self.fresh_reports.clear();
+        verified.and(refreshed)?;
+        let file_name = self.path().and_then(|path| Some(path.file_name()?.to_str()?.to_owned()));
+        self.change_properties(|properties| {
+            properties.automatic.iter_mut().zip(file_name).for_each(|(label, name)| label.file_name = name);
+        });
+        self.storage.flush()
+    }
+
+    /// The last commit, which lets go of the file. What another program's lock keeps out of it goes into a copy.
+    pub fn close(&mut self) -> Result<(), Error> {
+        if let (Err(Error::Busy), Home::File(file)) = (self.write(), &mut self.storage.home) {
+            // If this fails too, the commit says why.
+            let _ = file.step_aside(&mut self.storage.database, "is locked by another program");
+        }
+        self.commit()
+    }
+
+    /// After this it can still be read, and another recorder can have the file.
+    pub fn release_file(&mut self) {
+        if self.path().is_some() {
+            self.storage.home = Home::ReadOnly;
+        }
+    }
+
+    /// Once, when it has had to go on in another file.
+    pub fn take_file_news(&mut self) -> Option<String> {
+        if let Home::File(file) = &mut self.storage.home { file.news.take() } else { None }
     }
 
     pub(super) fn refresh_digests(&mut self, progress: &Progress) -> Result<(), Error> {
@@ -178,17 +241,24 @@ impl Recording {
             let digest = digest(&self.detail(key)?);
             self.storage.unwritten.digests.insert(key, self.ledger.set_digest(key, digest));
         }
-        self.fresh_reports.clear();
         Ok(())
     }
 
     /// Frees the memory of all but the newest checkpoints. The file keeps them all.
     pub fn forget_all_but(&mut self, newest: usize) {
         let checkpoints = self.ledger.checkpoints();
-        let listed: Vec<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
-        if let Some(last_forgotten) = checkpoints.iter().rev().nth(newest) {
-            self.ledger.retain(|key| *key > last_forgotten.key || listed.contains(key));
+        if checkpoints.len() > newest && self.storage.unwritten.is_empty() {
+            let listed = self.run().into_iter().flat_map(Run::listed_keys);
+            let kept: HashSet<CheckpointKey> =
+                checkpoints.iter().rev().take(newest).map(|c| c.key).chain(listed).collect();
+            self.ledger.retain(|key| kept.contains(key));
         }
+    }
+
+    /// Frees what a restart loop piles up: old exceptions, and attempts during which no checkpoint was triggered.
+    pub fn forget_old_restarts(&mut self) {
+        let ledger = &self.ledger;
+        self.runs.values_mut().for_each(|run| run.forget_old_restarts(|span| ledger.has_trigger_in(span)));
     }
 
     /// Why what was committed is only in memory.
@@ -221,6 +291,9 @@ impl Recording {
             // Flink's counters were read a little later, and may include checkpoints that were cut off.
             job.counts = None;
         }
+        job.allow_for_clock_steps();
+        let clock = latest.details.now.filter(|_| !self.properties.is_cut_short);
+        job.unread = Unread::of(&job, &self.properties.unread, clock);
         job
     }
 
@@ -245,7 +318,19 @@ impl Recording {
         let stored =
             facts.iter().filter_map(|fact| if let Fact::Subtasks(report) = fact { Some(report) } else { None });
         let run = self.runs.get(&run_id).ok_or_else(missing)?;
-        Ok(run.detail(checkpoint.clone(), stored.chain(fresh)))
+        let detail = run.detail(checkpoint.clone(), stored.chain(fresh));
+        if detail.unrecorded_subtasks() > 0 && self.must_have_every_row(checkpoint) {
+            return Err(storage(format!("some answers about checkpoint {} are missing", key.id)));
+        }
+        Ok(detail)
+    }
+
+    /// Another Barrierscope may trim a file while we read it.
+    fn must_have_every_row(&self, checkpoint: &Checkpoint) -> bool {
+        self.properties.automatic.is_none()
+            && !self.ledger.is_stale(checkpoint.key)
+            && checkpoint.status.is_finished()
+            && checkpoint.digest.as_ref().is_some_and(|digest| digest.has_every_subtask)
     }
 
     /// Those that `wanted` accepts, of the answers that are not about one checkpoint.
@@ -253,7 +338,7 @@ impl Recording {
         Ok(self.storage.context(wanted)?.into_keys().map(|(_, path)| path).collect())
     }
 
-    /// The latest `most` answers to the paths that `wanted` accepts, oldest first and dated on the JobManager's clock.
+    /// The latest `most` answers to the paths that `wanted` accepts, as they were stored: oldest first, and dated on the JobManager's clock.
     pub fn answers(&self, wanted: impl Fn(&str) -> bool, most: usize) -> Result<Vec<PackedAnswer>, Error> {
         let _moment = self.storage.database.one_moment()?;
         let mut ids: Vec<AnswerId> = self.storage.context(wanted)?.into_values().flatten().collect();

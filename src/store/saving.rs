@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::path::Path;
 
-use super::database::{AnswerId, Changes, Database};
-
+use super::database::{AnswerId, Changes, Database, StoredAnswer};
+use super::file::write_database;
 use super::properties::Properties;
-use super::{Error, Overwrite, Progress, Recording, write_whole};
+use super::{Effort, Error, Overwrite, PackedAnswer, Progress, Recording};
 use crate::flink::Endpoint;
 use crate::model::{CheckpointKey, TimeRange};
 
@@ -38,7 +38,7 @@ pub fn save<R: Deref<Target = Recording>>(
     if Recording::is_being_recorded(path) {
         return Err(Error::BeingRecorded(path.to_owned()));
     }
-    write_whole(path, overwrite, |temporary| {
+    write_database(path, overwrite, |temporary| {
         let (copy, planned) = (Database::create(temporary)?, borrow().selected_answers(selection)?);
         let ids: Vec<AnswerId> = planned.iter().copied().collect();
         for (done, batch) in ids.chunks(ANSWERS_PER_BATCH).enumerate() {
@@ -58,7 +58,7 @@ pub fn save<R: Deref<Target = Recording>>(
         rest.properties = Some(recording.properties_of(selection));
         drop(moment);
         drop(recording);
-        copy.write(&rest)
+        copy.write(&rest).map(drop)
     })
 }
 
@@ -70,7 +70,15 @@ impl Recording {
     fn changes_with<'a>(&self, ids: impl Iterator<Item = &'a AnswerId>) -> Result<Changes, Error> {
         let mut changes = Changes::default();
         for &id in ids {
-            changes.answers.extend(self.storage.stored(id)?.map(|answer| (id, answer)));
+            let Some(mut answer) = self.storage.stored(id)? else { continue };
+            // Most answers are of subtasks, and hold only numbers.
+            if answer.is_loosely_redacted
+                && !matches!(Endpoint::parse(&answer.packed.path), Some(Endpoint::Subtasks { .. }))
+            {
+                let packed = PackedAnswer::pack(&self.unpack_redacted(answer.clone())?, Effort::Thorough)?;
+                answer = StoredAnswer { packed, ..answer };
+            }
+            changes.answers.insert(id, answer);
         }
         let runs: BTreeSet<i64> = changes.answers.values().map(|answer| answer.run).collect();
         let job_id = |run: i64| self.runs.get(&run).map(|run| run.details.id.clone()).unwrap_or_default();
@@ -93,6 +101,8 @@ impl Recording {
             range,
             is_cut_short: own.is_cut_short || self.is_cut_short_by(selection),
             trimmed_until: own.trimmed_until,
+            // It describes the end of the recording.
+            unread: if self.is_cut_short_by(selection) { Vec::new() } else { own.unread.clone() },
             automatic: None,
         }
     }

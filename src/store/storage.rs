@@ -1,13 +1,12 @@
 //! A database, with what has not been written to it yet. Reads see both, so a full disk loses nothing at once.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
+use super::Error;
 use super::database::{AnswerId, AnswerRow, Changes, Database, RunId, StoredAnswer};
 use super::error::storage;
-use super::lock::WriteLock;
-use super::{Error, Overwrite, write_whole};
-
+use super::own_file::OwnFile;
 use crate::model::CheckpointKey;
 
 /// Some hours of a large job.
@@ -16,12 +15,7 @@ const MAX_UNWRITTEN_BYTES: usize = 256 << 20;
 pub enum Home {
     Temporary,
     ReadOnly,
-    /// The file appears with its first commit, so it is never without a job.
-    File {
-        path: PathBuf,
-        exists: bool,
-        _lock: WriteLock,
-    },
+    File(OwnFile),
 }
 
 pub struct Storage {
@@ -30,6 +24,8 @@ pub struct Storage {
     pub unwritten: Changes,
     /// Why the last commit did not reach the file.
     pub write_problem: Option<String>,
+    /// Of those in `unwritten`, the answers about each checkpoint, by path.
+    unwritten_by_checkpoint: HashMap<CheckpointKey, HashMap<String, AnswerId>>,
     unwritten_bytes: usize,
     last_answer_id: AnswerId,
 }
@@ -42,21 +38,30 @@ impl Storage {
             home,
             unwritten: Changes::default(),
             write_problem: None,
+            unwritten_by_checkpoint: HashMap::new(),
             unwritten_bytes: 0,
             last_answer_id,
         })
     }
 
     pub fn path(&self) -> Option<&Path> {
-        if let Home::File { path, .. } = &self.home { Some(path) } else { None }
+        if let Home::File(file) = &self.home { Some(&file.path) } else { None }
     }
 
+    /// It takes the place of any earlier answer to its path about the same checkpoint. This never reads the disk.
     pub fn insert(&mut self, answer: StoredAnswer) -> Result<AnswerId, Error> {
         if let Some(problem) = self.write_problem.as_ref().filter(|_| self.unwritten_bytes > MAX_UNWRITTEN_BYTES) {
             return Err(Error::Overflowing(problem.clone()));
         }
         self.unwritten_bytes += answer.packed.zstd_frame.len();
         self.last_answer_id = self.last_answer_id.checked_add(1).ok_or_else(|| storage("its ids have run out"))?;
+        if let Some(key) = answer.key {
+            let by_path = self.unwritten_by_checkpoint.entry(key).or_default();
+            by_path
+                .insert(answer.packed.path.clone(), self.last_answer_id)
+                .into_iter()
+                .for_each(|old| self.remove(old));
+        }
         self.unwritten.answers.insert(self.last_answer_id, answer);
         Ok(self.last_answer_id)
     }
@@ -68,27 +73,19 @@ impl Storage {
         }
     }
 
-    /// A file that cannot be written is no error: see [`Self::write_problem`]. The next call tries again.
+    pub fn verify_file(&mut self) -> Result<(), Error> {
+        if let Home::File(file) = &mut self.home { file.verify(&mut self.database) } else { Ok(()) }
+    }
+
+    /// After a failure, all is still there for the next call.
     pub fn flush(&mut self) -> Result<(), Error> {
         match &mut self.home {
             _ if self.unwritten.is_empty() => return Ok(()),
             Home::ReadOnly => {}
-            Home::Temporary => self.database.write(&self.unwritten)?,
-            Home::File { path, exists, .. } => {
-                let written = match *exists {
-                    // Writes to a file that has been deleted would succeed, and be lost.
-                    true if !path.exists() => Err(storage("it has been moved or deleted")),
-                    true => self.database.write(&self.unwritten),
-                    false => create(path, &self.unwritten).map(|database| (self.database, *exists) = (database, true)),
-                };
-                self.write_problem =
-                    written.err().map(|error| format!("Cannot write {}: {}", path.display(), error.cause()));
-                if self.write_problem.is_some() {
-                    return Ok(());
-                }
-            }
+            Home::Temporary => drop(self.database.write(&self.unwritten)?),
+            Home::File(file) => file.write(&mut self.database, &self.unwritten)?,
         }
-        (self.unwritten, self.unwritten_bytes) = (Changes::default(), 0);
+        (self.unwritten, self.unwritten_by_checkpoint, self.unwritten_bytes) = Default::default();
         Ok(())
     }
 
@@ -98,9 +95,11 @@ impl Storage {
 
     /// Oldest first.
     pub fn checkpoint_rows(&self, key: CheckpointKey) -> Result<Vec<AnswerRow>, Error> {
-        let mut rows = self.database.checkpoint_rows(key)?;
-        rows.retain(|row| self.is_kept(row.id));
-        rows.extend(self.unwritten_rows(Some(key)));
+        let (mut rows, unwritten) = (self.database.checkpoint_rows(key)?, self.unwritten_by_checkpoint.get(&key));
+        rows.retain(|row| self.is_kept(row.id) && unwritten.is_none_or(|newer| !newer.contains_key(&row.path)));
+        let ids = unwritten.into_iter().flat_map(HashMap::values);
+        rows.extend(ids.filter_map(|id| self.unwritten.answers.get_key_value(id)).map(answer_row));
+        rows.sort_by_key(|row| row.id);
         Ok(rows)
     }
 
@@ -119,7 +118,8 @@ impl Storage {
             ids.retain(|&id| self.is_kept(id));
             context.insert((row.run, row.path), ids);
         }
-        for row in self.unwritten_rows(None).filter(|row| wanted(&row.path)) {
+        let unwritten = self.unwritten.answers.iter().filter(|(_, answer)| answer.key.is_none());
+        for row in unwritten.filter(|(_, answer)| wanted(&answer.packed.path)).map(answer_row) {
             context.entry((row.run, row.path)).or_default().push(row.id);
         }
         Ok(context)
@@ -128,14 +128,8 @@ impl Storage {
     fn is_kept(&self, id: AnswerId) -> bool {
         !self.unwritten.removed_answers.contains(&id)
     }
-
-    fn unwritten_rows(&self, key: Option<CheckpointKey>) -> impl Iterator<Item = AnswerRow> {
-        let answers = self.unwritten.answers.iter().filter(move |(_, answer)| answer.key == key);
-        answers.map(|(&id, answer)| AnswerRow { id, run: answer.run, path: answer.packed.path.clone() })
-    }
 }
 
-fn create(path: &Path, changes: &Changes) -> Result<Database, Error> {
-    write_whole(path, Overwrite::Refuse, |temporary| Database::create(temporary)?.write(changes))?;
-    Database::open_to_write(path)
+fn answer_row((&id, answer): (&AnswerId, &StoredAnswer)) -> AnswerRow {
+    AnswerRow { id, run: answer.run, path: answer.packed.path.clone() }
 }

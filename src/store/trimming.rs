@@ -16,47 +16,92 @@ const SLOWEST_ONE_IN: usize = 20;
 const FAILED_ONE_IN: usize = 2;
 /// Each round gives up one checkpoint in this many.
 const STEP_ONE_IN: usize = 20;
+/// Of the answers that describe restarts, so many of the latest to each path stay in any case.
+const RESTARTS_KEPT: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trimmed {
+    Fits,
+    /// Another step may be needed.
+    Somewhat,
+    /// It holds only what always stays.
+    ToTheBone,
+}
 
 impl Recording {
-    /// Does nothing to a file that the user saved or named.
-    pub(super) fn trim_to(&mut self, bytes: u64) -> Result<(), Error> {
-        while self.properties.automatic.is_some() && self.storage.database.file_bytes()? > bytes {
-            let checkpoints = self.ledger.checkpoints();
-            let listed: HashSet<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
-            let older = checkpoints[..checkpoints.len().saturating_sub(NEWEST_KEPT)].iter();
-            let notable = notable(&checkpoints);
-            let (notable, ordinary): (Vec<CheckpointKey>, Vec<CheckpointKey>) =
-                older.map(|c| c.key).filter(|key| !listed.contains(key)).partition(|key| notable.contains(key));
-            let step = checkpoints.len().div_ceil(STEP_ONE_IN);
-
-            if !ordinary.is_empty() {
-                self.remove(&ordinary[..step.min(ordinary.len())])?;
-            } else if !self.thin_context(AnswerId::MAX, true)? {
-                self.remove(&notable[..step.min(notable.len())])?;
-            }
-            if self.storage.unwritten.is_empty() {
-                break;
-            }
-            self.storage.flush()?;
-            if self.write_problem().is_some() {
-                break;
-            }
-            self.storage.database.shrink()?;
+    /// One step, so that its writer is never kept long. Does nothing to a file that the user saved or named.
+    pub fn trim_towards(&mut self, bytes: u64) -> Result<Trimmed, Error> {
+        // An earlier step may have been cut short, which is no reason to give up more.
+        self.write()?;
+        if self.properties.automatic.is_none() || self.fits(bytes)? {
+            return Ok(Trimmed::Fits);
         }
-        Ok(())
+        let checkpoints = self.ledger.checkpoints();
+        let listed: HashSet<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
+        let older = checkpoints[..checkpoints.len().saturating_sub(NEWEST_KEPT)].iter();
+        let notable = notable(&checkpoints);
+        let (notable, ordinary): (Vec<CheckpointKey>, Vec<CheckpointKey>) =
+            older.map(|c| c.key).filter(|key| !listed.contains(key)).partition(|key| notable.contains(key));
+        let step = checkpoints.len().div_ceil(STEP_ONE_IN);
+
+        if !ordinary.is_empty() {
+            self.remove(&ordinary[..step.min(ordinary.len())])?;
+        } else if !self.thin_context(AnswerId::MAX, true)? && !self.thin_restarts()? {
+            self.remove(&notable[..step.min(notable.len())])?;
+        }
+        if self.storage.unwritten.is_empty() {
+            return Ok(Trimmed::ToTheBone);
+        }
+        self.storage.flush()?;
+        Ok(if self.fits(bytes)? { Trimmed::Fits } else { Trimmed::Somewhat })
+    }
+
+    fn fits(&self, bytes: u64) -> Result<bool, Error> {
+        let database = &self.storage.database;
+        if database.file_bytes()? > bytes {
+            database.shrink()?;
+        }
+        Ok(database.file_bytes()? <= bytes)
+    }
+
+    /// A restart loop adds answers without any checkpoint. Those next to a checkpoint describe it, and stay.
+    fn thin_restarts(&mut self) -> Result<bool, Error> {
+        let mut of_checkpoints: Vec<AnswerId> =
+            self.storage.checkpoint_answers()?.into_iter().map(|(_, id)| id).collect();
+        of_checkpoints.sort_unstable();
+        let checkpoints_before = |id: AnswerId| of_checkpoints.partition_point(|&other| other < id);
+        self.forget_old_restarts();
+        let mut unneeded: Vec<AnswerId> = Vec::new();
+        for ((run, path), ids) in self.storage.context(|_| true)? {
+            match Endpoint::parse(&path) {
+                Some(Endpoint::Job | Endpoint::Operator(_) | Endpoint::Exceptions) => {
+                    let older = ids[..ids.len().saturating_sub(RESTARTS_KEPT - 1)].windows(3);
+                    unneeded.extend(
+                        older.filter(|ids| checkpoints_before(ids[0]) == checkpoints_before(ids[2])).map(|ids| ids[1]),
+                    );
+                }
+                Some(Endpoint::Attempt { operator, subtask, attempt }) => {
+                    let mut known =
+                        self.runs.get(&run).into_iter().flat_map(|run| run.placement.attempts(&operator, subtask));
+                    if !known.any(|known| known.number == attempt) {
+                        unneeded.extend(ids);
+                    }
+                }
+                _ => {}
+            }
+        }
+        unneeded.iter().for_each(|&id| self.storage.remove(id));
+        Ok(!unneeded.is_empty())
     }
 
     fn remove(&mut self, keys: &[CheckpointKey]) -> Result<(), Error> {
-        let mut last_id: AnswerId = 0;
-        for &key in keys {
-            for row in self.storage.checkpoint_rows(key)? {
-                self.storage.remove(row.id);
-                last_id = last_id.max(row.id);
-            }
-            self.storage.unwritten.digests.insert(key, None);
-        }
-        self.ledger.retain(|key| keys.binary_search(key).is_err());
-        let until = keys.last().map(|key| key.triggered_at);
+        let rows = keys.iter().map(|&key| self.storage.checkpoint_rows(key)).collect::<Result<Vec<_>, Error>>()?;
+        let last_id = rows.iter().flatten().map(|row| row.id).max().unwrap_or(0);
+        rows.iter().flatten().for_each(|row| self.storage.remove(row.id));
+        self.storage.unwritten.digests.extend(keys.iter().map(|&key| (key, None)));
+        let removed: HashSet<&CheckpointKey> = keys.iter().collect();
+        self.ledger.retain(|key| !removed.contains(key));
+        let until = keys.iter().map(|key| key.triggered_at).max();
         self.change_properties(|properties| properties.trimmed_until = properties.trimmed_until.max(until));
 
         self.thin_context(last_id, true)?;

@@ -62,6 +62,10 @@ impl Error {
         )
     }
 
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Flink(flink::Error::NotFound { .. }))
+    }
+
     pub fn is_about_access(&self) -> bool {
         matches!(self, Self::Flink(error) if error.is_about_access())
     }

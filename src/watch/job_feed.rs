@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
 
-use super::feed::Publisher;
+use super::feed::{FeedState, Publisher, blocking};
 use super::recorder::record;
-use super::{Error, Feed, Interest, LiveJob, Waker, open_archive, open_recording};
+use super::{Error, Feed, LiveJob, Waker, open_archive, open_recording};
 use crate::analysis::diagnosis;
 use crate::model::{CheckpointStatus, Job};
-use crate::store::{Archive, Progress, Recording};
+use crate::store::{self, Archive, FileId, Progress, Recording};
 
 /// How often an open file is checked for what a recorder has added.
 const CATCH_UP_INTERVAL: Duration = Duration::from_secs(1);
@@ -21,6 +20,7 @@ const CATCH_UP_INTERVAL: Duration = Duration::from_secs(1);
 /// Lock it only away from the UI thread: a holder may be reading the disk.
 pub type SharedRecording = Arc<Mutex<Recording>>;
 
+#[derive(Clone)]
 pub enum JobOrigin {
     Live(LiveJob),
     File {
@@ -45,22 +45,44 @@ pub struct JobProgress {
     pub growing_file: Option<PathBuf>,
     /// Why the latest of what is shown is only in memory.
     pub write_problem: Option<String>,
+    /// Why the recording last had to go on in another file, and in which.
+    pub file_news: Option<String>,
+}
+
+impl JobProgress {
+    /// All but the job itself.
+    pub(super) fn status(&self, shows_metrics: bool) -> impl PartialEq {
+        let Self { loaded: _, is_complete, is_sampled, problem, growing_file, write_problem, file_news } = self;
+        (is_complete, *is_sampled && shows_metrics, problem, growing_file, write_problem, file_news)
+    }
+}
+
+impl FeedState for JobProgress {
+    fn note_failure(&mut self, problem: String) {
+        self.problem = Some(problem);
+    }
 }
 
 pub fn watch_job(runtime: &Handle, waker: Waker, origin: JobOrigin) -> Feed<JobProgress> {
-    Feed::spawn(runtime, waker, |publisher| async move {
-        let outcome = match origin {
-            JobOrigin::Live(live) => record(live, &publisher).await,
-            JobOrigin::File { path, wanted_job, progress } => follow_file(path, wanted_job, progress, &publisher).await,
-            JobOrigin::Embedded(bytes) => {
-                let progress = Progress::default();
-                let open =
-                    move || open_archive(Archive::read(Path::new("demo"), bytes, 0, &progress)?, None, &progress);
-                load(open, None, &publisher).await.map(drop)
-            }
-        };
-        report(&publisher, outcome);
-    })
+    Feed::spawn(runtime, waker, move |publisher| keep_current(origin.clone(), publisher))
+}
+
+async fn keep_current(origin: JobOrigin, publisher: Publisher<JobProgress>) {
+    let outcome = match origin {
+        JobOrigin::Live(live) => Err(record(live, &publisher).await),
+        JobOrigin::File { path, wanted_job, progress } => follow_file(path, wanted_job, progress, &publisher).await,
+        JobOrigin::Embedded(bytes) => {
+            let progress = Progress::default();
+            let open = move || open_archive(Archive::read(Path::new("demo"), bytes, 0, &progress)?, None, &progress);
+            load(open, None, &publisher).await.map(drop)
+        }
+    };
+    if let Err(error) = outcome {
+        publisher.update(|state| {
+            (state.problem, state.growing_file) = (Some(error.to_string()), None);
+            true
+        });
+    }
 }
 
 async fn load(
@@ -68,7 +90,7 @@ async fn load(
     growing_file: Option<PathBuf>,
     publisher: &Publisher<JobProgress>,
 ) -> Result<SharedRecording, Error> {
-    let recording = spawn_blocking(open).await??;
+    let recording = blocking(open).await?;
     let (job, recording) = (Arc::new(recording.job()), Arc::new(Mutex::new(recording)));
     let loaded = Some((job, recording.clone()));
     publisher.update(|state| {
@@ -84,59 +106,34 @@ async fn follow_file(
     progress: Progress,
     publisher: &Publisher<JobProgress>,
 ) -> Result<(), Error> {
-    let (opened, growing_file) = (path.clone(), || Recording::is_being_recorded(&path).then(|| path.clone()));
-    let recording =
-        load(move || open_recording(&opened, wanted_job.as_deref(), &progress), growing_file(), publisher).await?;
+    let growing_file = || Recording::is_being_recorded(&path).then(|| path.clone());
     loop {
-        tokio::time::sleep(CATCH_UP_INTERVAL).await;
-        let mut locked = recording.clone().lock_owned().await;
-        let grown =
-            spawn_blocking(move || locked.catch_up().map(|has_grown| has_grown.then(|| locked.job()))).await??;
-        let growing_file = growing_file();
-        publisher.update(|state| {
-            let is_news = grown.is_some() || state.growing_file != growing_file;
-            state.loaded = grown.map(|job| (Arc::new(job), recording.clone())).or(state.loaded.take());
-            state.growing_file = growing_file;
-            is_news
-        });
-    }
-}
-
-/// `locked` is what `shared` holds.
-pub(super) fn publish(
-    publisher: &Publisher<JobProgress>,
-    shared: &SharedRecording,
-    locked: &Recording,
-    interest: &Interest,
-) {
-    if locked.run().is_none() {
-        return;
-    }
-    let (job, write_problem) = (locked.job(), locked.write_problem());
-    publisher.update(|state| {
-        let mut is_news =
-            state.loaded.as_ref().is_none_or(|(shown, _)| looks_different(shown, &job, interest.shows_metrics()));
-        state.loaded = Some((Arc::new(job), shared.clone()));
-        if let Some(path) = locked.path() {
-            is_news |= state.write_problem.as_deref() != write_problem;
-            (state.growing_file, state.write_problem) = (Some(path.to_owned()), write_problem.map(str::to_owned));
+        let (opened, wanted_job, progress, file) =
+            (path.clone(), wanted_job.clone(), progress.clone(), FileId::at(&path));
+        let open = move || open_recording(&opened, wanted_job.as_deref(), &progress);
+        let recording = load(open, growing_file(), publisher).await?;
+        // Its recorder writes it anew under the same name if it is moved or deleted.
+        while growing_file().is_none() || FileId::at(&path).is_none_or(|now| Some(now) == file) {
+            tokio::time::sleep(CATCH_UP_INTERVAL).await;
+            let mut locked = recording.clone().lock_owned().await;
+            let grown = match blocking(move || locked.catch_up().map(|has_grown| has_grown.then(|| locked.job()))).await
+            {
+                Err(store::Error::Busy) => None,
+                grown => grown?,
+            };
+            let growing_file = growing_file();
+            publisher.update(|state| {
+                let is_news = grown.is_some() || state.growing_file != growing_file;
+                state.loaded = grown.map(|job| (Arc::new(job), recording.clone())).or(state.loaded.take());
+                state.growing_file = growing_file;
+                is_news
+            });
         }
-        is_news
-    });
-}
-
-pub(super) fn report(publisher: &Publisher<JobProgress>, outcome: Result<(), Error>) {
-    publisher.update(|state| {
-        let before = (state.is_complete, state.problem.take());
-        // With the cluster out of reach, what was recorded earlier is all that there is.
-        state.is_complete |= outcome.is_ok() || state.loaded.is_some();
-        state.problem = outcome.err().map(|error| error.to_string());
-        (before.0, &before.1) != (state.is_complete, &state.problem)
-    });
+    }
 }
 
 /// The clock alone shows only in a running checkpoint, and in ages, which are in minutes.
-fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bool {
+pub(super) fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bool {
     let is_ticking = job.checkpoints.iter().any(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
     let minute = |job: &Job| job.as_of.0 / 60_000;
     let has_new_metrics = shown.load != job.load || shown.machines != job.machines;

@@ -48,6 +48,7 @@ pub async fn job_to_record(
     let has_stopped = own.is_none_or(|own| own.state.has_ended());
     let is_same = chosen.id == previous.id
         || (has_stopped
+            && chosen.name == previous.name
             && chosen.started_at > previous.started_at
             && runs_same_program(client, previous, &chosen.id).await?);
     is_same

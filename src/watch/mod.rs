@@ -1,27 +1,40 @@
 //! Finds a job, polls it on tokio and records it, whether or not a window is drawing.
 
+mod checkpoint_reads;
 mod cluster;
+mod delivery;
 mod error;
 mod feed;
 mod fetcher;
 mod inspector;
+mod janitor;
 mod job_feed;
+mod keeping;
 mod lineage;
 mod poller;
+mod reader;
 mod recorder;
+mod requests;
+mod sample_schedule;
 mod sampler;
 mod series;
 mod source;
 mod survey;
+mod unread;
+mod writer;
 
 pub use cluster::{Cluster, ClusterState, read_cluster, watch_cluster};
+use delivery::Delivery;
 pub use error::Error;
 pub use feed::{Feed, Waker};
 pub use inspector::{Inspected, Inspector, MAX_ATTACHED_LOG_BYTES, OptionOwner};
+pub use janitor::{Allowance, Janitor, LibraryState};
 pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
+pub use keeping::Keeping;
 pub use lineage::{job_to_record, watched_job};
-pub use poller::Poller;
-pub use recorder::{Interest, Keeping, LiveJob};
+use poller::Poller;
+pub use reader::{Depth, Reader, read_live};
+pub use recorder::{Interest, LiveJob};
 pub use series::{Series, load_series, process_series};
-pub use source::{Depth, Source, choose_job, open_archive, open_recording, read_live};
+pub use source::{Source, choose_job, open_archive, open_recording};
 pub use survey::{CheckpointAge, Survey, Vitals, survey_cluster};

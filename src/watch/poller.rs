@@ -1,54 +1,88 @@
-//! Decides what to ask Flink for, and adds the answers to a recording.
+//! Polls a job's checkpoints, and reads what a verdict on them needs. It never waits for the disk, or for metrics.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use tokio::sync::Mutex;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::Error;
+use super::checkpoint_reads::CheckpointReads;
 use super::fetcher::{Fetched, Fetcher};
-use super::sampler::Sampler;
-use crate::analysis::{diagnosis, focus};
-use crate::flink::{self, Client, Endpoint, Run};
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, OperatorId};
-use crate::store::{Added, Effort, Entry, Recording};
+use super::requests::{LATE_AFTER, Requests};
+use super::{Delivery, Error, unread};
+use crate::analysis::focus;
+use crate::flink::decode::{Fact, JobDetails, Server};
+use crate::flink::{self, Client, Endpoint, Lane};
+use crate::model::{Checkpoint, Job, Millis, OperatorId, Restore, Unread};
+use crate::store::{Effort, Entry};
 
-/// Each earlier attempt of each subtask costs a request. Past this, the TaskManager stays unknown.
-const MAX_ATTEMPT_REQUESTS: usize = 1_000;
-/// A failed checkpoint takes late reports, so it is asked for again at doubling intervals up to this.
-const MAX_POLLS_BETWEEN_RECHECKS: u64 = 16;
-/// Metrics average over a minute, so there is little in reading them more often.
-const POLLS_BETWEEN_LOAD_SAMPLES: u64 = 10;
-
-/// While checkpoints arrive faster than this, drawing each would only slow the loading down.
+/// By default Flink caches its answers for this long, so asking sooner gains nothing.
+const POLL_INTERVAL: Duration = Duration::from_secs(3);
+const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// With a shorter cache, fast checkpoints are polled this often in the time that Flink keeps one.
+const POLLS_PER_HISTORY: u32 = 3;
+/// While the first checkpoints arrive faster than this, drawing each would only slow the loading down.
 const SHOWING_INTERVAL: Duration = Duration::from_millis(250);
+/// Answers wait for those that belong with them, but no longer than this.
+const LONGEST_HOLD: Duration = Duration::from_secs(30);
+
+type InFlight = Option<BoxFuture<'static, Fetched>>;
+
+/// What has been heard of the job's present run.
+#[derive(Default)]
+struct Heard {
+    details: Option<JobDetails>,
+    latest_restore: Option<Restore>,
+    listed_count: usize,
+    checkpoint_interval: Option<Millis>,
+    server: Option<Server>,
+    /// Tasks have started, ended or moved since the settings and the placement were asked for.
+    has_redeployed: bool,
+    requests: Requests,
+    checkpoints: CheckpointReads,
+}
 
 pub struct Poller {
     fetcher: Fetcher,
-    sampler: Sampler,
-    polls: u64,
+    heard: Heard,
+    job_request: InFlight,
+    list_request: InFlight,
+    polled_at: Instant,
     /// When Flink last listed the checkpoints, which starts its cache's time.
     pub listed_at: Instant,
-    /// Tasks have started, ended or moved since the settings and the placement were read.
-    deployment_changed: bool,
-    /// Finished checkpoints that have been asked for, with the polls of the first request and the next.
-    asked: HashMap<CheckpointKey, (u64, u64)>,
-    /// For how many polls in a row the diagnosis has needed metrics.
-    polls_needing_load: u64,
+    /// Of this poll. Each waits here for the other, as neither means much alone.
+    job_answer: Option<Fetched>,
+    list_answer: Option<Fetched>,
+    /// Why the job's own answer is not as new as its list of checkpoints.
+    job_problem: Option<String>,
+    ready: Vec<Entry>,
+    /// Since when there has been something to deliver.
+    held_since: Option<Instant>,
+    /// `None` before the first delivery.
+    delivered_at: Option<Instant>,
+    is_first_reading: bool,
+    /// How often tasks have started, ended or moved.
+    pub deployments: u64,
 }
 
 impl Poller {
     pub fn new(client: Client, job_id: String) -> Self {
         Self {
             fetcher: Fetcher { client, job_id, effort: Effort::Quick },
-            sampler: Sampler::default(),
-            polls: 0,
+            heard: Heard::default(),
+            job_request: None,
+            list_request: None,
+            polled_at: Instant::now(),
             listed_at: Instant::now(),
-            deployment_changed: true,
-            asked: HashMap::new(),
-            polls_needing_load: 0,
+            job_answer: None,
+            list_answer: None,
+            job_problem: None,
+            ready: Vec::new(),
+            held_since: None,
+            delivered_at: None,
+            is_first_reading: true,
+            deployments: 0,
         }
     }
 
@@ -57,234 +91,270 @@ impl Poller {
         self.fetcher.effort = Effort::Thorough;
     }
 
-    /// One round: what has changed, with the checkpoint to show first.
-    /// Calls `progress` whenever there is more to show, and always after it has been committed.
-    pub async fn poll(&mut self, recording: &Mutex<Recording>, progress: impl Fn(&Recording)) -> Result<(), Error> {
-        let (job, list) = tokio::join!(self.fetcher.fetch(&Endpoint::Job), self.fetcher.fetch(&Endpoint::Checkpoints));
-        let id = || self.fetcher.job_id.clone();
-        let job = job?.ok_or_else(|| flink::Error::UnknownJob { id: id() })?;
-        (self.polls, self.listed_at) = (self.polls + 1, Instant::now());
-        {
-            let mut recording = recording.lock().await;
-            match recording.add(job)? {
-                Added::Foreign => return Err(Error::ReusedId(id())),
-                added => self.deployment_changed |= added == Added::Changed,
-            }
-            // Flink 1.18 and later answer with an error until the job has started.
-            if list.is_err() && recording.run().is_some_and(|run| run.details.state.is_starting()) {
-                return commit(&mut recording, &progress);
-            }
-            list?.map(|list| recording.add(list)).transpose()?;
-        }
-        if self.deployment_changed {
-            self.read_deployment(recording).await?;
-        }
-        // Later on, a new checkpoint is shown only together with its subtasks.
-        if self.polls == 1 {
-            commit(&mut *recording.lock().await, &progress)?;
-        }
-        let first_problem = self.read_checkpoints(recording, &progress).await?;
-        if self.deployment_changed {
-            self.read_background(recording).await?;
-        }
-        self.deployment_changed = false;
-        self.compress_thoroughly();
-        self.read_load(recording).await?;
-        commit(&mut *recording.lock().await, &progress)?;
-        first_problem.map_or(Ok(()), Err)
+    /// Asks for the job and its list of checkpoints, unless they are on their way.
+    pub fn begin_poll(&mut self) {
+        self.polled_at = Instant::now();
+        self.job_request.get_or_insert_with(|| self.fetcher.fetch(&Endpoint::Job, Lane::Main).boxed());
+        self.list_request.get_or_insert_with(|| self.fetcher.fetch(&Endpoint::Checkpoints, Lane::Main).boxed());
     }
 
-    /// What is needed to read subtask rows: the settings, and where each subtask runs.
-    async fn read_deployment(&mut self, recording: &Mutex<Recording>) -> Result<(), Error> {
-        let operators = with_run(recording, operator_ids).await.into_iter().map(Endpoint::Operator);
-        let endpoints: Vec<Endpoint> = [Endpoint::CheckpointConfig].into_iter().chain(operators).collect();
-        let mut entries = self.fetcher.fetch_in_order(&endpoints);
-        while let Some(entry) = entries.next().await {
-            if let Some(entry) = entry? {
-                recording.lock().await.add(entry)?;
-            }
-        }
-        self.sampler.note_deployment();
-        // The counters of the first poll are from before the JobManager had gathered any.
-        let fresh = if self.polls == 1 { &endpoints[..1] } else { &endpoints };
-        self.sampler.note(fresh, &[], with_run(recording, |run| run.details.now.unwrap_or_default()).await);
-        Ok(())
+    pub fn has_job_ended(&self) -> bool {
+        self.heard.details.as_ref().is_some_and(|details| details.state.has_ended())
     }
 
-    /// A checkpoint that Flink fails to describe must not cost the others, so its error is only returned as a value.
-    async fn read_checkpoints(
-        &mut self,
-        recording: &Mutex<Recording>,
-        progress: &impl Fn(&Recording),
-    ) -> Result<Option<Error>, Error> {
-        let wanted = self.wanted_checkpoints(&*recording.lock().await);
-        let endpoints = wanted.iter().flat_map(|(key, _, operators)| {
-            let subtasks = operators.iter().map(|id| Endpoint::Subtasks { checkpoint: key.id, operator: id.clone() });
-            [Endpoint::Checkpoint(key.id)].into_iter().chain(subtasks)
-        });
-        let mut entries = self.fetcher.fetch_in_order(&endpoints.collect::<Vec<Endpoint>>());
-        let (mut first_problem, mut shown_at) = (None::<Error>, None::<Instant>);
-        for (key, was_finished, operators) in wanted {
-            let mut answers: Vec<Fetched> = Vec::new();
-            while answers.len() <= operators.len()
-                && let Some(answer) = entries.next().await
-            {
-                match answer {
-                    Err(error) if error.is_outage() => return Err(error),
-                    answer => answers.push(answer),
-                }
-            }
-            let answers = match answers.into_iter().collect() {
-                Ok(answers) => answers,
-                Err(error) => {
-                    first_problem.get_or_insert(error);
-                    continue;
-                }
-            };
-            if was_finished {
-                let (first, next) = self.asked.entry(key).or_insert((self.polls, 0));
-                *next = self.polls + (self.polls - *first).clamp(1, MAX_POLLS_BETWEEN_RECHECKS);
-            }
-            let mut recording = recording.lock().await;
-            add_checkpoint(&mut recording, answers)?;
-            recording.commit()?;
-            if shown_at.is_none_or(|at| at.elapsed() >= SHOWING_INTERVAL) {
-                progress(&recording);
-                shown_at = Some(Instant::now());
-            }
-        }
-        Ok(first_problem)
+    pub fn is_history_server(&self) -> bool {
+        self.heard.server.as_ref().is_some_and(|server| server.is_history_server)
     }
 
-    /// Each with whether it has finished, and the operators to ask for.
-    fn wanted_checkpoints(&mut self, recording: &Recording) -> Vec<(CheckpointKey, bool, Vec<OperatorId>)> {
-        let (Some(run), job) = (recording.run(), recording.job()) else { return Vec::new() };
-        let mut keys: Vec<CheckpointKey> = run.listed_keys().collect();
-        self.asked.retain(|key, _| keys.contains(key));
-        // At first someone waits for the newest; later on, the oldest is the next that Flink forgets.
-        if self.polls > 1 {
-            keys.reverse();
-        } else {
-            let shown_first = focus::current(&job).map(|checkpoint| checkpoint.key);
-            keys.sort_by_key(|&key| Some(key) != shown_first);
-        }
-
-        let listed = keys.into_iter().filter_map(|key| job.checkpoint(key));
-        let wanted = listed.filter_map(|checkpoint| {
-            let operators = unsettled_operators(checkpoint, operator_ids(run));
-            let is_due = self.asked.get(&checkpoint.key).is_none_or(|&(_, next)| {
-                let takes_late_reports = checkpoint.status == CheckpointStatus::Failed && !job.state.has_ended();
-                takes_late_reports && next <= self.polls
-            });
-            (is_due && !operators.is_empty()).then(|| (checkpoint.key, checkpoint.status.is_finished(), operators))
-        });
-        wanted.collect()
+    /// Every answer that was asked for has come or failed, and has been delivered.
+    pub fn is_idle(&self) -> bool {
+        !self.is_polling() && self.job_request.is_none() && self.heard.requests.is_idle() && self.held_since.is_none()
     }
 
-    /// What a snapshot should hold but no checkpoint waits for.
-    async fn read_background(&self, recording: &Mutex<Recording>) -> Result<(), Error> {
-        // These change only with a new run.
-        if with_run(recording, |run| run.server.is_none() || run.job_options.is_none()).await {
-            let options = [Endpoint::Server, Endpoint::JobOptions, Endpoint::ClusterOptions];
-            if self.fetcher.add_available(recording, &options).await?.contains(&Endpoint::ClusterOptions) {
-                self.fetcher.add_available(recording, &[Endpoint::ArchivedClusterOptions]).await?;
-            }
-        }
-        // Exceptions come after the options, whose secrets they may repeat.
-        self.fetcher.add_available(recording, &[Endpoint::Exceptions]).await?;
+    fn is_polling(&self) -> bool {
+        self.list_request.is_some() || self.list_answer.is_some()
+    }
 
-        let mut requests_left = MAX_ATTEMPT_REQUESTS;
+    /// Works until there is something to deliver. With `keeps_polling`, it begins each poll when that is due.
+    ///
+    /// After an error nothing is in flight, and [`Self::deliver`] gives what had come. Dropping the future loses nothing.
+    pub async fn next(&mut self, keeps_polling: bool) -> Result<Delivery, Error> {
         loop {
-            let unseen = with_run(recording, |run| {
-                let oldest = run.listed_keys().last();
-                oldest.map(|key| run.placement.unseen_attempts(key.triggered_at)).unwrap_or_default()
-            });
-            let attempt = |(operator, subtask, attempt)| Endpoint::Attempt { operator, subtask, attempt };
-            let endpoints: Vec<Endpoint> = unseen.await.into_iter().map(attempt).collect();
-            if !(1..=requests_left).contains(&endpoints.len()) {
+            if let Err(error) = self.take_in_poll() {
+                (self.job_request, self.list_request, self.job_answer) = (None, None, None);
+                self.heard.requests.cancel(&error.to_string());
+                return Err(error);
+            }
+            self.heard.requests.send(&self.fetcher);
+            if let Some(delivery) = self.due_delivery() {
+                return Ok(delivery);
+            }
+            let poll_at = (keeps_polling && !self.is_polling()).then(|| self.listed_at + self.interval());
+            let job_late_at = Some(self.polled_at + LATE_AFTER).filter(|&at| self.is_polling() && at > Instant::now());
+            let held_until = self.held_since.map(|since| since + LONGEST_HOLD);
+            let wake_at =
+                [poll_at, job_late_at, held_until, self.heard.requests.next_lateness()].into_iter().flatten().min();
+            tokio::select! {
+                biased;
+                fetched = answer_to(&mut self.job_request) => self.job_answer = Some(fetched),
+                fetched = answer_to(&mut self.list_request) => {
+                    (self.list_answer, self.listed_at) = (Some(fetched), Instant::now());
+                }
+                () = sleep_until(wake_at) => {
+                    if poll_at.is_some_and(|at| at <= Instant::now()) {
+                        self.begin_poll();
+                    }
+                }
+                answer = self.heard.requests.next() => {
+                    self.held_since.get_or_insert_with(Instant::now);
+                    answer.into_iter().for_each(|(endpoint, fetched)| self.take_in(endpoint, fetched));
+                }
+            }
+        }
+    }
+
+    fn interval(&self) -> Duration {
+        let Heard { checkpoint_interval: Some(interval), listed_count, .. } = self.heard else { return POLL_INTERVAL };
+        let cached_for = self.heard.server.as_ref().and_then(|server| server.refresh_interval);
+        let history = Duration::from_millis(interval.0).saturating_mul(listed_count.clamp(10, 100) as u32);
+        let cached_for = cached_for.map_or(POLL_INTERVAL, |ms| Duration::from_millis(ms.0));
+        (history / POLLS_PER_HISTORY).max(cached_for).clamp(SHORTEST_POLL_INTERVAL, POLL_INTERVAL)
+    }
+
+    /// Once the list has come, and the job's answer too or it is plain without it whose list this is.
+    fn take_in_poll(&mut self) -> Result<(), Error> {
+        let is_same_run = match &self.list_answer {
+            None if self.list_request.is_none() && self.job_answer.is_some() => {
+                // One that was late. Its clock may be ahead of the list that we have, so only the next is of use.
+                self.job_answer = None;
+                self.held_since.get_or_insert_with(Instant::now);
                 return Ok(());
             }
-            requests_left -= endpoints.len();
-            // Flink keeps a limited number of attempts, and logs an error for each request beyond them.
-            let mut entries = self.fetcher.fetch_in_order(&endpoints);
-            while let Some(entry) = entries.next().await {
-                let Ok(Some(entry)) = entry else { return Ok(()) };
-                recording.lock().await.add(entry)?;
-            }
-        }
-    }
-
-    /// Whether the only metrics read so far were read before the JobManager had time to gather them.
-    pub fn awaits_fresh_load(&self) -> bool {
-        self.polls == 1 && self.polls_needing_load == 1
-    }
-
-    /// The metrics that the diagnosis needs do not wait for their turn among the samples.
-    async fn read_load(&mut self, recording: &Mutex<Recording>) -> Result<(), Error> {
-        let job = recording.lock().await.job();
-        let is_needed = job.state.is_running() && diagnosis::needs_load(&job);
-        self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
-        // The first request of all only wakes the JobManager's gathering of metrics.
-        let is_second_look = is_needed && self.polls == 2;
-        if self.polls_needing_load % POLLS_BETWEEN_LOAD_SAMPLES != 1 && !is_second_look {
+            None => return Ok(()),
+            Some(list) => list.as_ref().is_ok_and(|list| self.heard.checkpoints.knows_any(listed(list))),
+        };
+        let is_job_late = self.job_problem.is_some() || self.polled_at.elapsed() >= LATE_AFTER;
+        if self.job_answer.is_none() && !(is_same_run && is_job_late) {
             return Ok(());
         }
-        let endpoints = job.operators.iter().map(|operator| &operator.id).flat_map(|id| {
-            let totals = is_second_look.then(|| Endpoint::Operator(id.clone()));
-            [Endpoint::Backpressure(id.clone()), Endpoint::Rates(id.clone())].into_iter().chain(totals)
-        });
-        let endpoints: Vec<Endpoint> = endpoints.collect();
-        let refused = self.fetcher.add_available(recording, &endpoints).await?;
-        self.sampler.note(&endpoints, &refused, job.as_of);
+        let Some(list) = self.list_answer.take() else { return Ok(()) };
+        match self.job_answer.take() {
+            Some(Ok(job)) => {
+                // Flink 1.18 and later answer with an error until the job has started.
+                let is_starting = job.job_details().is_some_and(|details| details.state.is_starting());
+                let list = if is_starting { list.ok() } else { Some(list?) };
+                self.take_in_job(job);
+                list.into_iter().for_each(|list| self.take_in_list(list));
+            }
+            Some(Err(error)) if error.is_not_found() => {
+                return Err(flink::Error::UnknownJob { id: self.fetcher.job_id.clone() }.into());
+            }
+            Some(Err(error)) if !is_same_run => return Err(error),
+            problem => {
+                let why = problem.and_then(Result::err).map(|error| error.to_string());
+                self.job_problem = why.or(self.job_problem.take()).or(Some(unread::NO_ANSWER.to_owned()));
+                self.take_in_list(list?);
+            }
+        }
+        self.held_since.get_or_insert_with(Instant::now);
         Ok(())
     }
 
-    /// Reads at most `most` of the samples that are due. Says whether that was all of them.
-    pub async fn sample(
-        &mut self,
-        recording: &Mutex<Recording>,
-        most: usize,
-        is_looked_at: bool,
-    ) -> Result<bool, Error> {
-        let job = recording.lock().await.job();
-        let due = self.sampler.due(&job, is_looked_at);
-        let now = &due[..due.len().min(most)];
-        let refused = self.fetcher.add_available(recording, now).await?;
-        self.sampler.note(now, &refused, job.as_of);
-        recording.lock().await.commit()?;
-        Ok(now.len() == due.len())
+    fn take_in_job(&mut self, entry: Entry) {
+        let Some(mut details) = entry.job_details().cloned() else { return };
+        if self.heard.details.as_ref().is_some_and(|known| !known.is_same_run(&details)) {
+            self.ready.extend(std::mem::take(&mut self.heard).checkpoints.take_arrived(|_| true));
+        }
+        let known = self.heard.details.take();
+        self.heard.has_redeployed |= known.as_ref().is_none_or(|known| !known.is_same_deployment(&details));
+        // A job that waits for resources lists no operators, but its checkpoints still have them.
+        if let Some(known) = known.filter(|_| details.operators.is_empty()) {
+            details.operators = known.operators;
+        }
+        (self.heard.details, self.job_problem) = (Some(details), None);
+        self.ready.push(entry);
     }
-}
 
-/// All at once, so that no reader sees half a checkpoint. The first answer is its details.
-fn add_checkpoint(recording: &mut Recording, answers: Vec<Option<Entry>>) -> Result<(), Error> {
-    // The details vouch for the answers after them, which cannot always be told from another job's.
-    if answers.first().is_some_and(Option::is_some) {
-        for entry in answers.into_iter().flatten() {
-            if recording.add(entry)? == Added::Foreign {
-                break;
+    fn take_in_list(&mut self, entry: Entry) {
+        let operators = self.operator_ids();
+        let mut in_order: Vec<&Checkpoint> = listed(&entry).iter().collect();
+        // The oldest is the next that Flink forgets, but at first someone waits for the newest.
+        in_order.sort_by_key(|checkpoint| checkpoint.key.id);
+        if self.is_first_reading {
+            let shown_first = self.shown_first(&in_order);
+            in_order.reverse();
+            in_order.sort_by_key(|checkpoint| Some(checkpoint.key.id) != shown_first);
+        }
+        let heard = &mut self.heard;
+        if let Fact::Checkpoints(list) = entry.fact() {
+            // A restart of one region can come and go between two polls, and leave only this trace.
+            heard.has_redeployed |=
+                std::mem::replace(&mut heard.latest_restore, list.latest_restore.clone()) != list.latest_restore;
+        }
+        heard.requests.polls += 1;
+        heard.listed_count = in_order.len();
+        self.ready.extend(heard.checkpoints.forget_unlisted(listed(&entry), &mut heard.requests));
+
+        // Asking again for what is under way would keep a large job's answers from ever being complete.
+        let (repeats, has_redeployed) = (self.held_since.is_none(), std::mem::take(&mut heard.has_redeployed));
+        self.deployments += u64::from(has_redeployed);
+        let want = |endpoint: Endpoint, requests: &mut Requests| match has_redeployed {
+            true => requests.renew(endpoint),
+            false => requests.want(endpoint),
+        };
+        want(Endpoint::CheckpointConfig, &mut heard.requests);
+        operators.iter().for_each(|id| want(Endpoint::Operator(id.clone()), &mut heard.requests));
+        for checkpoint in in_order {
+            heard.checkpoints.want(checkpoint, &operators, repeats, &mut heard.requests);
+        }
+        // These change only with a new run.
+        for endpoint in [Endpoint::Server, Endpoint::JobOptions, Endpoint::ClusterOptions] {
+            if !heard.requests.is_final(&endpoint) {
+                want(endpoint, &mut heard.requests);
+            }
+        }
+        want(Endpoint::Exceptions, &mut heard.requests);
+        self.ready.push(entry);
+    }
+
+    fn operator_ids(&self) -> Vec<OperatorId> {
+        self.heard.details.iter().flat_map(|details| &details.operators).map(|operator| operator.id.clone()).collect()
+    }
+
+    fn shown_first(&self, oldest_first: &[&Checkpoint]) -> Option<i64> {
+        let checkpoints = oldest_first.iter().map(|&checkpoint| Arc::new(checkpoint.clone())).collect();
+        let job = Job { checkpoints, as_of: self.heard.details.as_ref()?.now?, ..Job::default() };
+        focus::current(&job).map(|checkpoint| checkpoint.key.id)
+    }
+
+    fn take_in(&mut self, endpoint: Endpoint, fetched: Fetched) {
+        let (has_job_ended, heard) = (self.has_job_ended(), &mut self.heard);
+        if endpoint.checkpoint_id().is_some() {
+            return heard.checkpoints.take_in(endpoint, fetched, has_job_ended, &mut heard.requests);
+        }
+        match fetched {
+            Ok(entry) => {
+                match entry.fact() {
+                    Fact::Server(server) => heard.server = Some(server.clone()),
+                    Fact::Checkpointing(settings) => {
+                        heard.checkpoint_interval = settings.config().and_then(|c| c.interval)
+                    }
+                    // From a HistoryServer, which has no other.
+                    Fact::ClusterOptions(_) => heard.requests.answered(&Endpoint::ClusterOptions, None),
+                    _ => {}
+                }
+                heard.requests.answered(&endpoint, None);
+                self.ready.push(entry);
+            }
+            // Between two deployments, the operator is not in the graph.
+            Err(error) if error.is_not_found() && matches!(endpoint, Endpoint::Operator(_)) => {
+                heard.requests.answered(&endpoint, None);
+            }
+            Err(error) => {
+                heard.requests.failed(&endpoint, &error.to_string());
+                if endpoint == Endpoint::ClusterOptions && !error.is_outage() {
+                    heard.requests.want(Endpoint::ArchivedClusterOptions);
+                }
             }
         }
     }
-    Ok(())
+
+    fn due_delivery(&mut self) -> Option<Delivery> {
+        let (held_for, Heard { requests, checkpoints, .. }) = (self.held_since?.elapsed(), &mut self.heard);
+        if !requests.awaits(|_| true) || (held_for >= LONGEST_HOLD && !self.is_first_reading) {
+            self.is_first_reading = false;
+            self.compress_thoroughly();
+            return Some(self.deliver());
+        }
+        // Subtask rows cannot be read without the settings and the placement.
+        let is_context = |endpoint: &Endpoint| matches!(endpoint, Endpoint::CheckpointConfig | Endpoint::Operator(_));
+        let is_too_soon = self.delivered_at.is_some_and(|at| at.elapsed() < SHOWING_INTERVAL);
+        if !self.is_first_reading || is_too_soon || requests.awaits(is_context) {
+            return None;
+        }
+        let rows = checkpoints.take_arrived(|id| !requests.awaits(|endpoint| endpoint.checkpoint_id() == Some(id)));
+        if rows.is_empty() && self.ready.is_empty() {
+            return None;
+        }
+        self.delivered_at = (!rows.is_empty()).then(Instant::now).or(self.delivered_at);
+        self.ready.extend(rows);
+        self.held_since = Some(Instant::now());
+        Some(Delivery { entries: std::mem::take(&mut self.ready), unread: self.unread(), is_whole: false })
+    }
+
+    /// All that has come, whatever it still waits for.
+    pub fn deliver(&mut self) -> Delivery {
+        self.held_since = None;
+        self.ready.extend(self.heard.checkpoints.take_arrived(|_| true));
+        Delivery { entries: std::mem::take(&mut self.ready), unread: self.unread(), is_whole: !self.is_first_reading }
+    }
+
+    fn unread(&self) -> Vec<Unread> {
+        let Heard { details, requests, checkpoints, .. } = &self.heard;
+        // The rows of a checkpoint that is under way are never complete, so only a refusal counts there.
+        let counts = |(endpoint, why): &(&Endpoint, Option<&str>)| {
+            why.is_some() || endpoint.checkpoint_id().is_none_or(|id| checkpoints.is_finished(id))
+        };
+        let of_job = self.job_problem.as_deref().map(|why| (&Endpoint::Job, Some(why)));
+        let operators = details.as_ref().map_or(&[][..], |details| &details.operators);
+        unread::summarize(of_job.into_iter().chain(requests.missing().filter(counts)), operators)
+    }
 }
 
-fn commit(recording: &mut Recording, progress: &impl Fn(&Recording)) -> Result<(), Error> {
-    recording.commit()?;
-    progress(recording);
-    Ok(())
+fn listed(entry: &Entry) -> &[Checkpoint] {
+    if let Fact::Checkpoints(list) = entry.fact() { &list.checkpoints } else { &[] }
 }
 
-async fn with_run<T: Default>(recording: &Mutex<Recording>, read: impl FnOnce(&Run) -> T) -> T {
-    recording.lock().await.run().map(read).unwrap_or_default()
+async fn answer_to(request: &mut InFlight) -> Fetched {
+    let Some(answer) = request else { return std::future::pending().await };
+    let fetched = answer.await;
+    *request = None;
+    fetched
 }
 
-fn operator_ids(run: &Run) -> Vec<OperatorId> {
-    run.details.operators.iter().map(|operator| operator.id.clone()).collect()
-}
-
-/// A subtask's first report is final, so an operator whose subtasks have all reported is never asked for again.
-fn unsettled_operators(checkpoint: &Checkpoint, mut operators: Vec<OperatorId>) -> Vec<OperatorId> {
-    operators.retain(|id| checkpoint.operator_digest(id).is_none_or(|operator| operator.missing > 0));
-    operators
+async fn sleep_until(time: Option<Instant>) {
+    match time {
+        Some(time) => tokio::time::sleep_until(time).await,
+        None => std::future::pending().await,
+    }
 }

@@ -1,41 +1,31 @@
 //! Records one live job for as long as it is watched: through outages, new starts and new ids.
+//!
+//! A poller and a sampler ask Flink, each at its own pace, and send what comes to the writer.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
-use tokio::time::Instant;
+use futures_util::FutureExt;
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, timeout};
 
-use super::feed::Publisher;
-use super::job_feed::{publish, report};
+use super::feed::{Publisher, joined};
 use super::lineage::{list_jobs, returned_as};
-use super::source::METRICS_WARM_UP;
-use super::{Error, JobProgress, Poller, SharedRecording};
-use crate::flink::{self, Backoff, Client, Run};
-use crate::store::{self, Library, Recording, WatchedJob};
+use super::reader::METRICS_WARM_UP;
+use super::requests::LATE_AFTER;
+use super::sampler::{Polled, Sampler};
+use super::writer::{Ending, Message, Milestone, QUEUED_MESSAGES, Writer};
+use super::{Delivery, Error, JobProgress, Keeping, Poller, unread};
+use crate::flink::{self, Backoff, Client, Endpoint, Lane};
+use crate::model::Job;
+use crate::store::WatchedJob;
 
-/// By default Flink caches its answers for this long, so asking sooner gains nothing.
-const POLL_INTERVAL: Duration = Duration::from_secs(3);
-const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// With a shorter cache, fast checkpoints are polled this often in the time that Flink keeps one.
-const POLLS_PER_HISTORY: u32 = 3;
 /// How long a job that has ended or gone waits to be found again. With a 1 s interval, Flink's history lasts no longer.
 const LONGEST_SEARCH_DELAY: Duration = Duration::from_secs(8);
-/// So that a large job's samples never delay the next poll by much.
+/// So that the metrics that the diagnosis needs never wait long behind a large job's samples.
 const SAMPLES_PER_POLL: usize = 48;
-const TRIM_INTERVAL: Duration = Duration::from_secs(60);
-/// Without a window, only the diagnosis looks at checkpoints.
-const CHECKPOINTS_IN_MEMORY: usize = 200;
-
-pub enum Keeping {
-    /// Until the job is no longer watched.
-    Temporary,
-    Automatic(Library),
-    /// In a file that the user named, with no window to show its history.
-    Named(Box<Recording>),
-}
 
 /// Set while metrics are on screen: they are then read more often, and each new one is worth a frame.
 #[derive(Clone, Default)]
@@ -51,6 +41,7 @@ impl Interest {
     }
 }
 
+#[derive(Clone)]
 pub struct LiveJob {
     pub client: Client,
     pub job: WatchedJob,
@@ -58,200 +49,161 @@ pub struct LiveJob {
     pub interest: Interest,
 }
 
-struct Recorder<'a> {
-    client: Client,
-    job: WatchedJob,
-    interest: Interest,
-    library: Option<Library>,
-    forgets: bool,
-    recording: SharedRecording,
+/// Returns only if there is no way to keep a recording.
+pub(super) async fn record(mut live: LiveJob, publisher: &Publisher<JobProgress>) -> Error {
+    let mut loss: Option<String> = None;
+    loop {
+        // After a new start, it goes on from where it had got to.
+        let before = publisher.latest();
+        if let Some((job, _)) = before.loaded {
+            live.job.id.clone_from(&job.id);
+        }
+        if let (Keeping::Named(path), Some(growing_file)) = (&mut live.keeping, before.growing_file) {
+            *path = growing_file;
+        }
+        let (messages, inbox) = mpsc::channel(QUEUED_MESSAGES);
+        let (polled_sender, polled) = watch::channel(None);
+        // It is a task of its own, so that it writes all that has come even when this one is dropped.
+        let writer = tokio::spawn(Writer::run(live.clone(), loss.take(), inbox, polled_sender, publisher.clone()));
+        let poller = Poller::new(live.client.clone(), live.job.id.clone());
+        let mut polling = Polling { live: live.clone(), poller, messages: messages.clone(), publisher };
+        let ending = tokio::select! {
+            ending = writer => joined(ending).await,
+            never = polling.run() => match never {},
+            never = keep_sampling(&live, polled, &messages) => match never {},
+        };
+        match ending {
+            Some(Ending::Failed(error)) => return error,
+            Some(Ending::Lost(why)) => loss = Some(why),
+            Some(Ending::Missed) | None => {}
+        }
+        loss.iter().for_each(|why| tracing::warn!("{why}"));
+    }
+}
+
+struct Polling<'a> {
+    live: LiveJob,
     poller: Poller,
-    /// When metrics are first worth reading.
-    warm_at: Instant,
-    trimmed_at: Option<Instant>,
+    messages: mpsc::Sender<Message>,
     publisher: &'a Publisher<JobProgress>,
 }
 
-/// Returns only if not even a temporary recording can be made.
-pub(super) async fn record(live: LiveJob, publisher: &Publisher<JobProgress>) -> Result<(), Error> {
-    let LiveJob { client, job, keeping, interest } = live;
-    let forgets = matches!(keeping, Keeping::Named(_));
-    let (library, recording) = match keeping {
-        Keeping::Temporary => (None, Recording::new()?),
-        Keeping::Named(recording) => (None, *recording),
-        Keeping::Automatic(library) => match resume(&library, &client, &job).await {
-            Some(recording) => (Some(library), recording),
-            None => (Some(library.clone()), begin(Some(&library), &client, &job, publisher)?),
-        },
-    };
-    let mut recorder = Recorder {
-        poller: Poller::new(client.clone(), job.id.clone()),
-        recording: Arc::new(Mutex::new(recording)),
-        warm_at: Instant::now() + METRICS_WARM_UP,
-        trimmed_at: None,
-        client,
-        job,
-        interest,
-        library,
-        forgets,
-        publisher,
-    };
-    recorder.publish(&*recorder.recording.lock().await);
-    recorder.run().await
-}
-
-/// This job's recording, or that of the job that it is the return of.
-async fn resume(library: &Library, client: &Client, job: &WatchedJob) -> Option<Recording> {
-    let (library, address, wanted) = (library.clone(), client.address(), job.clone());
-    let open = move || {
-        let mut all = library.list();
-        all.retain(|shelved| shelved.is_of(&address) && shelved.job_name() == wanted.name);
-        let own = all.iter().find(|shelved| shelved.job_id() == wanted.id);
-        own.or(all.first().filter(|newest| wanted.follows && !Recording::is_being_recorded(&newest.path)))?
-            .resume()
-            .ok()
-    };
-    let recording = spawn_blocking(open).await.ok()??;
-    let previous = recording.job();
-    if previous.id != job.id {
-        let returned = returned_as(client, &previous, &list_jobs(client).await.ok()?).await;
-        returned.ok()?.filter(|id| *id == job.id)?;
-    }
-    Some(recording)
-}
-
-/// A folder that cannot be written must not keep the job off the screen.
-fn begin(
-    library: Option<&Library>,
-    client: &Client,
-    job: &WatchedJob,
-    publisher: &Publisher<JobProgress>,
-) -> Result<Recording, store::Error> {
-    let begun = library.map_or_else(Recording::new, |library| library.begin(&client.address(), &job.id, &job.name));
-    begun.or_else(|error| {
-        publisher.update(|state| state.write_problem.replace(error.to_string()).is_none());
-        Recording::new()
-    })
-}
-
-impl Recorder<'_> {
-    async fn run(&mut self) -> Result<(), Error> {
+impl Polling<'_> {
+    async fn run(&mut self) -> Infallible {
         let mut backoff = Backoff::default();
+        self.poller.begin_poll();
         loop {
-            let outcome = self.round().await;
-            let has_ended = self.recording.lock().await.run().is_some_and(|run| run.details.state.has_ended());
-            match outcome {
-                Ok(()) if has_ended => self.await_return().await,
-                Ok(()) => {
+            match self.poller.next(!self.poller.has_job_ended()).await {
+                Ok(delivery) => {
                     backoff.reset();
-                    let interval = self.recording.lock().await.run().map_or(POLL_INTERVAL, poll_interval);
-                    tokio::time::sleep_until(self.poller.listed_at + interval).await;
-                }
-                Err(Error::ReusedId(_)) if !self.forgets => {
-                    *self.recording.lock().await =
-                        begin(self.library.as_ref(), &self.client, &self.job, self.publisher)?;
-                    self.poll_anew();
+                    let is_lacking = !delivery.unread.is_empty();
+                    self.send(Message::Polled(delivery, self.poller.deployments)).await;
+                    if !(self.poller.has_job_ended() && self.poller.is_idle()) {
+                        continue;
+                    }
+                    self.await_return(is_lacking).await;
                 }
                 Err(error) => {
-                    let is_gone = matches!(error, Error::Flink(flink::Error::UnknownJob { .. }));
-                    let delay = backoff.next_delay(error.longest_retry_delay());
-                    report(self.publisher, Err(error));
-                    if is_gone { self.await_return().await } else { self.client.pause(delay).await }
+                    self.hand_over();
+                    self.send(Message::Problem(error.to_string())).await;
+                    match error {
+                        Error::Flink(flink::Error::UnknownJob { .. }) => self.await_return(false).await,
+                        _ => self.live.client.pause(backoff.next_delay(error.longest_retry_delay())).await,
+                    }
                 }
             }
+            self.poller.begin_poll();
         }
     }
 
-    async fn round(&mut self) -> Result<(), Error> {
-        let (recording, publisher, interest) = (&self.recording, self.publisher, &self.interest);
-        let polled = self.poller.poll(recording, |locked| publish(publisher, recording, locked, interest)).await;
-        if polled.is_err() {
-            // Flink's list of checkpoints is worth keeping even if nothing after it came.
-            self.commit().await?;
-        }
-        polled?;
-        report(publisher, Ok(()));
-
-        tokio::time::sleep_until(self.warm_at).await;
-        let is_sampled = self.poller.sample(recording, SAMPLES_PER_POLL, interest.shows_metrics()).await?;
-        self.make_room().await?;
-        self.commit().await?;
-        publisher.update(|state| {
-            is_sampled && !std::mem::replace(&mut state.is_sampled, true) && self.interest.shows_metrics()
-        });
-        Ok(())
+    async fn send(&mut self, message: Message) {
+        // A writer that has ended says why itself.
+        let _ = self.messages.send(message).await;
     }
 
-    async fn commit(&self) -> Result<(), Error> {
-        let mut recording = self.recording.lock().await;
-        recording.commit()?;
-        self.publish(&recording);
-        Ok(())
+    /// What has come is worth keeping even if the rest never does.
+    fn hand_over(&mut self) {
+        let delivery = Delivery { is_whole: false, ..self.poller.deliver() };
+        if !delivery.entries.is_empty() {
+            let _ = self.messages.try_send(Message::Polled(delivery, self.poller.deployments));
+        }
     }
 
-    fn publish(&self, locked: &Recording) {
-        publish(self.publisher, &self.recording, locked, &self.interest);
-    }
-
-    async fn make_room(&mut self) -> Result<(), Error> {
-        if self.forgets {
-            self.recording.lock().await.forget_all_but(CHECKPOINTS_IN_MEMORY);
+    /// Waits until the job runs again, under its own id or a new one. If it `is_lacking` answers, it looks only once.
+    async fn await_return(&mut self, is_lacking: bool) {
+        let (client, mut backoff) = (self.live.client.clone(), Backoff::default());
+        if self.poller.is_history_server() {
+            return client.pause(if is_lacking { LONGEST_SEARCH_DELAY } else { Duration::MAX }).await;
         }
-        if let Some(library) =
-            self.library.clone().filter(|_| self.trimmed_at.is_none_or(|at| at.elapsed() > TRIM_INTERVAL))
-        {
-            self.trimmed_at = Some(Instant::now());
-            let recording = self.recording.clone();
-            spawn_blocking(move || library.make_room(Some(&mut recording.blocking_lock()))).await??;
-        }
-        Ok(())
-    }
-
-    /// Waits until the job runs again, under its own id or a new one.
-    async fn await_return(&mut self) {
-        let is_history = |run: &Run| run.server.as_ref().is_some_and(|server| server.is_history_server);
-        if self.recording.lock().await.run().is_some_and(is_history) {
-            return std::future::pending().await;
-        }
-        let mut backoff = Backoff::default();
         loop {
-            self.client.pause(backoff.next_delay(LONGEST_SEARCH_DELAY)).await;
-            // A full disk may have been cleared.
-            let Ok(jobs) = self.commit().await.and(list_jobs(&self.client).await) else { return };
-            let previous = self.recording.lock().await.job();
-            let own = jobs.iter().find(|job| job.id == self.job.id);
+            client.pause(backoff.next_delay(LONGEST_SEARCH_DELAY)).await;
+            let Ok(jobs) = list_jobs(&client).await else { return };
+            let previous: Arc<Job> = self.publisher.latest().loaded.map(|(job, _)| job).unwrap_or_default();
+            let own = jobs.iter().find(|job| job.id == self.live.job.id);
             if own.is_some_and(|own| {
                 (&own.state, own.started_at) != (&previous.state, previous.started_at) || !own.state.has_ended()
             }) {
                 return;
             }
-            if self.job.follows
-                && let Ok(Some(id)) = returned_as(&self.client, &previous, &jobs).await
+            if self.live.job.follows
+                && let Ok(Some(id)) = returned_as(&client, &previous, &jobs).await
             {
-                self.job.id = id;
-                // It is no longer missing, and must not be judged while half read.
-                self.publisher.update(|state| {
-                    (state.problem, state.is_complete) = (None, false);
-                    true
-                });
-
-                return self.poll_anew();
+                (self.live.job.id, self.poller) = (id.clone(), Poller::new(client, id));
+                return self.send(Message::Returned).await;
+            }
+            if is_lacking {
+                return;
             }
         }
     }
+}
 
-    fn poll_anew(&mut self) {
-        self.poller = Poller::new(self.client.clone(), self.job.id.clone());
+impl Drop for Polling<'_> {
+    fn drop(&mut self) {
+        self.hand_over();
     }
 }
 
-fn poll_interval(run: &Run) -> Duration {
-    let Some(interval) = run.checkpointing.config().and_then(|config| config.interval) else { return POLL_INTERVAL };
-    let history = Duration::from_millis(interval.0).saturating_mul(run.listed_keys().count().clamp(10, 100) as u32);
-    let cached_for = run
-        .server
-        .as_ref()
-        .and_then(|server| server.refresh_interval)
-        .map_or(POLL_INTERVAL, |ms| Duration::from_millis(ms.0));
-    (history / POLLS_PER_HISTORY).max(cached_for).clamp(SHORTEST_POLL_INTERVAL, POLL_INTERVAL)
+/// Goes round once after each poll, or less often if that takes it longer. So it rests while the cluster is out of reach.
+async fn keep_sampling(
+    live: &LiveJob,
+    mut polls: watch::Receiver<Option<Polled>>,
+    messages: &mpsc::Sender<Message>,
+) -> Infallible {
+    let (warm_at, mut current) = (Instant::now() + METRICS_WARM_UP, None);
+    loop {
+        let Some(polled) = polls.changed().await.ok().and_then(|()| polls.borrow_and_update().clone()) else {
+            return std::future::pending().await;
+        };
+        let (job, run) = (&polled.job, (polled.job.id.clone(), polled.job.started_at));
+        current.take_if(|(sampled, _)| *sampled != run);
+        let new = || (run.clone(), Sampler::new(live.client.clone(), job.id.clone(), Lane::Side));
+        let (_, sampler) = current.get_or_insert_with(new);
+        let send = |delivery: Delivery, milestone: Milestone| {
+            messages.send(Message::Sampled(delivery, run.clone(), milestone)).map(drop)
+        };
+
+        let load = {
+            let mut reading = std::pin::pin!(sampler.read_load(&polled));
+            match timeout(LATE_AFTER, &mut reading).await {
+                Ok(load) => load,
+                Err(_) => {
+                    let awaited: Vec<Endpoint> =
+                        job.operators.iter().map(|o| Endpoint::Backpressure(o.id.clone())).collect();
+                    let unread = unread::summarize(awaited.iter().map(|endpoint| (endpoint, None)), &job.operators);
+                    send(Delivery { unread, ..Delivery::default() }, Milestone::Complete).await;
+                    reading.await
+                }
+            }
+        };
+        send(load, Milestone::Complete).await;
+        let attempts = sampler.read_attempts(&polled).await;
+        if !attempts.entries.is_empty() {
+            send(attempts, Milestone::None).await;
+        }
+        tokio::time::sleep_until(warm_at).await;
+        let samples = sampler.sample(job, SAMPLES_PER_POLL, live.interest.shows_metrics()).await;
+        let milestone = if samples.is_whole { Milestone::Sampled } else { Milestone::None };
+        send(samples, milestone).await;
+    }
 }

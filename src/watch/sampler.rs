@@ -1,80 +1,181 @@
-//! Decides when to read metrics, which Flink does not keep at all.
+//! Reads what no checkpoint waits for: metrics, and where subtasks ran before we looked.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::flink::Endpoint;
-use crate::model::{Job, Millis, Process, Timestamp};
+use futures_util::{StreamExt, stream};
 
-/// The JobManager gathers metrics this often.
-const SHORTEST_PERIOD: Millis = Millis(10_000);
-/// Busy and backpressure ratios average over a minute.
-const OPERATOR_PERIOD: Millis = Millis(30_000);
-const SETTINGS_PERIOD: Millis = Millis(300_000);
-/// A larger job is sampled less often, so that each kind of sample costs at most two requests a second.
-const PER_REQUEST: Millis = Millis(500);
-const REQUESTS_PER_OPERATOR: u64 = 4;
-const PER_SUBTASK: Millis = Millis(30);
-/// What was refused is asked for again only after this many periods.
-const PERIODS_AFTER_REFUSAL: u64 = 10;
+use super::fetcher::Fetcher;
+use super::sample_schedule::SampleSchedule;
+use super::{Delivery, Error, unread};
+use crate::analysis::diagnosis;
+use crate::flink::decode::Fact;
+use crate::flink::{Client, Endpoint, Lane, MAX_REQUESTS_IN_FLIGHT};
+use crate::model::{Job, Timestamp, Unread};
+use crate::store::{Effort, Entry, Recording};
+
+/// Each earlier attempt of each subtask costs a request. Past this, the TaskManager stays unknown.
+const MAX_ATTEMPT_REQUESTS: usize = 1_000;
+/// Metrics average over a minute, so there is little in reading them more often.
+const POLLS_BETWEEN_LOAD_SAMPLES: u64 = 10;
+
+/// The job as one poll has left it.
+#[derive(Clone)]
+pub struct Polled {
+    pub job: Arc<Job>,
+    oldest_listed_at: Option<Timestamp>,
+    /// The poller's count of them.
+    deployments: u64,
+}
+
+impl Polled {
+    pub fn new(job: Arc<Job>, recording: &Recording, deployments: u64) -> Self {
+        let oldest_listed = recording.run().and_then(|run| run.listed_keys().last());
+        Self { job, oldest_listed_at: oldest_listed.map(|key| key.triggered_at), deployments }
+    }
+}
+
+pub struct Sampler {
+    fetcher: Fetcher,
+    lane: Lane,
+    schedule: SampleSchedule,
+    polls: u64,
+    deployments: u64,
+    /// For how many polls in a row the diagnosis has needed metrics.
+    polls_needing_load: u64,
+    attempt_requests_left: usize,
+    /// Of the metrics that the diagnosis needs.
+    unread: Vec<Unread>,
+}
 
 #[derive(Default)]
-pub struct Sampler {
-    /// On the JobManager's clock, with whether it was refused.
-    asked_at: HashMap<Endpoint, (Timestamp, bool)>,
+struct Batch {
+    entries: Vec<Entry>,
+    /// All that did not come.
+    refused: HashSet<Endpoint>,
+    /// Those of them that Flink may have.
+    failed: Vec<(Endpoint, String)>,
 }
 
 impl Sampler {
-    /// The longest overdue first. `is_looked_at` says that someone has the operators' metrics on screen.
-    pub fn due(&mut self, job: &Job, is_looked_at: bool) -> Vec<Endpoint> {
-        let mut periods = periods(job, is_looked_at);
-        let wanted: HashSet<&Endpoint> = periods.iter().map(|(endpoint, _)| endpoint).collect();
-        self.asked_at.retain(|endpoint, _| wanted.contains(endpoint));
-        periods.retain(|(endpoint, period)| {
-            self.asked_at.get(endpoint).is_none_or(|&(at, was_refused)| {
-                job.as_of.0.abs_diff(at.0)
-                    >= period.0.saturating_mul(if was_refused { PERIODS_AFTER_REFUSAL } else { 1 })
-            })
+    /// Beside a poller that goes on, `lane` is the side one.
+    pub fn new(client: Client, job_id: String, lane: Lane) -> Self {
+        Self {
+            fetcher: Fetcher { client, job_id, effort: Effort::Thorough },
+            lane,
+            schedule: SampleSchedule::default(),
+            polls: 0,
+            deployments: 0,
+            polls_needing_load: 0,
+            attempt_requests_left: 0,
+            unread: Vec::new(),
+        }
+    }
+
+    /// Call after each poll. Reads the metrics that the diagnosis needs, which do not wait for their turn.
+    pub async fn read_load(&mut self, Polled { job, deployments, .. }: &Polled) -> Delivery {
+        self.polls += 1;
+        let operators = || job.operators.iter().map(|operator| operator.id.clone());
+        if std::mem::replace(&mut self.deployments, *deployments) != *deployments {
+            self.attempt_requests_left = MAX_ATTEMPT_REQUESTS;
+            self.schedule.note_deployment();
+            // The poller has read these. The counters of its first poll are from before the JobManager had gathered any.
+            let totals = operators().filter(|_| self.polls > 1).map(Endpoint::Operator);
+            self.schedule.note(
+                &totals.chain([Endpoint::CheckpointConfig]).collect::<Vec<_>>(),
+                &HashSet::new(),
+                job.as_of,
+            );
+        }
+        let is_needed = job.state.is_running() && diagnosis::needs_load(job);
+        self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
+        // The first request of all only wakes the JobManager's gathering of metrics.
+        let is_second_look = is_needed && self.polls == 2;
+        if !is_needed {
+            self.unread.clear();
+        }
+        if self.polls_needing_load % POLLS_BETWEEN_LOAD_SAMPLES != 1 && !is_second_look {
+            return self.delivery(Vec::new());
+        }
+        let endpoints = operators().flat_map(|id| {
+            let totals = is_second_look.then(|| Endpoint::Operator(id.clone()));
+            [Endpoint::Backpressure(id.clone()), Endpoint::Rates(id)].into_iter().chain(totals)
         });
-        periods.sort_by_key(|(endpoint, _)| self.asked_at.get(endpoint).map(|&(at, _)| at));
-        periods.into_iter().map(|(endpoint, _)| endpoint).collect()
+        let endpoints: Vec<Endpoint> = endpoints.collect();
+        let Batch { entries, refused, failed } = self.read(&endpoints, MAX_REQUESTS_IN_FLIGHT).await;
+        self.schedule.note(&endpoints, &refused, job.as_of);
+        let failed = failed.iter().filter(|(endpoint, _)| !matches!(endpoint, Endpoint::Operator(_)));
+        self.unread = unread::summarize(failed.map(|(endpoint, why)| (endpoint, Some(why.as_str()))), &job.operators);
+        self.delivery(entries)
     }
 
-    pub fn note(&mut self, asked: &[Endpoint], refused: &[Endpoint], at: Timestamp) {
-        self.asked_at.extend(asked.iter().map(|endpoint| (endpoint.clone(), (at, refused.contains(endpoint)))));
+    /// Whether the only metrics read so far were read before the JobManager had time to gather them.
+    pub fn awaits_fresh_load(&self) -> bool {
+        self.polls == 1 && self.polls_needing_load == 1
     }
 
-    /// Tasks have started, ended or moved.
-    pub fn note_deployment(&mut self) {
-        self.asked_at.retain(|endpoint, _| !matches!(endpoint, Endpoint::SubtaskTimes(_) | Endpoint::TaskManagers));
+    /// The attempts that may have run one of the checkpoints that Flink lists.
+    pub async fn read_attempts(&mut self, polled: &Polled) -> Delivery {
+        let (mut placement, mut entries) = (polled.job.placement.clone(), Vec::<Entry>::new());
+        while let Some(since) = polled.oldest_listed_at.filter(|_| self.attempt_requests_left > 0) {
+            let attempt = |(operator, subtask, attempt)| Endpoint::Attempt { operator, subtask, attempt };
+            let endpoints: Vec<Endpoint> = placement.unseen_attempts(since).into_iter().map(attempt).collect();
+            let left = self.attempt_requests_left.checked_sub(endpoints.len()).filter(|_| !endpoints.is_empty());
+            self.attempt_requests_left = left.unwrap_or(0);
+            let mut answers = self.fetch(if left.is_some() { &endpoints } else { &[] }, MAX_REQUESTS_IN_FLIGHT);
+            while let Some(fetched) = answers.next().await {
+                // Flink may keep fewer attempts than usual, and logs an error for each request beyond them.
+                let Ok(Fact::EarlierAttempt(operator, attempt)) = fetched.as_ref().map(Entry::fact) else {
+                    self.attempt_requests_left = 0;
+                    break;
+                };
+                Arc::make_mut(&mut placement).insert(operator.clone(), vec![attempt.clone()]);
+                entries.extend(fetched);
+            }
+        }
+        self.delivery(entries)
     }
-}
 
-fn periods(job: &Job, is_looked_at: bool) -> Vec<(Endpoint, Millis)> {
-    let once = job.operators.iter().map(|operator| (Endpoint::SubtaskTimes(operator.id.clone()), Millis(u64::MAX)));
-    if job.state.has_ended() {
-        return once.collect();
+    /// Reads at most `most` of the samples that are due. The delivery is whole if that was all of them.
+    pub async fn sample(&mut self, job: &Job, most: usize, is_looked_at: bool) -> Delivery {
+        let due = self.schedule.due(job, is_looked_at);
+        let now = &due[..due.len().min(most)];
+        // One that hangs then leaves the rest of the side lane to the poller.
+        let batch = self.read(now, if self.lane == Lane::Side { 1 } else { MAX_REQUESTS_IN_FLIGHT }).await;
+        let asked = &now[..batch.entries.len() + batch.refused.len()];
+        self.schedule.note(asked, &batch.refused, job.as_of);
+        Delivery { is_whole: now.len() == due.len(), ..self.delivery(batch.entries) }
     }
-    let subtasks = || job.load.values().flat_map(|load| &load.subtasks);
-    let running_on: BTreeSet<&Arc<str>> = subtasks().filter_map(|subtask| subtask.taskmanager.as_ref()).collect();
-    let process_period = Millis(PER_REQUEST.0 * running_on.len() as u64).max(SHORTEST_PERIOD);
-    let processes = running_on.into_iter().cloned().map(Process::TaskManager).chain([Process::JobManager]);
 
-    let operator_period = Millis(PER_REQUEST.0 * REQUESTS_PER_OPERATOR * job.operators.len() as u64)
-        .max(Millis(PER_SUBTASK.0 * subtasks().count() as u64))
-        .max(if is_looked_at { SHORTEST_PERIOD } else { OPERATOR_PERIOD });
-    let of_operators = job.operators.iter().filter(|_| job.state.is_running()).flat_map(|operator| {
-        let watermarks = (!operator.inputs.is_empty()).then(|| Endpoint::Watermarks(operator.id.clone()));
-        [Endpoint::Operator, Endpoint::Backpressure, Endpoint::Rates]
-            .map(|of| of(operator.id.clone()))
-            .into_iter()
-            .chain(watermarks)
-    });
+    fn delivery(&self, entries: Vec<Entry>) -> Delivery {
+        Delivery { entries, unread: self.unread.clone(), is_whole: false }
+    }
 
-    let settings = [Endpoint::TaskManagers, Endpoint::CheckpointConfig].map(|endpoint| (endpoint, SETTINGS_PERIOD));
-    (settings.into_iter())
-        .chain(processes.map(|process| (Endpoint::ProcessMetrics(process), process_period)))
-        .chain(of_operators.map(|endpoint| (endpoint, operator_period)))
-        .chain(once)
-        .collect()
+    fn fetch(
+        &self,
+        endpoints: &[Endpoint],
+        at_once: usize,
+    ) -> impl StreamExt<Item = Result<Entry, Error>> + Unpin + use<> {
+        let fetches: Vec<_> = endpoints.iter().map(|endpoint| self.fetcher.fetch(endpoint, self.lane)).collect();
+        stream::iter(fetches).buffered(at_once)
+    }
+
+    /// It ends at the first that nothing answers, as each of the rest might take as long.
+    async fn read(&self, endpoints: &[Endpoint], at_once: usize) -> Batch {
+        let (mut answers, mut batch) = (self.fetch(endpoints, at_once), Batch::default());
+        for endpoint in endpoints {
+            match answers.next().await {
+                Some(Ok(entry)) => batch.entries.push(entry),
+                Some(Err(error)) => {
+                    batch.refused.insert(endpoint.clone());
+                    batch.failed.extend((!error.is_not_found()).then(|| (endpoint.clone(), error.to_string())));
+                    if error.is_outage() {
+                        break;
+                    }
+                }
+                None => break,
+            }
+        }
+        batch
+    }
 }

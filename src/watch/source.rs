@@ -2,30 +2,14 @@
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use super::{Error, Poller, read_cluster};
-use crate::flink::{Address, Client, Target};
+use super::Error;
+use crate::flink::{Address, Target};
 use crate::model::JobListing;
 use crate::store::{Archive, OpenedFile, Progress, Recording, SNAPSHOT_EXTENSION, Settings, open_file, typed_path};
 
 /// Flink shows this many characters of a job id where space is short.
 const MIN_ID_PREFIX: usize = 6;
-
-/// A JobManager gathers metrics only when asked, so for about this long its answers are empty or old.
-pub(super) const METRICS_WARM_UP: Duration = Duration::from_millis(500);
-/// The same, with room for a cluster in trouble.
-const METRICS_FETCH_TIME: Duration = Duration::from_millis(1_500);
-
-/// How much of a live job is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Depth {
-    Checkpoints,
-    /// And fresh metrics, if the diagnosis depends on them.
-    Diagnosis,
-    /// And one sample of all that the views show.
-    Everything,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -49,29 +33,6 @@ impl Source {
             Err(Error::UnknownSource(text.to_owned()))
         }
     }
-}
-
-/// All that the cluster holds of the job now.
-pub async fn read_live(client: Client, wanted_job: Option<&str>, depth: Depth) -> Result<Recording, Error> {
-    let jobs = read_cluster(&client).await?.jobs;
-    let job = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?;
-    let recording = tokio::sync::Mutex::new(Recording::new()?);
-    let mut poller = Poller::new(client, job.id.clone());
-    if depth == Depth::Everything {
-        poller.compress_thoroughly();
-    }
-    poller.poll(&recording, |_| ()).await?;
-    let first_asked_at = poller.listed_at;
-    if depth >= Depth::Diagnosis && poller.awaits_fresh_load() {
-        tokio::time::sleep_until(first_asked_at + METRICS_FETCH_TIME).await;
-        poller.poll(&recording, |_| ()).await?;
-    }
-    if depth == Depth::Everything {
-        tokio::time::sleep_until(first_asked_at + if job.state.has_ended() { Duration::ZERO } else { METRICS_WARM_UP })
-            .await;
-        poller.sample(&recording, usize::MAX, false).await?;
-    }
-    Ok(recording.into_inner())
 }
 
 /// A mistyped file name should not be looked up as a host.

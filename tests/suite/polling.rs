@@ -44,7 +44,7 @@ fn a_recording_does_not_grow_while_nothing_happens() {
             let now = watched.poll().as_of.0;
             watched.flink.state().answers.at("")["now"] = (now + 3_000).into();
         }
-        watched.recording.get_mut().save(file.path(), Overwrite::Replace).unwrap();
+        watched.recording().save(file.path(), Overwrite::Replace).unwrap();
         let database = rusqlite::Connection::open(file.path()).unwrap();
         (
             database.query_row("SELECT count(*) FROM answers", [], |row| row.get::<_, i64>(0)).unwrap(),
@@ -125,7 +125,7 @@ fn checkpoints_with_repeated_ids_stay_apart_after_a_failover_and_in_a_snapshot()
     );
 
     let file = tempfile::NamedTempFile::new().unwrap();
-    watched.recording.get_mut().save(file.path(), Overwrite::Replace).unwrap();
+    watched.recording().save(file.path(), Overwrite::Replace).unwrap();
     assert_eq!((open(file.path()).job(), exported_rows(&open(file.path()))), (job.clone(), rows));
     rusqlite::Connection::open(file.path()).unwrap().execute("DELETE FROM digests", []).unwrap();
     assert_eq!(open(file.path()).job(), job);
@@ -171,10 +171,12 @@ fn a_poll_that_fails_halfway_is_made_up_for() {
     let trace = "Internal server error.\njava.util.concurrent.CompletionException: x\nCaused by: AskTimeoutException: no reply\n\tat a.b";
     watched.flink.state().fault =
         Some(("/details/9/", ResponseTemplate::new(500).set_body_json(json!({"errors": [trace]}))));
-    let error = watched.try_poll().unwrap_err();
-    assert!(error.contains("HTTP 500): AskTimeoutException: no reply."), "{error}");
+    let unread = watched.poll().unread.remove(0);
+    assert_eq!(unread.what, "the subtasks of 4 operators in checkpoint 9");
+    assert!(unread.why.contains("HTTP 500): AskTimeoutException: no reply."), "{unread:?}");
     watched.flink.state().fault = None;
-    assert!(watched.poll().checkpoints.iter().all(|checkpoint| checkpoint.last_ack().is_some()));
+    let job = watched.poll();
+    assert!(job.unread.is_empty() && job.checkpoints.iter().all(|checkpoint| checkpoint.last_ack().is_some()));
 }
 
 #[test]

@@ -6,8 +6,8 @@ use barrierscope::analysis::compare::{Side, compare};
 use barrierscope::analysis::diagnosis::{Verdict, diagnose};
 use barrierscope::analysis::events::{events, gaps};
 use barrierscope::gui::Opening;
-use barrierscope::model::{CheckpointStatus, Job, Process};
-use barrierscope::store::{self, Library, Overwrite, Progress, Recording, Selection};
+use barrierscope::model::{Job, Process};
+use barrierscope::store::{self, Overwrite, Progress, Recording, Selection};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use wiremock::ResponseTemplate;
@@ -19,21 +19,22 @@ use crate::support::window::Window;
 use crate::support::{Answers, exported_rows, open, test_file, wait_until};
 
 /// The healthy job, after its first five checkpoints.
-fn young_job() -> Answers {
+pub fn young_job() -> Answers {
     let mut answers = Answers::of("healthy-2.3.0");
     answers.rewind(5);
+    answers.at("")["now"] = answers.at("/checkpoints/details/5")["latest_ack_timestamp"].clone();
     answers
 }
 
 /// With no cache, and a checkpoint due every 50 ms, so that it is polled four times a second.
-fn hasty_flink() -> FakeFlink {
+pub fn hasty_flink() -> FakeFlink {
     let mut answers = young_job();
     answers.by_path.get_mut("/config").unwrap()["refresh-interval"] = 0.into();
     answers.at("/checkpoints/config")["interval"] = 50.into();
     FakeFlink::serve(answers)
 }
 
-fn ids(job: &Job) -> Vec<i64> {
+pub fn ids(job: &Job) -> Vec<i64> {
     job.checkpoints.iter().map(|checkpoint| checkpoint.key.id).collect()
 }
 
@@ -222,7 +223,7 @@ fn a_reused_id_does_not_join_two_programs() {
     let before = watched.poll();
     watched.flink.state().answers = Answers::of("sql-2.3.0").with_job_id(&before.id);
     assert!(watched.try_poll().unwrap_err().contains("other operators"));
-    assert_eq!(watched.recording.get_mut().job(), before);
+    assert_eq!(watched.recording().job(), before);
 }
 
 #[test]
@@ -263,7 +264,7 @@ fn a_rescale_a_settings_change_and_every_exception_are_kept() {
     assert_eq!(changed(21), ["Timeout"]);
 
     let file = tempfile::NamedTempFile::new().unwrap();
-    watched.recording.get_mut().save(file.path(), Overwrite::Replace).unwrap();
+    watched.recording().save(file.path(), Overwrite::Replace).unwrap();
     assert_eq!(open(file.path()).job(), job);
     rusqlite::Connection::open(file.path()).unwrap().execute("DELETE FROM digests", []).unwrap();
     assert_eq!(open(file.path()).job(), job);
@@ -294,15 +295,15 @@ fn metrics_are_sampled_on_a_budget() {
     }
     // Five minutes: 4 JVMs every 12 s, 4 operators with 15 requests every 30 s, and a few at the start.
     assert!((250..300).contains(&requests), "{requests}");
-    let recording = watched.recording.get_mut();
+    let recording = watched.recording();
     assert_eq!(recording.answers(|path| path.starts_with("/taskmanagers/tm-2/"), usize::MAX).unwrap().len(), 25);
     assert!(recording.job().machines.latest[&Process::TaskManager("tm-2".into())].gc_time.is_some());
 }
 
 /// Records checkpoints up to 400, of which 50 failed and 70 was slow.
-fn long_recording(recording: Recording) -> Watched {
+pub fn long_recording(recording: Recording) -> Watched {
     let mut watched = Watched::new(young_job());
-    watched.recording = recording.into();
+    *watched.recording() = recording;
     for id in 6..=400 {
         watched.flink.state().answers.take_checkpoint(id, |checkpoint| match id {
             50 => checkpoint["status"] = "FAILED".into(),
@@ -318,39 +319,9 @@ fn long_recording(recording: Recording) -> Watched {
 }
 
 #[test]
-fn the_size_cap_spares_failed_slow_and_new_checkpoints_and_the_users_files() {
-    const CAP_BYTES: u64 = 900_000;
-    let folder = TempDir::new().unwrap();
-    let library = Library::new(folder.path().to_owned(), CAP_BYTES);
-    let mut watched = long_recording(library.begin(&"localhost:1".parse().unwrap(), "id", "orders").unwrap());
-    let (recording, saved, copied) = (
-        watched.recording.get_mut(),
-        folder.path().join("saved.barrierscope"),
-        folder.path().join("copied.barrierscope"),
-    );
-    let (path, rows_before) = (recording.path().unwrap().to_owned(), exported_rows(recording));
-    recording.save(&saved, Overwrite::Refuse).unwrap();
-    std::fs::copy(&path, &copied).unwrap();
-    assert!(path.metadata().unwrap().len() > 2 * CAP_BYTES);
-
-    library.make_room(Some(recording)).unwrap();
-    assert!((CAP_BYTES / 2..CAP_BYTES).contains(&path.metadata().unwrap().len()));
-    let job = open(&path).job();
-    assert_eq!(job, recording.job());
-    assert!([50, 70].into_iter().chain(380..=400).all(|id| ids(&job).contains(&id)) && !ids(&job).contains(&60));
-    assert!(gaps(&job).iter().all(|gap| gap.is_trimmed));
-    assert!(job.untrimmed().iter().all(|c| c.status == CheckpointStatus::Completed && c.key.id > 70));
-    let rows = exported_rows(&open(&path));
-    assert!(rows.len() == job.checkpoints.len() * 24 && rows.iter().step_by(24).all(|row| rows_before.contains(row)));
-    for untouched in [saved, copied] {
-        assert_eq!(open(&untouched).job().checkpoints.len(), 400);
-    }
-}
-
-#[test]
 fn a_stretch_is_saved_with_its_note_and_nothing_from_after_it() {
     let (shell, mut watched) = (Shell::new(), long_recording(Recording::new().unwrap()));
-    let (recording, path) = (&*watched.recording.get_mut(), shell.path("stretch"));
+    let (recording, path) = (&*watched.recording(), shell.path("stretch"));
     let whole = recording.job();
     let at = |id: usize| whole.checkpoints[id - 1].key.triggered_at;
     let selection = Selection { range: Some(at(45)..=at(75)), note: Some("<b>S3 incident</b>".to_owned()) };

@@ -141,7 +141,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         assert!(refusal(&path).contains(cause), "{} bytes: {}", bytes.len(), refusal(&path));
     }
     for (sql, cause) in
-        [("PRAGMA user_version = 3", "newer Barrierscope"), ("PRAGMA application_id = 7", "another program's")]
+        [("PRAGMA user_version = 99", "newer Barrierscope"), ("PRAGMA application_id = 7", "another program's")]
     {
         fs::write(&path, &snapshot).unwrap();
         run_sql(&path, sql);

@@ -6,7 +6,7 @@ use crate::analysis::diagnosis::{Diagnosis, Kind, diagnose};
 use crate::analysis::events::gaps;
 use crate::analysis::focus::overdue_after;
 use crate::analysis::stats::median;
-use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, TimeRange};
+use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, TimeRange, Unread};
 
 /// After a start or a restore, this many checkpoints find cold code and empty buffers.
 const WARM_UP_CHECKPOINTS: i64 = 2;
@@ -44,6 +44,7 @@ impl Side {
         if job.checkpoints.last().map(|last| last.key) != whole.checkpoints.last().map(|newest| newest.key) {
             job.end_at_last_checkpoint();
             job.load.clear();
+            job.unread = Unread::of(&job, &[], None);
         }
         let (diagnosis, gap_count) = (diagnose(&job), gaps(&job).len());
 

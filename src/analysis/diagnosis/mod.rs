@@ -42,6 +42,9 @@ pub fn diagnose(job: &Job) -> Diagnosis {
     let completed = evidence.completed_durations().len();
     let (verdict, summary) = match findings.first().filter(|finding| finding.severity >= Severity::Warning) {
         Some(first) => (Verdict::Unhealthy, first.summary.clone()),
+        None if let Some(unread) = job.unread.first() => {
+            (Verdict::Unknown, format!("Cannot tell: {}", unread.what_is_missing()))
+        }
         None if completed < MIN_COMPLETED_FOR_HEALTHY => {
             (Verdict::Unknown, format!("Cannot tell yet: {} so far", counted(completed, "completed checkpoint")))
         }

@@ -156,7 +156,10 @@ pub(super) fn one(answer: &Answer) -> Result<Checkpoint, Error> {
 pub(super) fn list(answer: &Answer) -> Result<CheckpointList, Error> {
     let WireList { counts, summary, latest, history } = parse(answer)?;
     let WireLatest { completed, savepoint, failed, restored } = latest.unwrap_or_default();
-    let latest_ack_at = history.iter().filter_map(|entry| entry.latest_ack_timestamp.timestamp()).max();
+    // One that seems to be from after the newest is from before the clock stepped back.
+    let newest_at = history.iter().max_by_key(|entry| entry.id).map(|newest| newest.trigger_timestamp);
+    let by_this_clock = history.iter().filter(|entry| Some(entry.trigger_timestamp) <= newest_at);
+    let latest_ack_at = by_this_clock.filter_map(|entry| entry.latest_ack_timestamp.timestamp()).max();
     let entries = history.into_iter().chain([completed, savepoint, failed].into_iter().flatten());
     let mut checkpoints: Vec<Checkpoint> = entries.map(Checkpoint::from).collect();
     checkpoints.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.key));

@@ -9,7 +9,7 @@ use super::{Long, parse};
 use crate::flink::{Answer, Error};
 use crate::model::{Attempt, Input, JobListing, JobState, Operator, OperatorName, SubtaskLoad, Timestamp};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct JobDetails {
     pub id: String,
     pub name: String,
@@ -22,7 +22,7 @@ pub struct JobDetails {
 }
 
 /// Changes whenever a task starts, ends or moves.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Deployment {
     state_entered_at: BTreeMap<String, Long>,
     tasks_by_state: Vec<(Long, BTreeMap<String, Long>)>,

@@ -12,6 +12,7 @@ const CAPS_MIB: [u64; 7] = [128, 512, 1_024, 2_048, 8_192, 32_768, 131_072];
 
 pub struct RecordingOptions {
     cap_mib: u64,
+    cap_before_mib: u64,
     notifies: bool,
     used_mib: u64,
     folder: String,
@@ -19,8 +20,9 @@ pub struct RecordingOptions {
 
 impl RecordingOptions {
     pub fn new(settings: &Settings, shelf: &Shelf) -> Self {
-        let (used_mib, folder) = (shelf.contents.total_mib, shelf.library.folder().display().to_string());
-        Self { cap_mib: settings.recordings_cap_mib, notifies: settings.notifies, used_mib, folder }
+        let (used_mib, folder) = (shelf.contents.total_mib, shelf.janitor.library().folder().display().to_string());
+        let cap_mib = settings.recordings_cap_mib;
+        Self { cap_mib, cap_before_mib: cap_mib, notifies: settings.notifies, used_mib, folder }
     }
 
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
@@ -45,7 +47,8 @@ impl RecordingOptions {
         ui.checkbox(&mut self.notifies, "Notify me on the desktop when a watched job turns unhealthy")
             .on_hover_text("Also while the window is hidden, and at most once in 10 minutes for each job.");
         if buttons(ui, "Save", commands, |_, _| ()) {
-            commands.push(Command::SetRecordingOptions { cap_mib: self.cap_mib, notifies: self.notifies });
+            let cap_mib = Some(self.cap_mib).filter(|&mib| mib != self.cap_before_mib);
+            commands.push(Command::SetRecordingOptions { cap_mib, notifies: self.notifies });
         }
     }
 }

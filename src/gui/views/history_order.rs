@@ -3,7 +3,7 @@
 use crate::analysis::events::{Event, Gap, events, gaps};
 use crate::analysis::metric::Metric;
 use crate::gui::widgets::table::Sort;
-use crate::model::{Checkpoint, CheckpointKey, Job, Millis, Timestamp};
+use crate::model::{Checkpoint, CheckpointKey, Job, Millis};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SortKey {
@@ -33,15 +33,6 @@ impl Line {
     pub fn key(&self) -> Option<CheckpointKey> {
         if let Self::Checkpoint(key) = self { Some(*key) } else { None }
     }
-
-    /// Its place in time. What lies between two checkpoints comes before the later one.
-    fn moment(&self) -> (Timestamp, u8) {
-        match self {
-            Self::Gap(gap) => (*gap.between.start(), 2),
-            Self::Event(event, _) => (event.at, 0),
-            Self::Checkpoint(key) => (key.triggered_at, 1),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -56,45 +47,48 @@ impl Order {
     pub fn new(job: &Job, query: &Query) -> Self {
         let filter = query.filter.to_lowercase().replace("> ", ">").replace("< ", "<");
         let terms: Vec<&str> = filter.split_whitespace().collect();
-        let newest_first = job.checkpoints.iter().rev().map(|checkpoint| &**checkpoint);
-        let mut listed: Vec<&Checkpoint> =
-            newest_first.filter(|c| terms.iter().all(|term| matches(c, term, job))).collect();
-        listed.sort_by_cached_key(|checkpoint| {
-            let value = sort_value(checkpoint, query.sort.key, job);
+        let newest_first = job.checkpoints.iter().map(|checkpoint| &**checkpoint).enumerate().rev();
+        let mut listed: Vec<(usize, &Checkpoint)> =
+            newest_first.filter(|(_, c)| terms.iter().all(|term| matches(c, term, job))).collect();
+        listed.sort_by_cached_key(|&(position, checkpoint)| {
+            let value = sort_value(position, checkpoint, query.sort.key, job);
             (value.is_none(), value.map(|value| if query.sort.descending { -value } else { value }))
         });
-        let mut lines: Vec<Line> = listed.iter().map(|checkpoint| Line::Checkpoint(checkpoint.key)).collect();
+        let mut lines: Vec<(Place, Line)> = listed.iter().map(|&(n, c)| ((n, 2), Line::Checkpoint(c.key))).collect();
         // In any other order, or with some left out, there is no "between".
         if query.sort.key == SortKey::Triggered && terms.is_empty() {
             lines.extend(in_between(job));
-            lines.sort_by(|a, b| {
-                if query.sort.descending { b.moment().cmp(&a.moment()) } else { a.moment().cmp(&b.moment()) }
-            });
+            lines.sort_by(|(a, _), (b, _)| if query.sort.descending { b.cmp(a) } else { a.cmp(b) });
         }
         Self {
-            most_subtasks: listed.iter().map(|checkpoint| checkpoint.subtasks).max().unwrap_or(0),
-            highest_id: listed.iter().map(|checkpoint| checkpoint.key.id).max().unwrap_or(0),
+            most_subtasks: listed.iter().map(|(_, checkpoint)| checkpoint.subtasks).max().unwrap_or(0),
+            highest_id: listed.iter().map(|(_, checkpoint)| checkpoint.key.id).max().unwrap_or(0),
             checkpoints: listed.len(),
-            lines,
+            lines: lines.into_iter().map(|(_, line)| line).collect(),
         }
     }
 }
 
-fn in_between(job: &Job) -> Vec<Line> {
-    let position = |event: &Event| job.checkpoints.partition_point(|checkpoint| checkpoint.key.triggered_at < event.at);
+/// The position of a checkpoint, and the order among it and what lies just before it.
+type Place = (usize, u8);
+
+fn in_between(job: &Job) -> Vec<(Place, Line)> {
+    let position = |event: &Event| job.checkpoints_before(event.at);
     let events = events(job);
     let foremost = events.chunk_by(|a, b| position(a) == position(b)).filter_map(|together| {
-        Some(Line::Event(Box::new(together.iter().max_by_key(|event| event.is_change)?.clone()), together.len() - 1))
+        let event = together.iter().max_by_key(|event| event.is_change)?;
+        Some(((position(event), 1), Line::Event(Box::new(event.clone()), together.len() - 1)))
     });
-    foremost.chain(gaps(job).into_iter().map(|gap| Line::Gap(Box::new(gap)))).collect()
+    let gap = |gap: Gap| ((job.checkpoints_before(*gap.between.end()), 0), Line::Gap(Box::new(gap)));
+    foremost.chain(gaps(job).into_iter().map(gap)).collect()
 }
 
-fn sort_value(checkpoint: &Checkpoint, key: SortKey, job: &Job) -> Option<i128> {
+fn sort_value(position: usize, checkpoint: &Checkpoint, key: SortKey, job: &Job) -> Option<i128> {
     Some(match key {
         SortKey::Id => checkpoint.key.id.into(),
         SortKey::Status => checkpoint.status as i128,
         SortKey::Kind => checkpoint.kind as i128,
-        SortKey::Triggered => checkpoint.key.triggered_at.0.into(),
+        SortKey::Triggered => position as i128,
         SortKey::Acknowledged => checkpoint.acknowledged.into(),
         SortKey::Metric(Metric::Duration) => checkpoint.elapsed(job.as_of)?.0.into(),
         SortKey::Metric(metric) => metric.of_checkpoint(checkpoint)?.into(),

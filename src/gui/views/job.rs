@@ -80,6 +80,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
             if session.progress.growing_file.is_some() { &text } else { problem },
         );
     }
+    if !job.unread.is_empty() && session.progress.is_complete && session.progress.problem.is_none() {
+        let what: Vec<&str> = job.unread.iter().map(|unread| unread.what.as_str()).collect();
+        let retrying = if session.key.is_live() { " Retrying." } else { "" };
+        banner(ui, palette.warning, &format!("Not read: {}.{retrying}", what.join(", and ")), &job.unread[0].why);
+    }
     if !job.note.is_empty() && tab == Tab::Checkpoints {
         caption(ui, format!("Note: {}", job.note));
     }

@@ -11,7 +11,6 @@ use crate::gui::command::{Action, Command, Destination};
 use crate::gui::connections::{Connection, Connections};
 use crate::gui::demo::{BEFORE_AND_AFTER, DEMOS};
 use crate::gui::session::{Session, SessionKey};
-use crate::gui::shelf::Contents;
 use crate::gui::theme::{self, Palette};
 use crate::gui::widgets::controls::{action_button, choice, menu_items};
 use crate::gui::widgets::layout::take;
@@ -19,6 +18,7 @@ use crate::gui::widgets::layout::take;
 use crate::gui::widgets::text::Ink;
 use crate::model::{Bytes, CheckpointStatus, JobState, Timestamp, counted, thousands};
 use crate::store::{Settings, ThemeChoice};
+use crate::watch::LibraryState;
 
 /// The cluster's own page lists the rest.
 const MAX_UNWATCHED_JOBS: usize = 6;
@@ -28,7 +28,7 @@ pub struct Sidebar<'a> {
     pub connections: &'a Connections,
     pub sessions: &'a [Session],
     pub settings: &'a Settings,
-    pub recordings: Option<&'a Contents>,
+    pub recordings: Option<&'a LibraryState>,
     pub compared: [Option<&'a SessionKey>; 2],
     /// Back, and forward.
     pub can_go: [bool; 2],
@@ -211,7 +211,7 @@ impl Sidebar<'_> {
         }
     }
 
-    fn recordings(&self, ui: &mut Ui, contents: &Contents, env: &mut Env<'_>) {
+    fn recordings(&self, ui: &mut Ui, contents: &LibraryState, env: &mut Env<'_>) {
         section(ui, "Recordings", None, env);
         let usage = format!(
             "{} MiB of {}",

@@ -11,12 +11,13 @@ pub fn render(job: &Job, diagnosis: &Diagnosis, detail: Option<&CheckpointDetail
         _ => format!("<section class=\"{verdict}\"><h2>{}</h2></section>\n", escape(&diagnosis.summary)),
     };
     let findings: String = diagnosis.findings.iter().map(finding).collect();
+    let unread: String = job.unread.iter().map(|unread| format!("<p>{}</p>\n", escape(&unread.describe()))).collect();
     let first = diagnosis.findings.first().filter(|finding| finding.kind.is_cause());
     let cause = &first.map(|finding| finding.place.clone()).unwrap_or_default();
     let timeline =
         detail.map(|detail| Chart { job, detail, cause, longest: longest_bar(job, detail) }.render("Checkpoint"));
     let body = format!(
-        "<p class=\"weak\">{}</p>\n{headline}{findings}{}",
+        "<p class=\"weak\">{}</p>\n{headline}{findings}{unread}{}",
         escape(&job_facts(job)),
         timeline.unwrap_or_default()
     );

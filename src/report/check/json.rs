@@ -12,6 +12,7 @@ pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
         "job": job.name,
         "note": Some(&job.note).filter(|note| !note.is_empty()),
         "gaps": gaps(job).iter().map(gap_json).collect::<Vec<Value>>(),
+        "unread": job.unread.iter().map(|unread| json!({"what": unread.what, "why": unread.why})).collect::<Vec<Value>>(),
         "findings": diagnosis.findings.iter().map(|finding| finding_json(job, finding)).collect::<Vec<Value>>(),
     });
     format!("{report:#}\n")

@@ -19,5 +19,6 @@ pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
             escape(&finding.advice)
         ));
     }
+    blocks.extend(job.unread.iter().map(|unread| escape(&unread.describe())));
     blocks.join("\n\n") + "\n"
 }

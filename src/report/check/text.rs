@@ -15,5 +15,8 @@ pub fn render(job: &Job, diagnosis: &Diagnosis) -> String {
             format!("  What to do: {}", finding.advice),
         ]);
     }
+    for unread in &job.unread {
+        lines.extend([String::new(), unread.describe()]);
+    }
     lines.iter().map(|line| on_one_line(line) + "\n").collect()
 }

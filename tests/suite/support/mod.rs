@@ -3,6 +3,7 @@ pub mod lab;
 pub mod nginx;
 pub mod relay;
 pub mod shell;
+pub mod simulated_flink;
 pub mod watched;
 pub mod window;
 
@@ -103,7 +104,12 @@ impl Answers {
 
     /// Adds a copy of checkpoint 5 under `id`, triggered `id` times 3 s after it, and makes it Flink's newest.
     pub fn take_checkpoint(&mut self, id: i64, change: impl Fn(&mut Value)) {
-        let (model, shift_ms) = (format!("{}/checkpoints/details/5", self.job), id * 3_000);
+        self.take_checkpoint_at(id, id * 3_000, change);
+    }
+
+    /// The same, triggered `shift_ms` after checkpoint 5.
+    pub fn take_checkpoint_at(&mut self, id: i64, shift_ms: i64, change: impl Fn(&mut Value)) {
+        let model = format!("{}/checkpoints/details/5", self.job);
         fn shift(value: &mut Value, by: i64) {
             match value {
                 Value::Array(items) => items.iter_mut().for_each(|item| shift(item, by)),

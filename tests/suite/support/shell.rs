@@ -104,9 +104,14 @@ impl Running {
             .collect()
     }
 
-    /// `name` is as `kill` knows it. Returns once the process has ended.
-    pub fn signal(&mut self, name: &str) -> ExitStatus {
+    /// `name` is as `kill` knows it.
+    pub fn send(&self, name: &str) {
         Command::new("sh").args(["-c", &format!("kill -{name} {}", self.process.id())]).assert().success();
+    }
+
+    /// Returns once the process has ended.
+    pub fn signal(&mut self, name: &str) -> ExitStatus {
+        self.send(name);
         let status = self.process.wait().unwrap();
         self.listener.take().unwrap().join().unwrap();
         status
