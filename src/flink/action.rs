@@ -55,6 +55,17 @@ pub enum ActionOutcome {
 }
 
 impl ClusterAction {
+    /// `None` for a submission.
+    pub fn job_id(&self) -> Option<&str> {
+        match self {
+            Self::Checkpoint { job_id }
+            | Self::Savepoint { job_id, .. }
+            | Self::Stop { job_id, .. }
+            | Self::Cancel { job_id } => Some(job_id),
+            Self::Submit(_) => None,
+        }
+    }
+
     /// `tell` hears of each step as it begins.
     pub async fn perform(&self, client: &Client, tell: impl Fn(&str)) -> Result<ActionOutcome, Error> {
         // A read opens the tunnel and renews the credentials, which the action itself gets no second try for.

@@ -43,6 +43,10 @@ impl Address {
         self.base.origin() == url.origin()
     }
 
+    pub fn is_yarn_proxy(&self) -> bool {
+        is_on_yarn_proxy(&self.base)
+    }
+
     /// "localhost:8081"
     pub fn host(&self) -> &str {
         &self.base[url::Position::BeforeHost..url::Position::AfterPort]
@@ -124,6 +128,15 @@ pub(super) fn without_credentials(mut url: Url) -> Url {
     // Only a URL with no host refuses, and that has no credentials.
     let _ = (url.set_username(""), url.set_password(None));
     url
+}
+
+pub(super) fn is_on_yarn_proxy(url: &Url) -> bool {
+    url.path().contains("/proxy/application_")
+}
+
+/// Where YARN's proxy sends whoever asks for an application that is not running.
+pub(super) fn is_yarn_application_page(url: &Url) -> bool {
+    ["/cluster/app/application_", "/applicationhistory/app/application_"].iter().any(|page| url.path().contains(page))
 }
 
 fn is_job_id(text: &str) -> bool {

@@ -143,10 +143,11 @@ impl Client {
             let explained = transport::explain(&route.target, &error, LONG_SILENCE_TIMEOUT);
             if error.is_connect() { explained } else { unconfirmed(explained) }
         })?;
-        self.answer(path, route.read_text(response, path).await.map_err(unconfirmed)?).map_err(|error| match error {
+        let (head, body) = route.read_text(response, path).await.map_err(unconfirmed)?;
+        self.answer(path, (head.of_action(), body)).map_err(|error| match error {
             Error::Flink { message, .. } if message.contains("Timeout") => Error::Unconfirmed(message),
             Error::Flink { message, .. } | Error::NotFound { message, .. } => Error::ActionFailed(message),
-            Error::Gateway { .. } => unconfirmed(error),
+            Error::Gateway { .. } | Error::EnvironmentProxy { .. } => unconfirmed(error),
             other => other,
         })
     }
@@ -241,7 +242,7 @@ impl Route {
     }
 
     async fn read_text(&self, response: Response, path: &str) -> Result<(Head, String), Error> {
-        let head = Head::of(&response, &self.target.address);
+        let head = Head::of(&response, &self.target);
         let body = self.read_bytes(response, path, MAX_RECEIVED_BYTES, |_, _| ()).await?;
         check_value_count(path, &body)?;
         Ok((

@@ -1,3 +1,6 @@
+pub const NO_ACTIONS_THROUGH_YARN: &str = "YARN's proxy passes no actions on to Flink. Connect to the JobManager's own \
+    host and port, which `yarn application -status` shows, through a tunnel if need be.";
+
 /// Each message gives the cause and the next step, and none holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -43,6 +46,11 @@ pub enum Error {
     Tls { url: String, cause: String },
 
     #[error(
+        "{url} refused the TLS handshake, most likely because it has no cipher in common with Barrierscope. Flink 1.20's default, TLS_RSA_WITH_AES_128_CBC_SHA, is too old: set security.ssl.algorithms: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 and restart the cluster. A gateway may also refuse in this way when it wants a client certificate."
+    )]
+    Handshake { url: String },
+
+    #[error(
         "{url} wants a client certificate that it trusts. Give one with its key (--cert, --key), and check that it has not expired."
     )]
     ClientCertificate { url: String },
@@ -78,6 +86,17 @@ pub enum Error {
     Gateway { url: String, status: u16 },
 
     #[error(
+        "The request to {url} went through the proxy {proxy}, and got HTTP {status} with no word from Flink. {}. Otherwise check that the JobManager is running.",
+        environment_proxy_advice(host)
+    )]
+    EnvironmentProxy { url: String, host: String, proxy: String, status: u16 },
+
+    #[error(
+        "YARN has no running application at {url}: it has ended, or has not started yet. A resubmitted job has a new application id, which the ResourceManager lists. For a job that has ended, try Flink's HistoryServer."
+    )]
+    YarnApplicationGone { url: String },
+
+    #[error(
         "{url} is in a leader election. That usually takes seconds; if it lasts, see the JobManager's log, and check ZooKeeper or the Kubernetes API."
     )]
     LeaderElection { url: String },
@@ -102,12 +121,25 @@ pub enum Error {
     TooLarge { path: String, limit: String },
     #[error("Nothing was sent: actions are off for {url}. Edit the connection, and switch on \"Allow actions\".")]
     ActionsOff { url: String },
+    #[error("Nothing was sent. {NO_ACTIONS_THROUGH_YARN}")]
+    ActionThroughYarn,
+    #[error(
+        "Flink never got the request: a proxy at {url} passes only reads (HTTP {status}), as YARN's does. Connect to the JobManager's own host and port, through a tunnel if need be."
+    )]
+    ActionNotPassed { url: String, status: u16 },
     #[error("Flink could not do it: {0}")]
     ActionFailed(String),
     #[error("It is not known whether Flink did it, so look at the cluster before you try again. {0}")]
     Unconfirmed(String),
     #[error("Cannot read {path}: {cause}. Nothing was sent.")]
     Jar { path: String, cause: String },
+}
+
+/// Nothing in the connection names such a proxy, so the user may not know that there is one.
+pub(super) fn environment_proxy_advice(host: &str) -> String {
+    format!(
+        "That proxy is set by HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or the system; if {host} needs none, add it to NO_PROXY"
+    )
 }
 
 impl Error {
@@ -117,12 +149,18 @@ impl Error {
             Self::Tunnel(_) => "Tunnel",
             Self::Keyring(_) | Self::Secret(_) => "Reading the secret",
             Self::NameLookup { .. } => "Name lookup",
-            Self::Proxy { .. } | Self::Gateway { .. } => "Proxy",
+            Self::Proxy { .. } | Self::Gateway { .. } | Self::EnvironmentProxy { .. } => "Proxy",
+            Self::YarnApplicationGone { .. } => "Finding the YARN application",
             Self::Unreachable { .. } | Self::Timeout { .. } => "Connection",
-            Self::Pem { .. } | Self::Tls { .. } | Self::ClientCertificate { .. } => "TLS",
+            Self::Pem { .. } | Self::Tls { .. } | Self::Handshake { .. } | Self::ClientCertificate { .. } => "TLS",
             Self::Denied { .. } | Self::Kerberos { .. } | Self::Redirected { .. } => "Authentication",
             Self::LeaderElection { .. } => "Leader election",
-            Self::ActionsOff { .. } | Self::ActionFailed(_) | Self::Unconfirmed(_) | Self::Jar { .. } => "Action",
+            Self::ActionsOff { .. }
+            | Self::ActionThroughYarn
+            | Self::ActionNotPassed { .. }
+            | Self::ActionFailed(_)
+            | Self::Unconfirmed(_)
+            | Self::Jar { .. } => "Action",
             Self::WebPage { .. }
             | Self::NotFlink { .. }
             | Self::NotFound { .. }

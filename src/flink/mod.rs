@@ -31,7 +31,7 @@ pub use answer::{Answer, MAX_ANSWER_BYTES, MAX_RECEIVED_BYTES, check_value_count
 pub use backoff::Backoff;
 pub use client::{Client, MAX_REQUESTS_IN_FLIGHT};
 pub use endpoint::Endpoint;
-pub use error::Error;
+pub use error::{Error, NO_ACTIONS_THROUGH_YARN};
 pub use log::{Log, Zone};
 pub use log_failure::LoggedFailure;
 pub use probe::{FlameSubject, LogFile, thread_dump_path};

@@ -11,7 +11,7 @@ use reqwest::header::{COOKIE, HeaderValue, LOCATION, SET_COOKIE};
 use reqwest::{Method, RequestBuilder, Response};
 use url::Url;
 
-use super::address::{YARN_APPROVAL, without_credentials};
+use super::address::{YARN_APPROVAL, is_on_yarn_proxy, is_yarn_application_page, without_credentials};
 use super::credentials::Credentials;
 use super::transport::{self, Leg};
 use super::{Address, Error, Redactor, Target};
@@ -86,6 +86,9 @@ impl Session {
             self.cookies.jar(response.url()).set_cookies(set_cookies, response.url());
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             match location.and_then(|next| response.url().join(next.to_str().ok()?).ok()) {
+                Some(next) if is_on_yarn_proxy(response.url()) && is_yarn_application_page(&next) => {
+                    return Err(Error::YarnApplicationGone { url: self.target.address.to_string() });
+                }
                 Some(next) => url = without_credentials(next),
                 None => return Ok(response),
             }
@@ -107,8 +110,10 @@ impl Session {
         if method != Method::GET && !self.target.options.allows_actions {
             return Err(Error::ActionsOff { url: self.target.address.to_string() });
         }
-        let leg =
-            Leg { is_own_origin: self.target.address.owns(&url), is_https: url.scheme() == "https", silence_timeout };
+        if method != Method::GET && self.target.address.is_yarn_proxy() {
+            return Err(Error::ActionThroughYarn);
+        }
+        let leg = Leg::to(&url, &self.target, silence_timeout);
         let mut headers = if leg.is_own_origin { self.credentials.headers.clone() } else { Default::default() };
         if let Some(stored) = self.cookies.jar(&url).cookies(&url) {
             let cookies: Vec<&[u8]> =

@@ -1,10 +1,14 @@
 //! TLS, proxies and timeouts, and what it means when they fail.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Identity, Proxy};
+use url::{Host, Url};
 
+use super::error::environment_proxy_advice;
 use super::{Error, Target};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -15,8 +19,40 @@ const MAX_PEM_BYTES: u64 = 4 << 20;
 pub struct Leg {
     /// Another origin sees no client certificate, and is always verified.
     pub is_own_origin: bool,
-    pub is_https: bool,
-    pub silence_timeout: Duration,
+    is_https: bool,
+    heeds_environment_proxy: bool,
+    silence_timeout: Duration,
+}
+
+impl Leg {
+    pub fn to(url: &Url, target: &Target, silence_timeout: Duration) -> Self {
+        Self {
+            is_own_origin: target.address.owns(url),
+            is_https: url.scheme() == "https",
+            heeds_environment_proxy: heeds_environment_proxy(url, target),
+            silence_timeout,
+        }
+    }
+}
+
+/// A proxy would look for a loopback address or a tunnel's end on its own machine.
+fn heeds_environment_proxy(url: &Url, target: &Target) -> bool {
+    let is_local = |ip: IpAddr| ip.is_loopback() || ip.is_unspecified();
+    let is_this_machine = url.host().is_some_and(|host| match host {
+        Host::Domain(name) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Host::Ipv4(ip) => is_local(ip.into()),
+        Host::Ipv6(ip) => is_local(ip.to_canonical()),
+    });
+    let is_tunnelled = target.address.owns(url) && !target.options.tunnel_command.is_empty();
+    target.options.proxy.is_empty() && !is_this_machine && !is_tunnelled
+}
+
+/// "proxy:3128", if the request for `url` goes through a proxy that the connection itself does not name.
+pub fn environment_proxy(url: &Url, target: &Target) -> Option<String> {
+    let uri = url.as_str().parse().ok().filter(|_| heeds_environment_proxy(url, target))?;
+    let proxy = Matcher::from_system().intercept(&uri)?;
+    let (host, port) = (proxy.uri().host()?, proxy.uri().port_u16());
+    Some(port.map_or(host.to_owned(), |port| format!("{host}:{port}")))
 }
 
 pub fn build(target: &Target, proxy: &str, leg: Leg) -> Result<reqwest::Client, Error> {
@@ -30,7 +66,7 @@ pub fn build(target: &Target, proxy: &str, leg: Leg) -> Result<reqwest::Client, 
         .read_timeout(silence_timeout);
     if !proxy.is_empty() {
         builder = builder.proxy(Proxy::all(proxy).map_err(|error| explain(target, &error, silence_timeout))?);
-    } else if leg.is_own_origin && !options.tunnel_command.is_empty() {
+    } else if !leg.heeds_environment_proxy {
         builder = builder.no_proxy();
     }
 
@@ -76,8 +112,15 @@ pub fn explain(target: &Target, error: &reqwest::Error, silence_timeout: Duratio
     let proxy = error.proxy_url().map(|proxy| proxy[url::Position::BeforeHost..url::Position::AfterPort].to_owned());
     if says(&["CertificateRequired", "BadCertificate", "UnknownCA", "CertificateUnknown"]) {
         Error::ClientCertificate { url }
+    } else if says(&["HandshakeFailure", "InsufficientSecurity"]) {
+        Error::Handshake { url }
     } else if says(&["certificate", "corrupt message", "handshake", "alert"]) {
         Error::Tls { url, cause }
+    } else if let Some(request_url) = error.url().filter(|_| error.is_connect())
+        && let Some(proxy) = environment_proxy(request_url, target)
+    {
+        let advice = environment_proxy_advice(request_url.host_str().unwrap_or_default());
+        Error::Proxy { proxy, cause: format!("{cause}. {advice}") }
     } else if let Some(proxy) = proxy.filter(|_| error.is_connect()) {
         Error::Proxy { proxy, cause }
     } else if error.is_dns() {

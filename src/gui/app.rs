@@ -62,7 +62,7 @@ pub struct App {
     pub(super) dialog: Option<Dialog>,
     pub(super) notice: Option<Notice>,
     pub(super) settings_writer: SettingsWriter,
-    pub(super) background: Background,
+    pub background: Background,
     pub(super) trail: Trail,
     /// As it is now. The settings have it as it was last written.
     pub(super) layout: Layout,
@@ -232,7 +232,7 @@ impl App {
             Page::Welcome => self.welcome.show(ui, env),
             Page::Cluster(id) => {
                 if let Some(connection) = self.connections.get(*id) {
-                    self.cluster_view.show(ui, connection, &self.sessions, env);
+                    self.cluster_view.show(ui, connection, &self.connections, &self.sessions, env);
                 }
             }
             Page::Job(key) => {

@@ -21,7 +21,6 @@ impl App {
         match command {
             Command::Do(action) => self.act(ctx, action),
             Command::Open(key, destination) => self.open(key, destination),
-            Command::OpenSource(source) => self.open_source(&source, None, Destination::OwnPage),
             Command::Close(key) => self.close(&key),
             Command::Pin(key) => {
                 self.tab = Tab::Checkpoints;
@@ -52,8 +51,10 @@ impl App {
             }
             Command::SwapSides => self.compare_view.swap(),
 
+            Command::Connect(target) => self.connect(*target),
             Command::ShowConnection(id) => self.show_connection(id),
-            Command::EditConnection(id) => self.edit_connection(id),
+            Command::EditConnection(id) => self.edit_connection(id, false),
+            Command::OfferToAllowActions(id) => self.edit_connection(id, true),
             Command::SecretsLoaded(id, secrets) => {
                 if let Some(Dialog::Connection(dialog)) = &mut self.dialog {
                     dialog.take_secrets(id, secrets);
@@ -66,12 +67,14 @@ impl App {
                 }
             }
             Command::SaveConnection(edit) => self.save_connection(*edit),
+            Command::ConnectionSaved(id, stored, secrets) => self.finish_saving_connection(id, *stored, secrets),
             Command::SecretsStored(id, stored) => self.finish_storing_secrets(id, stored),
             Command::AskToRemoveConnection(id) => {
                 self.dialog =
                     self.connections.get(id).map(|connection| Dialog::RemoveConnection(id, connection.name.clone()));
             }
             Command::RemoveConnection(id) => self.remove_connection(id),
+            Command::ConnectionRemoved(keyring_entry) => self.forget_secrets(keyring_entry),
 
             Command::AskForFile(purpose) => self.ask_for_file(purpose),
             Command::Browse => {
@@ -117,6 +120,10 @@ impl App {
                 self.change_settings(move |settings| settings.theme = theme);
             }
             Command::Notify(notice) => self.notice = Some(notice),
+            Command::Crashed(crash) => {
+                self.dialog.iter_mut().for_each(|dialog| dialog.stop_waiting(crash.to_string()));
+                self.notice = Some(Notice::problem(crash.to_string()));
+            }
             Command::DismissNotice => self.notice = None,
             Command::CloseDialog => self.dialog = None,
         }
@@ -169,7 +176,9 @@ impl App {
             Action::Forward => self.go(true),
             Action::GoTo => {
                 let job = self.shown_session().and_then(|session| session.job().cloned());
-                self.dialog = Some(Dialog::Palette(CommandPalette::new(job, &self.connections, &self.sessions)));
+                let obstacle = |kind| self.connections.obstacle(kind, &self.page);
+                self.dialog =
+                    Some(Dialog::Palette(CommandPalette::new(job, &self.connections, &self.sessions, obstacle)));
             }
             Action::OnCluster(kind) => self.ask_to_act(kind, None),
             Action::OpenDemo => self.open_demo(),
@@ -196,7 +205,7 @@ impl App {
         }
     }
 
-    pub(super) fn change_settings(&mut self, change: impl FnOnce(&mut Settings) + Clone + Send + 'static) {
+    pub fn change_settings(&mut self, change: impl FnOnce(&mut Settings) + Clone + Send + 'static) {
         change.clone()(&mut self.settings);
         self.settings_writer.write(change);
     }

@@ -1,12 +1,12 @@
 //! Everything that a view or a background task can ask the app to do.
 
-use crate::watch::Source;
 use std::path::PathBuf;
 
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, PointerButton};
 
 use super::acting::Ticket;
 use super::connections::ConnectionId;
+use super::crash::Crash;
 use super::dialogs::{ActionKind, ConnectionEdit, FilePurpose};
 use super::session::SessionKey;
 use super::sight::Sight;
@@ -14,7 +14,7 @@ use super::views::notice::Notice;
 use crate::analysis::diagnosis::Place;
 use crate::flink::{self, ActionOutcome, ClusterAction, Secrets, Target};
 use crate::model::{CheckpointKey, TimeRange};
-use crate::store::{self, Overwrite, Progress, Selection, Shelved, ThemeChoice};
+use crate::store::{self, Overwrite, Progress, SavedConnection, Selection, Shelved, ThemeChoice};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Tab {
@@ -59,7 +59,6 @@ pub enum Destination {
 pub enum Command {
     Do(Action),
     Open(SessionKey, Destination),
-    OpenSource(Source),
     Close(SessionKey),
     Pin(CheckpointKey),
     /// Pins the checkpoint, and brings the place into view on its timeline.
@@ -72,16 +71,23 @@ pub enum Command {
     /// Leaves the comparison for the page of one of its sides.
     ShowSide(usize),
 
+    /// To an address that was pasted.
+    Connect(Box<Target>),
     ShowConnection(ConnectionId),
     EditConnection(ConnectionId),
+    OfferToAllowActions(ConnectionId),
     SecretsLoaded(ConnectionId, Result<Secrets, flink::Error>),
     TestConnection(Box<Target>),
     ConnectionTested(Box<Target>, Result<String, flink::Error>),
     SaveConnection(Box<ConnectionEdit>),
+    /// As the settings file now has it, and with the secrets that are still to go to the keyring.
+    ConnectionSaved(ConnectionId, Box<SavedConnection>, Option<Secrets>),
     /// With the keyring's entry, which is empty when there was nothing to store.
     SecretsStored(ConnectionId, Result<String, flink::Error>),
     AskToRemoveConnection(ConnectionId),
     RemoveConnection(ConnectionId),
+    /// With its keyring entry, which the settings file no longer names.
+    ConnectionRemoved(String),
 
     /// With what it does, in words.
     Perform(Ticket, ConnectionId, Box<ClusterAction>, String),
@@ -111,6 +117,8 @@ pub enum Command {
     SetUtc(bool),
     SetTheme(ThemeChoice),
     Notify(Notice),
+    /// In the place of the command that some work would have ended in.
+    Crashed(Crash),
     DismissNotice,
     CloseDialog,
 }

@@ -1,5 +1,7 @@
+use super::acting::RunningAction;
 use super::background::Background;
 use crate::flink::{Client, Target};
+use crate::store::SavedConnection;
 use crate::watch::{ClusterState, Feed, watch_cluster};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -8,16 +10,24 @@ pub struct ConnectionId(u64);
 pub struct Connection {
     pub id: ConnectionId,
     pub name: String,
-    /// A URL from the command line is not saved until the user saves it.
-    pub is_saved: bool,
-    /// Where its secrets are in the keyring, if they are.
-    pub keyring_entry: String,
+    /// As this window last saved it, with the jobs that this window watches.
+    /// `None` for a URL from the command line, until the user saves it.
+    pub saved: Option<SavedConnection>,
     pub client: Client,
     pub state: ClusterState,
     feed: Feed<ClusterState>,
 }
 
 impl Connection {
+    /// Where its secrets are in the keyring, if they are.
+    pub fn keyring_entry(&self) -> &str {
+        self.saved.as_ref().map_or("", |saved| &saved.options.keyring_entry)
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.state.problem.is_none() && self.state.cluster.is_some()
+    }
+
     /// "Flink 2.3.0", "offline"
     pub fn status(&self) -> String {
         match (&self.state.problem, &self.state.cluster) {
@@ -37,6 +47,8 @@ impl Connection {
 pub struct Connections {
     list: Vec<Connection>,
     next_id: u64,
+    /// These outlast their dialog, and even their connection.
+    pub running_actions: Vec<RunningAction>,
 }
 
 impl Connections {
@@ -50,18 +62,10 @@ impl Connections {
 
     pub fn add(&mut self, background: &Background, name: String, target: Target) -> &mut Connection {
         self.next_id += 1;
-        let (keyring_entry, client) = (target.options.keyring_entry.clone(), Client::new(target));
+        let client = Client::new(target);
         let feed = watch_cluster(&background.handle, background.waker(), client.clone());
         let id = ConnectionId(self.next_id);
-        self.list.push_mut(Connection {
-            id,
-            name,
-            is_saved: false,
-            keyring_entry,
-            client,
-            state: ClusterState::default(),
-            feed,
-        })
+        self.list.push_mut(Connection { id, name, saved: None, client, state: ClusterState::default(), feed })
     }
 
     pub fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Connection> {

@@ -1,8 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use tokio::sync::oneshot;
-
-use super::background::Background;
+use super::background::{Background, Pending};
 use super::screenshot::Readiness;
 use crate::model::{Checkpoint, CheckpointDetail, Timestamp};
 use crate::store;
@@ -23,7 +21,7 @@ pub struct DetailLoader {
     pub shown: Option<Shown>,
     pub problem: Option<String>,
     requested: Option<Arc<Checkpoint>>,
-    pending: Option<oneshot::Receiver<Result<CheckpointDetail, store::Error>>>,
+    pending: Option<Pending<Result<CheckpointDetail, store::Error>>>,
     /// Those that a step would go to, each filled in when it has been read.
     nearby: Vec<(Arc<Checkpoint>, Slot)>,
 }
@@ -37,9 +35,9 @@ impl DetailLoader {
         wanted: &Arc<Checkpoint>,
         as_of: Timestamp,
     ) {
-        if let Some(Ok(loaded)) = self.pending.as_mut().map(oneshot::Receiver::try_recv) {
+        if let Some(loaded) = self.pending.as_mut().and_then(Pending::take) {
             self.pending = None;
-            self.problem = loaded.as_ref().err().map(store::Error::to_string);
+            self.problem = loaded.as_ref().err().cloned();
             self.shown = loaded.ok().map(|detail| Shown { detail: Arc::new(detail), as_of });
         }
         if self.pending.is_some() {
@@ -59,8 +57,8 @@ impl DetailLoader {
             return;
         }
         let (recording, key) = (recording.clone(), wanted.key);
-        let receiver = background.compute(move || recording.blocking_lock().detail(key));
-        (self.requested, self.pending) = (Some(wanted.clone()), Some(receiver));
+        let pending = background.compute(move || recording.blocking_lock().detail(key));
+        (self.requested, self.pending) = (Some(wanted.clone()), Some(pending));
     }
 
     /// Reads ahead. `around` is the checkpoint that is shown and its neighbours.

@@ -1,9 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tokio::sync::oneshot;
-
-use super::background::Background;
+use super::background::{Background, Pending};
 use super::screenshot::Readiness;
 use crate::analysis::heatmap::{Binning, Cell, RowKey, column};
 use crate::model::{Checkpoint, CheckpointKey};
@@ -25,7 +23,7 @@ pub struct HeatmapLoader {
     pub columns: Arc<Vec<Arc<Column>>>,
     pub problem: Option<String>,
     binning: Option<Binning>,
-    pending: Option<oneshot::Receiver<Result<Vec<Arc<Column>>, store::Error>>>,
+    pending: Option<Pending<Result<Vec<Arc<Column>>, store::Error>>>,
 }
 
 impl HeatmapLoader {
@@ -41,9 +39,9 @@ impl HeatmapLoader {
             *self = Self { binning: Some(binning.clone()), ..Self::default() };
         }
         let mut fresh: Vec<Arc<Column>> = Vec::new();
-        if let Some(Ok(batch)) = self.pending.as_mut().map(oneshot::Receiver::try_recv) {
+        if let Some(batch) = self.pending.as_mut().and_then(Pending::take) {
             self.pending = None;
-            self.problem = batch.map(|batch| fresh = batch).err().map(|error| error.to_string());
+            self.problem = batch.map(|batch| fresh = batch).err();
         }
         let known: HashMap<CheckpointKey, &Arc<Column>> =
             self.columns.iter().chain(&fresh).map(|c| (c.checkpoint.key, c)).collect();

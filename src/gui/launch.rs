@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
 
-use super::{App, Tab};
+use super::{App, Tab, crash};
 use crate::store::SettingsFile;
 use crate::watch::Source;
 
@@ -81,11 +81,7 @@ fn open(app: App, options: eframe::NativeOptions) -> Result<(), String> {
     match panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Barrierscope", options, Box::new(attach)))) {
         Ok(outcome) => outcome.map_err(|error| error.to_string()),
         Err(panic) if has_opened.load(Ordering::Relaxed) => panic::resume_unwind(panic),
-        Err(panic) => Err(panic
-            .downcast_ref::<String>()
-            .cloned()
-            .or(panic.downcast_ref::<&str>().map(ToString::to_string))
-            .unwrap_or_default()),
+        Err(panic) => Err(crash::message_of(&*panic)),
     }
 }
 

@@ -1,8 +1,6 @@
 use std::sync::Arc;
 
-use tokio::sync::oneshot;
-use tokio::task::{AbortHandle, spawn_blocking};
-
+use super::background::Pending;
 use super::views::Env;
 use crate::watch;
 
@@ -15,15 +13,7 @@ pub struct Load<K, V> {
     pub value: Option<Arc<V>>,
     pub problem: Option<String>,
     key: Option<K>,
-    task: Option<Task<V>>,
-}
-
-struct Task<V>(oneshot::Receiver<Result<V, watch::Error>>, AbortHandle);
-
-impl<V> Drop for Task<V> {
-    fn drop(&mut self) {
-        self.1.abort();
-    }
+    task: Option<Pending<Result<V, watch::Error>>>,
 }
 
 impl<K, V> Default for Load<K, V> {
@@ -52,24 +42,21 @@ impl<K: PartialEq, V: Send + 'static> Load<K, V> {
         env: &mut Env<'_>,
         work: impl Future<Output = Result<V, watch::Error>> + Send + 'static,
     ) {
-        let ((sender, receiver), wake) = (oneshot::channel(), env.background.waker());
-        let running = env.background.handle.spawn(async move {
-            if sender.send(work.await).is_ok() {
-                wake();
-            }
-        });
-        (self.key, self.task, self.problem) = (Some(key), Some(Task(receiver, running.abort_handle())), None);
+        self.wait_for(key, env.background.fetch(work), env);
+    }
+
+    fn wait_for(&mut self, key: K, task: Pending<Result<V, watch::Error>>, env: &mut Env<'_>) {
+        (self.key, self.task, self.problem) = (Some(key), Some(task), None);
         env.is_loading = true;
     }
 
     /// Call on every frame, before reading the value.
     pub fn poll(&mut self, env: &mut Env<'_>) {
-        match self.task.as_mut().map(|task| task.0.try_recv()) {
+        match self.task.as_mut().map(Pending::take) {
             None => {}
-            Some(Err(oneshot::error::TryRecvError::Empty)) => env.is_loading = true,
-            Some(Ok(Ok(value))) => (self.task, self.value) = (None, Some(Arc::new(value))),
-            Some(Ok(Err(error))) => (self.task, self.problem) = (None, Some(error.to_string())),
-            Some(Err(closed)) => (self.task, self.problem) = (None, Some(closed.to_string())),
+            Some(None) => env.is_loading = true,
+            Some(Some(Ok(value))) => (self.task, self.value) = (None, Some(Arc::new(value))),
+            Some(Some(Err(problem))) => (self.task, self.problem) = (None, Some(problem)),
         }
     }
 
@@ -101,8 +88,7 @@ impl<K: PartialEq, V: Send + 'static> Load<K, V> {
     {
         self.poll(env);
         if !self.is_pending() && self.key.as_ref() != Some(&key) {
-            let work = prepare();
-            self.start(key, env, async move { spawn_blocking(work).await? });
+            self.wait_for(key, env.background.compute(prepare()), env);
         }
         self.value.clone()
     }

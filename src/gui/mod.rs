@@ -7,7 +7,9 @@ mod background;
 mod clock;
 mod command;
 mod connecting;
+mod connection_saving;
 mod connections;
+mod crash;
 mod demo;
 mod detail_loader;
 mod dialogs;
@@ -28,6 +30,7 @@ mod starting;
 mod theme;
 mod timeline;
 mod views;
+mod watching;
 mod widgets;
 
 pub use app::App;

@@ -4,6 +4,7 @@ use super::app::{App, Page};
 use super::command::Tab;
 use super::sight::{Focus, Sight};
 use super::views::notice::Notice;
+use crate::analysis::dump_pause::has_subtask_flame_graphs;
 
 const MAX_STEPS_BACK: usize = 100;
 
@@ -39,6 +40,13 @@ impl App {
         let Some((job, session)) = self.shown_session().and_then(|session| Some((session.job()?.clone(), session)))
         else {
             return;
+        };
+        let sight = match sight {
+            Sight::Stack(id, index) if session.key.is_live() && has_subtask_flame_graphs(&job) => {
+                Sight::Flame(id, Some(index))
+            }
+            Sight::Stack(id, index) => Sight::Thread(id, index),
+            other => other,
         };
         match session.focus.turn_to(&sight, &job) {
             Some(tab) => {

@@ -16,7 +16,8 @@ impl App {
     fn name_of(&self, key: &SessionKey) -> String {
         match key {
             SessionKey::Live { connection, job_id } => {
-                format!("{job_id} on {}", self.saved_name(*connection).unwrap_or_default())
+                let saved = self.connections.get(*connection).and_then(|connection| connection.saved.as_ref());
+                format!("{job_id} on {}", saved.map_or("", |saved| &saved.name))
             }
             SessionKey::File(path) => path.display().to_string(),
             SessionKey::Demo(_) => String::new(),
@@ -72,5 +73,6 @@ impl App {
 impl Drop for App {
     fn drop(&mut self) {
         self.write_layout();
+        self.write_watched_jobs();
     }
 }

@@ -5,6 +5,9 @@ use std::sync::Arc;
 use super::command::Tab;
 use crate::model::{CheckpointKey, Job, OperatorId, Process, SubtaskRef, TimeRange};
 
+pub const THREAD_DUMP_HELP: &str =
+    "Take a thread dump of its TaskManager. If that would stop it for over half a second, you are asked first.";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sight {
     /// With one of its subtasks, or none.
@@ -13,8 +16,10 @@ pub enum Sight {
     Process(Process),
     /// The log at that time, which the text describes.
     Log(Process, TimeRange, String),
-    /// Of the subtask's thread, wherever it runs now.
+    /// Of the subtask's thread, in the way that costs the cluster least.
     Stack(OperatorId, u32),
+    /// The subtask's thread in a dump, wherever it runs now.
+    Thread(OperatorId, u32),
     /// The JobManager's log lines about a failed checkpoint.
     Failure(CheckpointKey),
 }
@@ -75,7 +80,7 @@ impl Focus {
             Sight::Process(process) => (process.clone(), ProcessPane::Metrics),
             Sight::Log(process, ..) => (process.clone(), ProcessPane::Logs),
             Sight::Failure(_) => (Process::JobManager, ProcessPane::Logs),
-            Sight::Stack(id, subtask) => {
+            Sight::Stack(id, subtask) | Sight::Thread(id, subtask) => {
                 (Process::TaskManager(job.current_taskmanager(id, *subtask)?.clone()), ProcessPane::Threads)
             }
         };

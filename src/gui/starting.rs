@@ -1,4 +1,4 @@
-//! Opens what was named at launch or pasted, and the jobs that wait for their cluster to list them.
+//! Opens what was named at launch, and the jobs that wait for their cluster to list them.
 
 use super::app::{App, Page};
 use super::command::Destination;
@@ -16,7 +16,7 @@ impl App {
             Opening::Source(source) => vec![(source, Destination::OwnPage)],
             Opening::Comparison(sources) => sources.iter().zip([0, 1].map(Destination::CompareSide)).collect(),
         };
-        for saved in self.settings.connections.clone() {
+        for saved in std::mem::take(&mut self.settings.connections) {
             let as_given = sources.iter().find_map(|(source, _)| match source {
                 Source::Cluster { saved_as: Some(name), target } if *name == saved.name => {
                     Some(Ok(Target::clone(target)))
@@ -29,7 +29,7 @@ impl App {
                 None => {}
                 Some(Ok(target)) => {
                     let connection = self.connections.add(&self.background, saved.name.clone(), target);
-                    connection.is_saved = true;
+                    connection.saved = Some(saved.clone());
                     let id = connection.id;
                     self.resume_watching(id, &saved);
                 }
@@ -54,14 +54,14 @@ impl App {
         }
     }
 
-    pub(super) fn open_source(&mut self, source: &Source, wanted_job: Option<String>, destination: Destination) {
+    fn open_source(&mut self, source: &Source, wanted_job: Option<String>, destination: Destination) {
         match source {
             Source::File(path) => self.open_file(path, wanted_job, destination),
             Source::Cluster { saved_as, target } => {
                 let is_it = |c: &&Connection| {
                     saved_as
                         .as_ref()
-                        .map_or_else(|| c.client.target() == **target, |name| c.is_saved && c.name == *name)
+                        .map_or_else(|| c.client.target() == **target, |name| c.saved.is_some() && c.name == *name)
                 };
                 let known = self.connections.iter().find(is_it).map(|connection| connection.id);
                 let connection = known.unwrap_or_else(|| {

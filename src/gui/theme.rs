@@ -27,6 +27,7 @@ pub struct Palette {
     pub weak: Color32,
     pub accent: Color32,
     pub on_accent: Color32,
+    /// For what was checked.
     pub good: Color32,
     pub warning: Color32,
     /// For failure alone.
@@ -103,9 +104,10 @@ impl Palette {
         }
     }
 
+    /// Never green: that a job runs says nothing of its health.
     pub fn job_state(&self, state: &JobState) -> Color32 {
         match state {
-            _ if state.is_running() => self.good,
+            _ if state.is_running() => self.accent,
             _ if state.is_failure() => self.failure,
             _ if state.has_ended() => self.weak,
             _ => self.warning,

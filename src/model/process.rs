@@ -31,6 +31,13 @@ pub struct TaskManager {
     pub memory: Vec<(&'static str, Bytes)>,
 }
 
+impl TaskManager {
+    pub fn heap(&self) -> Option<Bytes> {
+        let parts = self.memory.iter().filter(|(name, _)| ["Task heap", "Framework heap"].contains(name));
+        parts.map(|(_, bytes)| bytes.0).reduce(u64::saturating_add).map(Bytes)
+    }
+}
+
 /// One reading of a JVM's metrics.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ProcessSample {

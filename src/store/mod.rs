@@ -29,4 +29,4 @@ pub use library::{Library, Shelved};
 pub use progress::Progress;
 pub use recording::{Added, Entry, Recording};
 pub use saving::{Selection, save};
-pub use settings::{Layout, SavedConnection, Settings, SettingsFile, ThemeChoice, WatchedJob};
+pub use settings::{Layout, SavedConnection, Settings, SettingsFile, ThemeChoice, WatchedJob, free_name};

@@ -1,8 +1,10 @@
 //! Saved connections, recent files and preferences, in one JSON file.
 
 use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,9 +14,14 @@ use crate::flink::{Address, AddressError, ConnectionOptions, Target};
 const FORMAT_VERSION: u32 = 2;
 const DEFAULT_RECORDINGS_CAP_MIB: u64 = 2_048;
 const MAX_RECENT_FILES: usize = 12;
+const LOCK_TRIES: u32 = 2_000;
+const LOCK_PAUSE: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedConnection {
+    /// How every window knows it, whatever it is called. Another URL takes another id.
+    #[serde(default)]
+    pub id: String,
     pub name: String,
     /// Never holds credentials.
     pub url: String,
@@ -29,6 +36,26 @@ impl SavedConnection {
     pub fn target(&self) -> Result<Target, AddressError> {
         Ok(Target { options: self.options.clone(), ..self.url.parse::<Address>()?.into() })
     }
+
+    pub fn new_id() -> String {
+        format!("{:016x}", fastrand::u64(..))
+    }
+
+    /// Takes the fields that differ between `before` and `after`, and keeps its own for the rest.
+    fn with_edit(&self, before: &Self, after: &Self) -> Option<Self> {
+        let [own, before, after] = [self, before, after].map(serde_json::to_value);
+        let (mut own, before, after) = (own.ok()?, before.ok()?, after.ok()?);
+        for (field, value) in after.as_object()?.iter().filter(|(field, value)| before[field] != **value) {
+            own[field] = value.clone();
+        }
+        serde_json::from_value(own).ok()
+    }
+}
+
+/// `wanted`, or else the first of "wanted (2)", "wanted (3)" and so on that is not taken.
+pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2_u64..).map(|number| format!("{wanted} ({number})"));
+    [wanted.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,16 +128,66 @@ impl Settings {
         self.connections.iter().find(|connection| connection.name == name)
     }
 
-    pub fn connection_mut(&mut self, name: &str) -> Option<&mut SavedConnection> {
-        self.connections.iter_mut().find(|connection| connection.name == name)
+    pub fn connection_mut(&mut self, id: &str) -> Option<&mut SavedConnection> {
+        self.connections.iter_mut().find(|connection| connection.id == id)
     }
 
-    /// Adds the connection, or puts it in the place of the one called `replaces`.
-    pub fn put_connection(&mut self, replaces: Option<&str>, connection: SavedConnection) {
-        let name = replaces.unwrap_or(&connection.name);
-        match self.connections.iter().position(|saved| saved.name == name) {
-            Some(n) => self.connections[n] = connection,
-            None => self.connections.push(connection),
+    /// Adds `after`, or makes the edit that led to it from `before`. Returns it as it now stands.
+    ///
+    /// Whatever another window has saved meanwhile stays, so it may get another name or keyring entry.
+    pub fn put_connection(&mut self, before: Option<&SavedConnection>, after: SavedConnection) -> SavedConnection {
+        let position = |id: &str| self.connections.iter().position(|saved| saved.id == id);
+        let edited = before.and_then(|before| {
+            let n = position(&before.id)?;
+            let stored = &self.connections[n];
+            if before.id == after.id {
+                Some((n, stored.with_edit(before, &after)?))
+            } else {
+                // What was set for one cluster must be neither lost nor carried over to another.
+                (stored.options == before.options).then(|| (n, after.clone()))
+            }
+        });
+        let (n, mut connection) = match (edited, position(&after.id)) {
+            (Some((n, edited)), _) => {
+                self.connections.remove(n);
+                (n, edited)
+            }
+            (None, Some(n)) => return self.connections[n].clone(),
+            (None, None) => {
+                let options = ConnectionOptions { keyring_entry: String::new(), ..after.options };
+                (self.connections.len(), SavedConnection { options, ..after })
+            }
+        };
+        connection.name = free_name(&connection.name, |name| self.connection(name).is_some());
+        self.connections.insert(n, connection.clone());
+        connection
+    }
+
+    pub fn remove_connection(&mut self, id: &str) -> Option<SavedConnection> {
+        let n = self.connections.iter().position(|saved| saved.id == id)?;
+        Some(self.connections.remove(n))
+    }
+
+    /// One window watched `before` and now watches `now`. The jobs of other windows stay.
+    pub fn change_watched(&mut self, connection_id: &str, before: &[WatchedJob], now: &[WatchedJob]) {
+        let Some(SavedConnection { watched, .. }) = self.connection_mut(connection_id) else { return };
+        let is_among = |jobs: &[WatchedJob], id: &str| jobs.iter().any(|job| job.id == id);
+        watched.retain(|job| is_among(now, &job.id) || !is_among(before, &job.id));
+        for job in now {
+            match watched.iter_mut().find(|known| known.id == job.id) {
+                Some(known) => known.clone_from(job),
+                None => watched.push(job.clone()),
+            }
+        }
+    }
+
+    /// An entry that has no id, or a copied one, takes its name, so that every window arrives at the same.
+    fn give_ids(&mut self) {
+        for n in 0..self.connections.len() {
+            let (own, all) = (&self.connections[n], &self.connections);
+            if own.id.is_empty() || all[..n].iter().any(|earlier| earlier.id == own.id) {
+                self.connections[n].id = free_name(&own.name, |id| all.iter().any(|other| other.id == id));
+            }
         }
     }
 
@@ -164,19 +241,35 @@ impl SettingsFile {
         if file.version > FORMAT_VERSION {
             return Err(Error::Newer { path: path(), found: file.version, supported: FORMAT_VERSION });
         }
-        serde_json::from_value(file.content).map_err(damaged)
+        let mut settings: Settings = serde_json::from_value(file.content).map_err(damaged)?;
+        settings.give_ids();
+        Ok(settings)
     }
 
-    /// Reads the file again first, so that another window's changes stay, and a file it cannot read is never replaced.
-    pub fn update(&self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
+    /// Reads, changes and writes under a lock, so that another window's changes stay.
+    /// A file that it cannot read is never replaced.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Settings) -> T) -> Result<T, Error> {
+        let failed = |cause: String| Error::Write { path: self.path.clone(), cause };
+        let _lock = self.lock().map_err(|cause| failed(cause.to_string()))?;
         let mut settings = self.load()?;
-        change(&mut settings);
-        if let Some(folder) = self.path.parent() {
-            std::fs::create_dir_all(folder)
-                .map_err(|cause| Error::Write { path: self.path.clone(), cause: cause.to_string() })?;
-        }
+        let outcome = change(&mut settings);
         let json = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, content: settings });
-        let json = json.map_err(|cause| Error::Write { path: self.path.clone(), cause: cause.to_string() })?;
-        write_text(&self.path, Overwrite::Replace, &(json + "\n"))
+        write_text(&self.path, Overwrite::Replace, &(json.map_err(|cause| failed(cause.to_string()))? + "\n"))?;
+        Ok(outcome)
+    }
+
+    /// On a file of its own, because each write replaces the settings. It is never removed, or two could hold it.
+    fn lock(&self) -> std::io::Result<File> {
+        self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let file = File::options().create(true).append(true).open(self.path.with_extension("lock"))?;
+        // A holder that has been suspended must not keep this window from quitting.
+        for _ in 0..LOCK_TRIES {
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+                // Some network file systems have no locks, and the settings must be saved there too.
+                Ok(()) | Err(TryLockError::Error(_)) => return Ok(file),
+            }
+        }
+        Err(std::io::Error::other("another Barrierscope keeps it locked"))
     }
 }

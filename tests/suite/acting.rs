@@ -1,6 +1,7 @@
 //! Actions on a cluster, against a server that a test controls.
 
 use barrierscope::flink::{ActionOutcome, Address, Client, ClusterAction, Submission, Target};
+use eframe::egui::Key;
 use serde_json::{Value, json};
 use wiremock::ResponseTemplate;
 
@@ -91,4 +92,57 @@ fn arguments_reach_flink_as_typed_and_cancel_says_what_becomes_of_the_state() {
         run.body_json::<Value>().unwrap()["programArgsList"],
         json!(["--name", "订单 a,b", "--colour", "#fff", "$HOME", ""])
     );
+}
+
+#[test]
+fn actions_that_are_off_look_it_and_those_that_end_a_job_look_dangerous() {
+    let flink = FakeFlink::of("healthy-2.3.0");
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Bar of");
+    window.click("127.0.0.1");
+    assert!(!window.is_enabled("Submit a JAR…"));
+    window.click("orders, ");
+    window.go_to("Cancel the job");
+    assert!(window.shows("tick \"Allow actions\"") && !window.is_enabled("Cancel the job"));
+    window.click("Keep it running");
+    window.click("Actions");
+    assert!(window.shows("tick \"Allow actions\"") && !window.is_enabled("Take a savepoint…"));
+    window.allow_actions();
+
+    for (action, confirm, is_red) in [
+        ("Take a savepoint…", "Take the savepoint", false),
+        ("Stop with a savepoint…", "Stop the job", true),
+        ("Cancel the job…", "Cancel the job", true),
+    ] {
+        window.click("Actions");
+        window.click(action);
+        window.settle();
+        let fill = *window.fills(window.rect(confirm)).last().unwrap();
+        assert_eq!((window.is_enabled(confirm), fill.r() > fill.b()), (true, is_red), "{confirm}: {fill:?}");
+        window.press(Key::Escape);
+    }
+}
+
+#[test]
+fn no_second_action_is_confirmed_until_flink_has_finished_the_first() {
+    let flink = FakeFlink::of("healthy-2.3.0");
+    *flink.state().answers.at("/savepoints") = json!({"request-id": "r"});
+    *flink.state().answers.at("/savepoints/r") = json!({"status": {"id": "IN_PROGRESS"}});
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Bar of");
+    window.click("Actions");
+    window.allow_actions();
+    window.go_to("Take a savepoint");
+    window.click("Take the savepoint");
+    window.wait_for("Flink has begun");
+    window.click("Close");
+
+    window.go_to("Cancel the job");
+    assert!(window.shows("\"Take a savepoint of orders\" is still going on") && !window.is_enabled("Cancel the job"));
+    window.click("Cancel the job");
+    *flink.state().answers.at("/savepoints/r") =
+        json!({"status": {"id": "COMPLETED"}, "operation": {"location": "s3://a"}});
+    window.wait_for("The savepoint is s3://a");
+    assert!(window.is_enabled("Cancel the job"));
+    assert_eq!(changes(&flink), 1);
 }

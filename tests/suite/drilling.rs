@@ -118,6 +118,7 @@ fn costly_things_are_fetched_only_when_asked_for_and_saved_only_when_attached() 
         ("/taskmanagers/tm-2/logs", json!({"logs": [{"name": "flink.log", "size": 30 << 20, "mtime": now_ms}]})),
         ("/taskmanagers/tm-2/thread-dump", json!({"threadInfos": threads})),
     ];
+    flink.state().answers.set_option("rest.flamegraph.enabled", "false");
     flink.state().answers.by_path.extend(by_path.map(|(path, answer)| (path.to_owned(), answer)));
     flink.state().gate = Box::new(move |request| match request.url.path() {
         "/taskmanagers/tm-2/log" => Some(ResponseTemplate::new(200).set_body_string(&log)),

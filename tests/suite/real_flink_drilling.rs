@@ -113,7 +113,8 @@ fn drill_and_act(version: &str) {
         ("Cancel the job", "Cancel the job"),
     ] {
         window.press(Key::Escape);
-        act(&mut window, action, confirm, "Nothing was sent");
+        act(&mut window, action, confirm, "Actions are off for this connection");
+        assert!(!window.is_enabled(confirm));
     }
     assert_eq!(relay.methods(), ["GET".to_owned()].into());
     window.allow_actions();
@@ -122,6 +123,10 @@ fn drill_and_act(version: &str) {
     open_new(&mut window, &mut lab, "stuck-subtask");
     window.wait_for("Stuck subtask: write-db subtask 2");
     window.click("Its stack");
+    window.wait_for("Sampled until");
+    window.type_into("Search frames", "LabJob$Work");
+    window.wait_for("Frame LabJob$Work.flatMap");
+    window.click("Thread dump");
     window.wait_for("Stack of write-db (3/6)");
     assert!(window.wait_for("LabJob$Work.flatMap(").starts_with("Marked: "));
     act(&mut window, "Cancel the job", "Cancel the job", "The job is now CANCELED.");

@@ -93,6 +93,7 @@ fn format_1_opens_whole() {
     assert_eq!(
         settings.connections,
         [SavedConnection {
+            id: "生产".to_owned(),
             name: "生产".to_owned(),
             url: "https://flink.example/proxy/a".to_owned(),
             ..Default::default()

@@ -126,8 +126,8 @@ fn the_history_sorts_filters_and_steps() {
     let mut window = Window::on_file(&capture("expiry-restarts-2.3.0"));
     assert_eq!(window.history_ids()[..3], [10, 9, 8]);
     assert!(window.shows("Completed, of 22 triggered | 4 | 6 failed · 12 not started | 0 in progress · 5 restored"));
-    window.click("Copy last restore path");
-    assert!(window.clipboard.ends_with("/chk-6"));
+    window.click("Copy last completed path");
+    assert!(window.clipboard.ends_with("/chk-9"));
 
     window.press(Key::ArrowLeft);
     window.wait_for("Checkpoint 9");

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use eframe::egui::{Label, RichText, Ui};
 
 use super::submission_form::SubmissionForm;
-use super::{button_row, buttons, heading, labelled_field};
+use super::{Confirm, button_row, buttons, heading, labelled_field};
 use crate::analysis::settings::fate_on_cancel;
 use crate::flink::{self, ActionOutcome, ClusterAction};
-use crate::gui::acting::Ticket;
+use crate::gui::acting::{Obstacle, Ticket};
 use crate::gui::command::Command;
-use crate::gui::connections::{Connection, ConnectionId};
+use crate::gui::connections::{Connection, ConnectionId, Connections};
 use crate::gui::theme::{self, Palette};
 use crate::gui::widgets::controls::primary_button;
 use crate::model::Job;
@@ -28,6 +28,10 @@ pub enum ActionKind {
 
 impl ActionKind {
     pub const ALL: [Self; 5] = [Self::Checkpoint, Self::Savepoint, Self::Stop, Self::Cancel, Self::Submit];
+
+    pub fn ends_the_job(self) -> bool {
+        matches!(self, Self::Stop | Self::Cancel)
+    }
 }
 
 enum Stage {
@@ -43,7 +47,7 @@ pub struct ActionDialog {
     connection: ConnectionId,
     cluster: String,
     address: String,
-    is_allowed: bool,
+    obstacle: Option<Obstacle>,
     job: Arc<Job>,
     directory: String,
     form: SubmissionForm,
@@ -68,17 +72,22 @@ impl ActionDialog {
         savepoint: Option<String>,
     ) -> Option<Self> {
         Some(Self {
-            ticket: Ticket::new(),
+            ticket: Ticket::draw(),
             job: job.or_else(|| (kind == ActionKind::Submit).then(Arc::default))?,
             kind,
             connection: connection.id,
             cluster: connection.name.clone(),
             address: connection.client.address().to_string(),
-            is_allowed: connection.client.target().options.allows_actions,
+            obstacle: None,
             directory: String::new(),
             form: SubmissionForm::new(savepoint),
             stage: Stage::Asking(None),
         })
+    }
+
+    pub fn look_for_obstacle(&mut self, connections: &Connections) {
+        let job_id = (self.kind != ActionKind::Submit).then_some(self.job.id.as_str());
+        self.obstacle = connections.obstacle_on(self.connection, job_id);
     }
 
     pub fn note_step(&mut self, step: String) {
@@ -165,15 +174,16 @@ impl ActionDialog {
         }
         if let Some(problem) = problem {
             ui.add(Label::new(RichText::new(problem).color(palette.failure)).selectable(true));
-        } else if !self.is_allowed {
-            ui.colored_label(palette.warning, "Actions are off for this connection, so nothing will be sent.");
         }
-        let (subject, verb) = self.words();
-        let is_confirmed = buttons(ui, verb, commands, |ui, commands| {
-            commands.extend(
-                (!self.is_allowed && ui.button("Edit connection…").clicked())
-                    .then_some(Command::EditConnection(self.connection)),
-            );
+        if let Some(obstacle) = &self.obstacle {
+            ui.colored_label(palette.warning, obstacle.explain());
+        }
+        let (subject, label) = self.words();
+        let confirm = Confirm { label, is_dangerous: self.kind.ends_the_job(), is_enabled: self.obstacle.is_none() };
+        let is_confirmed = buttons(ui, confirm, commands, |ui, commands| {
+            if let Some(Obstacle::Off(id)) = self.obstacle {
+                commands.extend(ui.button("Edit connection…").clicked().then_some(Command::OfferToAllowActions(id)));
+            }
         });
         if is_confirmed {
             self.stage = match self.action() {

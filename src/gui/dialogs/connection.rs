@@ -38,13 +38,13 @@ pub struct ConnectionDialog {
 impl ConnectionDialog {
     pub fn new(connections: &Connections, edits: Option<ConnectionId>) -> Self {
         let edited = edits.and_then(|id| connections.get(id));
-        let others = connections.iter().filter(|other| other.is_saved && Some(other.id) != edits);
+        let others = connections.iter().filter(|other| other.saved.is_some() && Some(other.id) != edits);
         let form = edited.map(|connection| Form::of(connection.client.target())).unwrap_or_default();
         Self {
             edits,
             name: edited.map(|connection| connection.name.clone()).unwrap_or_default(),
             remembers_secrets: edited
-                .is_none_or(|c| !c.is_saved || !c.keyring_entry.is_empty() || form.secrets.is_empty()),
+                .is_none_or(|c| c.saved.is_none() || !c.keyring_entry().is_empty() || form.secrets.is_empty()),
             form,
             taken_names: others.map(|other| other.name.clone()).collect(),
             status: Status::Untested,
@@ -72,6 +72,12 @@ impl ConnectionDialog {
     pub fn finish_test(&mut self, target: &Target, outcome: Result<String, flink::Error>) {
         if matches!(&self.status, Status::Testing(tested) if **tested == *target) {
             self.status = outcome.map_or_else(Status::Failed, Status::Passed);
+        }
+    }
+
+    pub fn stop_waiting(&mut self, problem: String) {
+        if matches!(self.status, Status::Testing(_)) {
+            self.status = Status::Problem(problem);
         }
     }
 

@@ -113,6 +113,12 @@ impl FileDialog {
             if matches!(error, store::Error::Exists(_)) { Status::Exists } else { Status::Failed(error.to_string()) };
     }
 
+    pub fn stop_waiting(&mut self, problem: String) {
+        if matches!(self.status, Status::Saving | Status::Browsing(_)) {
+            self.status = Status::Failed(problem);
+        }
+    }
+
     fn confirm(&mut self, path: PathBuf, overwrite: Overwrite) -> Command {
         if self.purpose.writes().is_some() {
             (self.status, self.typed) = (Status::Saving, path.display().to_string());

@@ -9,7 +9,9 @@ mod recording_options;
 mod stretch;
 mod submission_form;
 
-use eframe::egui::{Align, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui, UiBuilder};
+use eframe::egui::{
+    Align, Button, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui, UiBuilder,
+};
 
 pub use self::action::{ActionDialog, ActionKind, describe_outcome};
 pub use self::connection::{ConnectionDialog, ConnectionEdit};
@@ -20,7 +22,7 @@ use super::command::{Action, Command};
 use super::connections::ConnectionId;
 use super::theme;
 use super::views::Env;
-use super::widgets::controls::{field, primary_button};
+use super::widgets::controls::{field, filled_button, primary_button};
 use super::widgets::layout::take;
 use crate::model::Bytes;
 use crate::store::Shelved;
@@ -40,6 +42,15 @@ pub enum Dialog {
 }
 
 impl Dialog {
+    /// The work that it may be waiting for will never answer. An action always hears of its own.
+    pub fn stop_waiting(&mut self, problem: String) {
+        match self {
+            Self::Connection(dialog) => dialog.stop_waiting(problem),
+            Self::File(dialog) => dialog.stop_waiting(problem),
+            _ => {}
+        }
+    }
+
     pub fn show(&mut self, ctx: &Context, env: &mut Env<'_>) {
         let style = ctx.global_style();
         let frame =
@@ -87,27 +98,45 @@ fn button_row(ui: &mut Ui) -> Ui {
     ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::right_to_left(Align::Center)))
 }
 
+/// The button that does what a dialog is for.
+struct Confirm<'a> {
+    label: &'a str,
+    /// It ends or deletes something for good.
+    is_dangerous: bool,
+    is_enabled: bool,
+}
+
+impl<'a> From<&'a str> for Confirm<'a> {
+    fn from(label: &'a str) -> Self {
+        Self { label, is_dangerous: false, is_enabled: true }
+    }
+}
+
 /// The bottom row: `confirm`, Cancel, and then `others` to their left. Returns whether `confirm` was clicked.
-fn buttons(
+fn buttons<'a>(
     ui: &mut Ui,
-    confirm: &str,
+    confirm: impl Into<Confirm<'a>>,
     commands: &mut Vec<Command>,
     others: impl FnOnce(&mut Ui, &mut Vec<Command>),
 ) -> bool {
-    let ui = &mut button_row(ui);
-    let confirmed = primary_button(ui, confirm).clicked();
+    let (ui, Confirm { label, is_dangerous, is_enabled }) = (&mut button_row(ui), confirm.into());
+    let confirmed = match (is_enabled, is_dangerous) {
+        (false, _) => ui.add_enabled(false, Button::new(label)),
+        (true, true) => filled_button(ui, label, theme::Palette::of(ui).failure),
+        (true, false) => primary_button(ui, label),
+    };
     // Beside "Cancel the job", that word alone would be a trap.
-    if ui.button(if confirm.starts_with("Cancel") { "Keep it running" } else { "Cancel" }).clicked() {
+    if ui.button(if label.starts_with("Cancel") { "Keep it running" } else { "Cancel" }).clicked() {
         commands.push(Command::CloseDialog);
     }
     others(ui, commands);
-    confirmed
+    confirmed.clicked()
 }
 
 fn confirm_removal(ui: &mut Ui, id: ConnectionId, name: &str, commands: &mut Vec<Command>) {
     heading(ui, &format!("Remove {name}?"));
     ui.label("The cluster is not touched, and snapshots and recordings stay. Its jobs are no longer watched, and its secrets leave the keyring.");
-    if buttons(ui, "Remove", commands, |_, _| ()) {
+    if buttons(ui, Confirm { is_dangerous: true, .."Remove".into() }, commands, |_, _| ()) {
         commands.push(Command::RemoveConnection(id));
     }
 }
@@ -119,7 +148,7 @@ fn confirm_deletion(ui: &mut Ui, shelved: &Shelved, env: &mut Env<'_>) {
         "It holds {} up to {until}, and cannot be brought back. Snapshots saved from it stay.",
         Bytes(shelved.bytes)
     ));
-    if buttons(ui, "Delete", env.commands, |_, _| ()) {
+    if buttons(ui, Confirm { is_dangerous: true, .."Delete".into() }, env.commands, |_, _| ()) {
         env.commands.push(Command::DeleteRecording(shelved.clone()));
     }
 }

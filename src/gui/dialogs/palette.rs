@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use eframe::egui::{Key, Modifiers, Ui};
 
+use super::ActionKind;
+use crate::gui::acting::Obstacle;
 use crate::gui::command::{Action, Command, Destination};
 use crate::gui::connections::{ConnectionId, Connections};
 use crate::gui::session::{Session, SessionKey};
@@ -35,6 +37,8 @@ struct Entry {
     /// In lower case.
     searched: String,
     target: Target,
+    /// An action that cannot be taken now. Choosing it says why.
+    is_unavailable: bool,
 }
 
 impl Entry {
@@ -44,6 +48,7 @@ impl Entry {
             kind: kind.to_owned(),
             searched: format!("{name} {also} {kind}").to_lowercase(),
             target,
+            is_unavailable: false,
         }
     }
 }
@@ -57,7 +62,12 @@ pub struct CommandPalette {
 }
 
 impl CommandPalette {
-    pub fn new(job: Option<Arc<Job>>, connections: &Connections, sessions: &[Session]) -> Self {
+    pub fn new(
+        job: Option<Arc<Job>>,
+        connections: &Connections,
+        sessions: &[Session],
+        obstacle: impl Fn(ActionKind) -> Option<Obstacle>,
+    ) -> Self {
         let mut entries: Vec<Entry> = Vec::new();
         if let Some(job) = &job {
             let operators = job
@@ -86,9 +96,10 @@ impl CommandPalette {
             Some(Entry::new(&session.key.stored_name()?, "snapshot", "", Target::Job(session.key.clone())))
         };
         entries.extend(sessions.iter().filter_map(stored));
-        entries.extend(
-            Action::all().map(|action| Entry::new(action.label(), "command", action.help(), Target::Action(action))),
-        );
+        entries.extend(Action::all().map(|action| Entry {
+            is_unavailable: matches!(action, Action::OnCluster(kind) if obstacle(kind).is_some()),
+            ..Entry::new(action.label(), "command", action.help(), Target::Action(action))
+        }));
         Self { found: entries.iter().take(ROWS).cloned().collect(), entries, job, query: String::new(), chosen: 0 }
     }
 
@@ -151,11 +162,11 @@ impl CommandPalette {
         for (n, entry) in self.found.iter().enumerate() {
             let rect = list.with_max_y(list.top() + ROW_HEIGHT).translate((0.0, n as f32 * ROW_HEIGHT).into());
             let mut row = grid.clickable_row(ui, rect, ui.make_persistent_id(n), n == self.chosen);
-            row.text(&entry.name);
-            row.weak(&if let Target::Action(action) = entry.target {
-                action.keys(ui.ctx())
-            } else {
-                entry.kind.clone()
+            row.colored(&entry.name, if entry.is_unavailable { row.palette.weak } else { row.palette.text });
+            row.weak(&match entry.target {
+                _ if entry.is_unavailable => "not available".to_owned(),
+                Target::Action(action) => action.keys(ui.ctx()),
+                _ => entry.kind.clone(),
             });
             if row.finish(ui).clicked() || (enter && n == self.chosen) {
                 commands.push(Command::CloseDialog);

@@ -5,7 +5,7 @@ use eframe::egui::Response;
 use super::lines::Cell;
 use crate::gui::command::Command;
 use crate::gui::detail_loader::Shown;
-use crate::gui::sight::Sight;
+use crate::gui::sight::{Sight, THREAD_DUMP_HELP};
 use crate::gui::widgets::links::sight_button;
 use crate::gui::widgets::text::copy_items;
 use crate::model::{Millis, Phase, Process, Timestamp};
@@ -63,7 +63,6 @@ pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Ve
             Sight::Operator(id(), Some(index)),
             commands,
         );
-        sight_button(ui, "Its stack now", "Take a thread dump of its TaskManager", Sight::Stack(id(), index), commands);
         sight_button(
             ui,
             "Its flame graph",
@@ -71,6 +70,7 @@ pub fn row_menu(response: &Response, cell: Cell, lane: &Shown, commands: &mut Ve
             Sight::Flame(id(), Some(index)),
             commands,
         );
+        sight_button(ui, "Its thread in a dump", THREAD_DUMP_HELP, Sight::Thread(id(), index), commands);
         ui.separator();
         let names = [
             ("operator name", Some(operator.name.full())),

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use eframe::egui::{Label, RichText, Ui};
 
 use super::Env;
+use super::action_menu::cluster_action_button;
 use super::cluster_jobs::JobsTable;
 use crate::gui::background::Background;
-use crate::gui::command::{Action, Command};
-use crate::gui::connections::{Connection, ConnectionId};
+use crate::gui::command::Command;
+use crate::gui::connections::{Connection, ConnectionId, Connections};
 use crate::gui::dialogs::ActionKind;
 use crate::gui::session::Session;
 use crate::gui::theme::{GAP, Palette};
-use crate::gui::widgets::controls::action_button;
 use crate::gui::widgets::layout::{banner, bar, caption, card, figure, message, split, take};
 use crate::gui::widgets::marks::pill;
 use crate::gui::widgets::text::or_unknown;
@@ -36,18 +36,21 @@ impl ClusterView {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, connection: &Connection, sessions: &[Session], env: &mut Env<'_>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        connection: &Connection,
+        connections: &Connections,
+        sessions: &[Session],
+        env: &mut Env<'_>,
+    ) {
         let (palette, state) = (Palette::of(ui), &connection.state);
         let survey = self.survey.as_ref().filter(|(id, _)| *id == connection.id).map(|(_, feed)| feed.latest());
         env.is_loading |= survey.as_ref().is_some_and(|survey| !survey.has_gone_round);
         ui.spacing_mut().item_spacing.y = GAP;
         let heading = |ui: &mut Ui, _: &mut Env<'_>| {
             ui.add(Label::new(RichText::new(&connection.name).heading()).truncate());
-            pill(
-                ui,
-                &connection.status(),
-                if state.problem.is_none() && state.cluster.is_some() { palette.good } else { palette.weak },
-            );
+            pill(ui, &connection.status(), if connection.is_online() { palette.accent } else { palette.weak });
             caption(ui, connection.client.address().to_string());
         };
         bar(ui, env, heading, |ui, env| {
@@ -55,14 +58,15 @@ impl ClusterView {
                 env.commands.push(Command::AskToRemoveConnection(connection.id));
             }
             if ui
-                .button(if connection.is_saved { "Edit…" } else { "Save connection…" })
+                .button(if connection.saved.is_some() { "Edit…" } else { "Save connection…" })
                 .on_hover_text("Its name, URL, sign-in and actions")
                 .clicked()
             {
                 env.commands.push(Command::EditConnection(connection.id));
             }
             if survey.is_some() {
-                action_button(ui, Action::OnCluster(ActionKind::Submit), env.commands);
+                let obstacle = connections.obstacle_on(connection.id, None);
+                cluster_action_button(ui, ActionKind::Submit, obstacle.as_ref(), env.commands);
             }
         });
         if let (Some(problem), Some(_)) = (&state.problem, &state.cluster) {

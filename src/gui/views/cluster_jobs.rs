@@ -73,7 +73,7 @@ impl JobsTable {
             Column::text("Name", 130.0).grows().sorts_by(SortKey::Name),
             Column::text("State", 124.0).sorts_by(SortKey::State),
             Column::text("Since", 124.0).sorts_by(SortKey::Changed).help("When it entered that state. A restart counts."),
-            Column::text("Health", 190.0).help("Jobs that wait for slots or failed within a minute of others, and the verdict on those that you watch."),
+            Column::text("Health", 190.0).help("Jobs that wait for slots or failed within a minute of others, and the verdict on those that you watch. Open a job to have it checked."),
             Column::number("Restarts", 76.0).sorts_by(SortKey::Restarts).help("Since this JobManager took on the job."),
             Column::number("Last checkpoint", 132.0).sorts_by(SortKey::CheckpointAge).help("How long ago the last one completed, when last looked at."),
             Column::number("Tasks running", 104.0).sorts_by(SortKey::Tasks),
@@ -109,7 +109,8 @@ impl JobsTable {
                         row.colored(&format!("{verb} with {}", counted(others, "other")), row.palette.warning)
                     }
                     Some((word, diagnosis)) => row.colored(word, row.palette.health(Some(diagnosis))),
-                    None => row.weak(""),
+                    None if job.state.has_ended() => row.weak(""),
+                    None => row.weak("Not checked"),
                 };
                 row.text(&or_unknown(vitals.restarts.map(thousands)));
                 row.text(&or_unknown(vitals.checkpoint_age.map(|age| match age {

@@ -7,12 +7,13 @@ use eframe::egui::{Rect, Ui, vec2};
 use super::Env;
 use crate::analysis::critical_path::holder;
 use crate::analysis::metric::Metric;
+use crate::analysis::retention::Files;
 use crate::gui::command::Command;
 use crate::gui::theme;
 use crate::gui::widgets::marks::{cross, dot, phase_bar};
 use crate::gui::widgets::sparkline::sparkline;
 use crate::gui::widgets::table::Row;
-use crate::gui::widgets::text::{Ink, copy_menu, long_text, or_unknown};
+use crate::gui::widgets::text::{Ink, copy_items, long_text, or_unknown};
 use crate::model::{
     Charge, Checkpoint, CheckpointStatus, FailureKind, Job, LastAck, Millis, OperatorId, Phase, SubtaskRef, thousands,
 };
@@ -65,13 +66,21 @@ pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_
     }
 
     let response = row.finish(ui);
-    let copyable = [("path", checkpoint.external_path.as_deref()), ("message", checkpoint.failure_message.as_deref())];
-    if copyable.iter().any(|(_, text)| text.is_some()) {
-        copy_menu(&response, &copyable, env.commands);
+    if checkpoint.external_path.is_some() || checkpoint.failure_message.is_some() {
+        response.context_menu(|ui| offer_copies(ui, checkpoint, job, env.commands));
     }
     if response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)).clicked() {
         env.commands.push(Command::Pin(checkpoint.key));
     }
+}
+
+fn offer_copies(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, commands: &mut Vec<Command>) {
+    let mut path = checkpoint.external_path.as_deref();
+    if let Some(remark) = path.and(Files::of_checkpoint(checkpoint, job).remark()) {
+        ui.weak(format!("No path to copy: {remark}"));
+        path = None;
+    }
+    copy_items(ui, &[("path", path), ("message", checkpoint.failure_message.as_deref())], commands);
 }
 
 /// The cells "Last ack", "Critical path" and "Held up by".
@@ -206,6 +215,7 @@ fn explain(ui: &mut Ui, checkpoint: &Checkpoint, job: &Job, env: &Env<'_>) {
     };
     ui.weak(sizes.filter_map(size).collect::<Vec<String>>().join(" · "));
     if let Some(path) = &checkpoint.external_path {
-        ui.weak(format!("{path}{}", if checkpoint.discarded { " (since deleted)" } else { "" }));
+        let remark = Files::of_checkpoint(checkpoint, job).remark();
+        ui.weak(remark.map_or(path.clone(), |remark| format!("{path} ({remark})")));
     }
 }

@@ -1,10 +1,11 @@
 //! A job's page: its header, its tabs, and what to say while it has no data.
 
+use super::action_menu::action_menu;
 use super::configuration::ConfigurationView;
 use super::exceptions::ExceptionsView;
 use super::graph::GraphView;
 use super::machines::{ProcessView, TaskManagersView};
-use crate::gui::dialogs::ActionKind;
+use crate::gui::app::Page;
 use crate::gui::sight::Sight;
 
 use std::sync::Arc;
@@ -24,7 +25,7 @@ use crate::gui::connections::Connections;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::timeline::Timeline;
-use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, menu_items, progress_bar};
+use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, progress_bar};
 use crate::gui::widgets::layout::{banner, bar, caption, card, message, take};
 use crate::gui::widgets::marks::{dot, pill};
 use crate::gui::widgets::text::{Ink, announce};
@@ -184,9 +185,11 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
         },
         |ui, env| {
             if session.key.is_live() {
-                ui.menu_button("Actions", |ui| menu_items(ui, ActionKind::ALL.map(Action::OnCluster), env.commands))
-                    .response
-                    .on_hover_text("Savepoint, stop, cancel and submit, on a connection that allows it");
+                ui.menu_button("Actions", |ui| {
+                    action_menu(ui, connections, &Page::Job(session.key.clone()), env.commands)
+                })
+                .response
+                .on_hover_text("Savepoint, stop, cancel and submit, on a connection that allows it");
             }
             action_button(ui, Action::Compare, env.commands);
             action_button(ui, Action::PinBaseline, env.commands);

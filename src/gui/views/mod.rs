@@ -1,5 +1,6 @@
 //! One file for each part of the window. A view keeps only its own state, such as its sort order.
 
+mod action_menu;
 mod attaching;
 pub mod checkpoints;
 pub mod cluster;

@@ -1,4 +1,4 @@
-//! The cards above the history.
+//! The cards above the history. Like Flink's counters, they are of the job's latest start alone.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use eframe::egui::{Ui, vec2};
 
 use super::Env;
 use crate::analysis::metric::Metric;
+use crate::analysis::retention::{Files, of_latest_start};
 use crate::gui::command::Command;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::theme::{self, Palette};
@@ -30,6 +31,31 @@ struct Latest {
     failures_in_a_row: usize,
     /// How many checkpoints have failed, if we hold every one that began.
     failures_seen: Option<u64>,
+    completed_files: Files,
+    restored_files: Files,
+}
+
+impl Latest {
+    fn of(job: &Job) -> Self {
+        let checkpoints = of_latest_start(job);
+        let latest = |wanted: fn(&Checkpoint) -> bool| checkpoints.iter().rfind(|c| wanted(c)).cloned();
+        let has_failed = |checkpoint: &&Arc<Checkpoint>| checkpoint.status == CheckpointStatus::Failed;
+        let holds_all = checkpoints.iter().map(|checkpoint| checkpoint.key.id).eq(1..=checkpoints.len() as i64);
+        let completed = latest(Checkpoint::is_completed_checkpoint);
+        Self {
+            completed_files: completed.as_ref().map_or(Files::Kept, |completed| Files::of_checkpoint(completed, job)),
+            restored_files: job.latest_restore.as_ref().map_or(Files::Kept, |restore| Files::of_restore(restore, job)),
+            completed,
+            failed: latest(|checkpoint| checkpoint.status == CheckpointStatus::Failed),
+            savepoint: latest(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint()),
+            failures_seen: holds_all.then(|| checkpoints.iter().filter(has_failed).count() as u64),
+            // Trimming has removed the successes between older failures.
+            failures_in_a_row: (checkpoints.iter().rev().take(job.untrimmed().len()))
+                .skip_while(|checkpoint| checkpoint.status == CheckpointStatus::InProgress)
+                .take_while(has_failed)
+                .count(),
+        }
+    }
 }
 
 /// A line of the last card.
@@ -38,17 +64,19 @@ struct Event<'a> {
     at: Timestamp,
     /// A path or a failure's message.
     text: Option<&'a str>,
+    files: Files,
     remark: Option<&'static str>,
     opens: Option<CheckpointKey>,
 }
 
 impl<'a> Event<'a> {
-    fn of(checkpoint: &'a Checkpoint) -> Self {
+    fn of(checkpoint: &'a Checkpoint, files: Files) -> Self {
         Self {
             id: checkpoint.key.id,
             at: checkpoint.key.triggered_at,
             text: checkpoint.failure_message.as_deref().or(checkpoint.external_path.as_deref()),
-            remark: checkpoint.discarded.then_some("since deleted"),
+            files,
+            remark: None,
             opens: Some(checkpoint.key),
         }
     }
@@ -56,23 +84,7 @@ impl<'a> Event<'a> {
 
 impl Overview {
     pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
-        let latest = self.latest.get(Same::new(job), || Latest {
-            completed: job.latest(Checkpoint::is_completed_checkpoint).cloned(),
-            failed: job.latest(|checkpoint| checkpoint.status == CheckpointStatus::Failed).cloned(),
-            savepoint: job.latest(|c| c.status == CheckpointStatus::Completed && c.kind.is_savepoint()).cloned(),
-            failures_seen: (job
-                .checkpoints
-                .iter()
-                .map(|checkpoint| checkpoint.key.id)
-                .eq(1..=job.checkpoints.len() as i64))
-            .then(|| {
-                job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Failed).count() as u64
-            }),
-            failures_in_a_row: (job.checkpoints.iter().rev())
-                .skip_while(|checkpoint| checkpoint.status == CheckpointStatus::InProgress)
-                .take_while(|checkpoint| checkpoint.status == CheckpointStatus::Failed)
-                .count(),
-        });
+        let latest = self.latest.get(Same::new(job), || Latest::of(job));
         let [duration, size, counts, events] = split(take(ui, HEIGHT), [1.05, 0.9, 1.05, 2.1]);
         let completed = latest.completed.as_deref();
         card(ui, "duration", duration, |ui| duration_card(ui, job, completed));
@@ -107,7 +119,7 @@ fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
         minutes => format!("Last completed, {} min ago", thousands(minutes)),
     };
     let beside = figure(ui, &caption, &or_unknown(duration), lines, "The duration of the latest completed checkpoint.");
-    sparkline(ui, beside, &job.checkpoints, Metric::Duration, palette.accent);
+    sparkline(ui, beside, of_latest_start(job), Metric::Duration, palette.accent);
 }
 
 fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
@@ -119,7 +131,7 @@ fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
     let caption = Metric::StateSize.label(job.reports_one_size());
     let lines = lines.map(|line| (line.unwrap_or_default(), palette.weak));
     let beside = figure(ui, caption, &or_unknown(sizes.state), lines, Metric::StateSize.meaning());
-    sparkline(ui, beside, &job.checkpoints, Metric::StateSize, palette.accent);
+    sparkline(ui, beside, of_latest_start(job), Metric::StateSize, palette.accent);
 }
 
 fn counts_card(ui: &mut Ui, job: &Job, latest: &Latest) {
@@ -150,13 +162,14 @@ fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
         id: restore.checkpoint_id,
         at: restore.restored_at,
         text: restore.external_path.as_deref(),
+        files: latest.restored_files,
         remark: restore.from_savepoint.then_some("from a savepoint"),
         opens: None,
     });
     let events = [
-        ("Last completed", "path", latest.completed.as_deref().map(Event::of)),
-        ("Last failed", "message", latest.failed.as_deref().map(Event::of)),
-        ("Last savepoint", "path", latest.savepoint.as_deref().map(Event::of)),
+        ("Last completed", "path", latest.completed.as_deref().map(|c| Event::of(c, latest.completed_files))),
+        ("Last failed", "message", latest.failed.as_deref().map(|c| Event::of(c, Files::Kept))),
+        ("Last savepoint", "path", latest.savepoint.as_deref().map(|c| Event::of(c, Files::of_checkpoint(c, job)))),
         ("Last restore", "path", restore),
     ];
     let when = |event: &Event<'_>| format!("#{} · {}", event.id, env.clock.near(event.at, job.as_of));
@@ -188,13 +201,13 @@ fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
             continue;
         };
         Ink::new(theme::small(), palette.text).left(row.painter, row.cell(&when(event)), &when(event));
-        let text = event.text.unwrap_or_default();
+        let text = event.files.remark().or(event.text).unwrap_or_default();
         let cell = row.cell(text);
         match *kind {
             "message" => Ink::new(theme::small(), palette.failure).left(row.painter, cell, text),
             _ => weak.left(row.painter, cell, &weak.fit_ends(row.painter, text, cell.width())),
         };
-        if event.text.is_some() {
+        if event.text.is_some() && event.files == Files::Kept {
             copy_button(
                 ui,
                 row.cell("").expand2(vec2(4.0, 0.0)),
@@ -204,11 +217,8 @@ fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
             );
         }
         let response = row.finish(ui).on_hover_ui_at_pointer(|ui| {
-            ui.weak(format!(
-                "{}{}",
-                env.clock.full(event.at),
-                event.remark.map(|remark| format!(", {remark}")).unwrap_or_default()
-            ));
+            let remarks = [event.remark, event.files.remark()].into_iter().flatten();
+            ui.weak(remarks.fold(env.clock.full(event.at), |line, remark| format!("{line}, {remark}")));
             long_text(ui, event.text.unwrap_or("Flink gives no path for it."));
         });
         commands.extend(event.opens.filter(|_| response.clicked()).map(Command::Pin));

@@ -4,6 +4,7 @@ use eframe::egui::{Align, Button, Frame, Layout, Panel, Rect, Response, RichText
 use std::path::{Path, PathBuf};
 
 use super::Env;
+use super::action_menu::action_menu;
 use super::sidebar_item::{ITEM_HEIGHT, Item, hint, section};
 use crate::analysis::diagnosis::Verdict;
 use crate::gui::app::Page;
@@ -92,7 +93,10 @@ impl Sidebar<'_> {
             ui.spacing_mut().item_spacing.x = 4.0;
             ui.menu_button("Menu", |ui| {
                 for (name, actions) in Action::menus() {
-                    ui.menu_button(name, |ui| menu_items(ui, actions, env.commands));
+                    ui.menu_button(name, |ui| match actions[..] {
+                        [Action::OnCluster(_), ..] => action_menu(ui, self.connections, self.page, env.commands),
+                        _ => menu_items(ui, actions, env.commands),
+                    });
                 }
             });
             let go_to = Button::new(RichText::new(Action::GoTo.label()).weak())
@@ -122,11 +126,14 @@ impl Sidebar<'_> {
 
     fn connection(&self, ui: &mut Ui, connection: &Connection, env: &mut Env<'_>) {
         let (id, palette, status) = (connection.id, Palette::of(ui), connection.status());
-        let is_online = connection.state.problem.is_none() && connection.state.cluster.is_some();
+        let is_online = connection.is_online();
         let item = Item::new(&connection.name, &status, *self.page == Page::Cluster(id));
-        let response =
-            Item { font: theme::strong(13.5), dot: Some(if is_online { palette.good } else { palette.weak }), ..item }
-                .show(ui);
+        let response = Item {
+            font: theme::strong(13.5),
+            dot: Some(if is_online { palette.accent } else { palette.weak }),
+            ..item
+        }
+        .show(ui);
         if response.clicked() {
             env.commands.push(Command::ShowConnection(id));
         }
@@ -168,25 +175,27 @@ impl Sidebar<'_> {
         let is_stale = session.is_some_and(|session| session.progress.problem.is_some());
         let state = job.map(|job| &job.state).or(listed_state).filter(|_| !is_stale);
         let latest = job.and_then(|job| job.checkpoints.iter().rev().find(|c| c.status.is_finished()));
-        let detail = match (state, latest) {
-            (None, _) => "stale".to_owned(),
-            (Some(state), _) if !state.is_running() => state.0.to_lowercase(),
-            (_, Some(latest)) if latest.status == CheckpointStatus::Failed => "last failed".to_owned(),
-            (_, latest) => {
-                latest.and_then(|latest| latest.duration).map(|duration| duration.to_string()).unwrap_or_default()
+        let health = session.and_then(Session::health).filter(|_| state.is_some_and(JobState::is_running));
+        let (detail, color) = match (state, health) {
+            (None, _) => ("stale".to_owned(), palette.weak),
+            (Some(state), _) if !state.is_running() => (state.0.to_lowercase(), palette.job_state(state)),
+            (_, None) => ("not checked".to_owned(), palette.weak),
+            (_, Some((word, diagnosis))) => {
+                let detail = match latest.filter(|_| diagnosis.verdict == Verdict::Healthy) {
+                    Some(latest) if latest.status == CheckpointStatus::Failed => "last failed".to_owned(),
+                    Some(latest) => latest.duration.map(|duration| duration.to_string()).unwrap_or_default(),
+                    None => word.to_lowercase(),
+                };
+                (detail, palette.health(Some(diagnosis)))
             }
         };
-        let health = session.and_then(Session::health).filter(|_| state.is_some_and(JobState::is_running));
-        let dot =
-            Some(health.map_or(state.map_or(palette.weak, |state| palette.job_state(state)), |(_, diagnosis)| {
-                palette.health(Some(diagnosis))
-            }));
-        let detail = health
-            .filter(|(_, diagnosis)| diagnosis.verdict == Verdict::Unhealthy)
-            .map_or(detail, |(word, _)| word.to_lowercase());
-        let response = Item { indent: 14.0, dot, ..Item::new(name, &detail, self.is_shown(&key)) }
-            .show(ui)
-            .on_hover_text(health.map_or(name.to_owned(), |(_, diagnosis)| format!("{name}\n{}", diagnosis.summary)));
+        let about = match health {
+            Some((_, diagnosis)) => format!("{name}\n{}", diagnosis.summary),
+            None if session.is_none() => format!("{name}\nOpen it to have its checkpoints checked."),
+            None => name.to_owned(),
+        };
+        let item = Item { indent: 14.0, dot: Some(color), ..Item::new(name, &detail, self.is_shown(&key)) };
+        let response = item.show(ui).on_hover_text(about);
         open_or_close(&response, key.clone(), session.map(|_| ("Stop watching", Command::Close(key))), env);
     }
 

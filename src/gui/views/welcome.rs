@@ -8,7 +8,6 @@ use crate::gui::command::{Action, Command};
 use crate::gui::theme::{self, CONTROL_HEIGHT, Palette};
 use crate::gui::widgets::controls::{action_button, field, primary_button};
 use crate::gui::widgets::layout::{bar, card, message, take};
-use crate::watch::Source;
 
 const CARD_HEIGHT: f32 = 2.0 * CONTROL_HEIGHT + 22.0;
 
@@ -52,7 +51,7 @@ impl WelcomeView {
             let response = ui.add(edit).accessible_name("Address of Flink");
             // The tooltip would cover the message.
             let response = if self.problem.is_none() {
-                response.on_hover_text("As it is in your browser. It is only read from.")
+                response.on_hover_text("As it is in your browser. It is saved as a connection, and only read from.")
             } else {
                 response
             };
@@ -61,13 +60,10 @@ impl WelcomeView {
         };
         bar(ui, &mut is_confirmed, left, |ui, is_confirmed| *is_confirmed = primary_button(ui, "Connect").clicked());
         if is_confirmed {
-            let parsed = self
-                .url
-                .parse::<Address>()
-                .map(|address| Source::Cluster { saved_as: None, target: Box::new(address.into()) });
+            let parsed = self.url.parse::<Address>().map(|address| Box::new(address.into()));
             self.problem = parsed.as_ref().err().map(ToString::to_string);
             self.url = if parsed.is_ok() { String::new() } else { std::mem::take(&mut self.url) };
-            env.commands.extend(parsed.map(Command::OpenSource));
+            env.commands.extend(parsed.map(Command::Connect));
             ui.ctx().request_repaint();
         }
     }

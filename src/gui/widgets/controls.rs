@@ -1,8 +1,8 @@
 //! Buttons, fields and choices.
 
 use eframe::egui::{
-    AsIdSalt, Button, ComboBox, Context, CursorIcon, FontId, Id, Key, Margin, ProgressBar, Rect, Response, RichText,
-    Role, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo, vec2,
+    AsIdSalt, Button, Color32, ComboBox, Context, CursorIcon, FontId, Id, Key, Margin, ProgressBar, Rect, Response,
+    RichText, Role, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo, vec2,
 };
 
 use super::marks::chevron;
@@ -34,8 +34,11 @@ pub fn report_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
 }
 
 pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
-    let palette = Palette::of(ui);
-    ui.add(Button::new(RichText::new(label).color(palette.on_accent)).fill(palette.accent))
+    filled_button(ui, label, Palette::of(ui).accent)
+}
+
+pub fn filled_button(ui: &mut Ui, label: &str, fill: Color32) -> Response {
+    ui.add(Button::new(RichText::new(label).color(Palette::of(ui).on_accent)).fill(fill))
 }
 
 pub fn field(text: &mut String) -> TextEdit<'_> {

@@ -92,6 +92,12 @@ impl Answers {
         vertices.iter().find(|vertex| vertex["name"] == name).unwrap()["id"].as_str().unwrap().to_owned()
     }
 
+    /// One that the cluster's configuration has already.
+    pub fn set_option(&mut self, key: &str, value: &str) {
+        let options = self.by_path.get_mut("/jobmanager/config").unwrap().as_array_mut().unwrap();
+        options.iter_mut().find(|option| option["key"] == key).unwrap()["value"] = value.into();
+    }
+
     /// Makes Flink's history the ten checkpoints up to `newest`.
     pub fn rewind(&mut self, newest: i64) {
         let ids = (1.max(newest - 9)..=newest).rev();

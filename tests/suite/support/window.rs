@@ -8,7 +8,7 @@ use barrierscope::flink::Address;
 use barrierscope::gui::{App, Launch, Opening};
 use barrierscope::store::SettingsFile;
 use barrierscope::watch::Source;
-use eframe::egui::{Event, Key, Modifiers, OutputCommand, Rect, Role, pos2};
+use eframe::egui::{Color32, Event, Key, Modifiers, OutputCommand, Rect, Role, Shape, pos2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 use egui_system_font_provider::SystemFontProvider;
@@ -121,6 +121,24 @@ impl Window {
     }
 
     #[track_caller]
+    pub fn is_enabled(&self, text: &str) -> bool {
+        !self.node(text).accesskit_node().is_disabled()
+    }
+
+    /// The colours of the dots and boxes that lie within `rect`.
+    pub fn fills(&self, rect: Rect) -> Vec<Color32> {
+        fn fills_of(shape: &Shape, within: Rect) -> Vec<Color32> {
+            match shape {
+                Shape::Vec(shapes) => shapes.iter().flat_map(|shape| fills_of(shape, within)).collect(),
+                Shape::Circle(circle) if within.contains(circle.center) => vec![circle.fill],
+                Shape::Rect(shape) if within.contains_rect(shape.rect) => vec![shape.fill],
+                _ => Vec::new(),
+            }
+        }
+        self.harness.output().shapes.iter().flat_map(|clipped| fills_of(&clipped.shape, rect.expand(1.0))).collect()
+    }
+
+    #[track_caller]
     pub fn click(&mut self, text: &str) {
         self.node(text).click();
         self.settle();
@@ -180,7 +198,7 @@ impl Window {
         self.press(Key::Enter);
     }
 
-    /// In the dialog of an action that was refused.
+    /// In the menu or the dialog of an action, while actions are off.
     pub fn allow_actions(&mut self) {
         self.click("Edit connection…");
         self.click("Allow actions");

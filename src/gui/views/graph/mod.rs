@@ -86,7 +86,12 @@ impl GraphView {
         let rect = take_adjustable(ui, "graph", usual, LINE_GRAPH_POINTS * 0.7, env);
         card(ui, "graph", rect, |ui| {
             bar(ui, self, |ui, view| view.controls(ui, job, env), |ui, view| view.legend(ui));
-            let Some(layout) = &layout else { return message(ui, "Laying out the graph…", "", |_| ()) };
+            let Some(layout) = &layout else {
+                return match &self.layout.problem {
+                    Some(problem) => message(ui, "Cannot lay out the graph", problem, |_| ()),
+                    None => message(ui, "Laying out the graph…", "", |_| ()),
+                };
+            };
             let is_bottleneck =
                 cause.is_some_and(|f| matches!(f.kind, Kind::Backpressure | Kind::DataSkew | Kind::StuckSubtask));
             let scene = Scene {

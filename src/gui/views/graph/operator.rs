@@ -9,7 +9,7 @@ use super::over_time::OverTimePane;
 use super::schedule::SchedulePane;
 use super::subtasks::SubtasksPane;
 use crate::gui::memo::{Memo, Same};
-use crate::gui::sight::{Focus, OperatorPane, Sight};
+use crate::gui::sight::{Focus, OperatorPane, Sight, THREAD_DUMP_HELP};
 use crate::gui::theme::{self, Palette};
 use crate::gui::views::Env;
 use crate::gui::widgets::controls::segments;
@@ -64,13 +64,15 @@ impl OperatorView {
                 focus.subtask = None;
                 ui.ctx().request_repaint();
             }
-            sight_button(
-                ui,
-                "Its stack",
-                "Take a thread dump of its TaskManager",
-                Sight::Stack(operator.id.clone(), index),
-                env.commands,
-            );
+            let (label, help, sight) = match focus.operator_pane {
+                OperatorPane::Flame => ("Thread dump", THREAD_DUMP_HELP, Sight::Thread(operator.id.clone(), index)),
+                _ => (
+                    "Its stack",
+                    "As a flame graph where the cluster has them, and otherwise from a thread dump",
+                    Sight::Stack(operator.id.clone(), index),
+                ),
+            };
+            sight_button(ui, label, help, sight, env.commands);
         });
         let job = &inspector.job;
         match focus.operator_pane {

@@ -1,5 +1,7 @@
 //! An operator's load, as it was recorded.
 
+use std::sync::Arc;
+
 use eframe::egui::Ui;
 
 use crate::gui::load::Load;
@@ -15,7 +17,13 @@ use crate::watch::{Inspector, load_series};
 #[derive(Default)]
 pub struct OverTimePane {
     subtask: Option<u32>,
-    plotted: Load<Option<Same<OperatorLoad>>, ([Samples; 3], Backdrop)>,
+    plotted: Load<Option<Same<OperatorLoad>>, Plotted>,
+}
+
+struct Plotted {
+    samples: [Samples; 3],
+    backdrop: Backdrop,
+    has_placeholders: bool,
 }
 
 impl OverTimePane {
@@ -23,7 +31,7 @@ impl OverTimePane {
         &mut self,
         ui: &mut Ui,
         inspector: &Inspector,
-        operator: &Operator,
+        operator: &Arc<Operator>,
         subtask: Option<u32>,
         env: &mut Env<'_>,
     ) {
@@ -31,23 +39,31 @@ impl OverTimePane {
             *self = Self { subtask, plotted: Load::default() };
         }
         let plotted = self.plotted.follow(inspector.job.load.get(&operator.id).map(Same::new), env, || {
-            let (Inspector { recording, job, .. }, id, parallelism) =
-                (inspector.clone(), operator.id.clone(), operator.parallelism);
+            let (Inspector { recording, job, .. }, operator) = (inspector.clone(), operator.clone());
             move || {
-                let series = load_series(&recording, id, parallelism, subtask)?;
+                let series = load_series(&recording, &job, &operator, subtask)?;
+                let is_measured = |(_, shares): &&(Timestamp, [Option<f32>; 3])| shares.iter().any(Option::is_some);
                 let thousandths = |n: usize| {
                     series
                         .iter()
                         .filter_map(|(at, shares)| Some((*at, (shares[n]? * 1e3).round() as u64)))
                         .collect::<Samples>()
                 };
-                let times: Vec<Timestamp> = series.iter().map(|(at, _)| *at).collect();
-                Ok(([0, 1, 2].map(|n| thin_out(&thousandths(n))), Backdrop::of_samples(&job, &times)))
+                let times: Vec<Timestamp> = series.iter().filter(is_measured).map(|(at, _)| *at).collect();
+                Ok(Plotted {
+                    samples: [0, 1, 2].map(|n| thin_out(&thousandths(n))),
+                    backdrop: Backdrop::of_samples(&job, &times),
+                    has_placeholders: times.len() < series.len(),
+                })
             }
         });
-        let Some((samples, backdrop)) = plotted.as_deref() else {
+        let Some(Plotted { samples, backdrop, has_placeholders }) = plotted.as_deref() else {
             return message(ui, self.plotted.problem.as_deref().unwrap_or("Reading the samples…"), "", |_| ());
         };
+        if samples.iter().all(Vec::is_empty) && *has_placeholders {
+            let why = "Every sample was taken just after the tasks started, when Flink reports them all as fully busy.";
+            return message(ui, "The load has not been measured yet", why, |_| ());
+        }
         if samples.iter().all(Vec::is_empty) {
             let why =
                 "They are sampled while a running job is watched, and Flink may have none yet. An archive has none.";

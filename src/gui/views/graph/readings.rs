@@ -3,6 +3,7 @@
 use crate::analysis::diagnosis::Load;
 use std::collections::HashMap;
 
+use crate::analysis::placeholder::has_placeholder_load;
 use crate::analysis::shares::of_critical_path;
 use crate::model::{Job, OperatorId, OperatorLoad};
 
@@ -24,9 +25,9 @@ impl Readings {
     pub fn of(job: &Job) -> Self {
         let path_shares = of_critical_path(job, |subtask| subtask.operator.clone());
         let mut readings = Self { operators: HashMap::new(), records_per_second: HashMap::new() };
-        let measured = Load::of(job);
+        let (measured, is_placeholder) = (Load::of(job), has_placeholder_load(job));
         for operator in &job.operators {
-            let load = job.load.get(&operator.id).filter(|_| !measured.is_placeholder());
+            let load = job.load.get(&operator.id).filter(|_| !is_placeholder);
             let shares = || load.into_iter().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.utilisation);
             let reading = Reading {
                 busy: shares().filter_map(|shares| shares.busy).reduce(f32::max),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use eframe::egui::{Ui, vec2};
 
+use crate::analysis::placeholder::has_placeholder_load;
 use crate::analysis::shares::skew;
 use crate::gui::memo::{Memo, Same};
 use crate::gui::theme::{self, Palette};
@@ -75,6 +76,8 @@ pub struct SubtasksPane {
     sort: Sort<Key>,
     rows: VirtualRows,
     arranged: Memo<(Same<OperatorLoad>, Sort<Key>), Arranged>,
+    /// The operator's load without placeholders, and whether there were any.
+    measured: Memo<Same<Job>, Option<(Arc<OperatorLoad>, bool)>>,
     to_reveal: Option<u32>,
 }
 
@@ -84,6 +87,7 @@ impl Default for SubtasksPane {
             sort: Sort { key: Key::Index, descending: false },
             rows: VirtualRows::default(),
             arranged: Memo::default(),
+            measured: Memo::default(),
             to_reveal: None,
         }
     }
@@ -94,13 +98,13 @@ impl SubtasksPane {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        job: &Job,
+        job: &Arc<Job>,
         operator: &Arc<Operator>,
         selected: Option<u32>,
         reveals: bool,
         env: &mut Env<'_>,
     ) -> Option<u32> {
-        let Some(load) = job.load.get(&operator.id).filter(|load| !load.subtasks.is_empty()) else {
+        let Some((load, is_placeholder)) = self.measured.get(Same::new(job), || measured_load(job, operator)) else {
             message(
                 ui,
                 "Its subtasks were not recorded",
@@ -111,7 +115,7 @@ impl SubtasksPane {
         };
         let (line, palette) = (take(ui, 22.0).shrink2(vec2(6.0, 0.0)), Palette::of(ui));
         let grid = Grid::with_header(ui, &columns(load.subtasks[0].watermark.is_some()), Some(&mut self.sort));
-        let arranged = self.arranged.get((Same::new(load), self.sort), || arrange(load, self.sort));
+        let arranged = self.arranged.get((Same::new(load), self.sort), || arrange(load, *is_placeholder, self.sort));
         announce(
             ui,
             Ink::new(theme::small(), palette.weak).left(ui.painter(), line, &arranged.summary),
@@ -173,6 +177,15 @@ impl SubtasksPane {
     }
 }
 
+fn measured_load(job: &Job, operator: &Operator) -> Option<(Arc<OperatorLoad>, bool)> {
+    let mut load = job.load.get(&operator.id).filter(|load| !load.subtasks.is_empty())?.clone();
+    let is_placeholder = has_placeholder_load(job);
+    if is_placeholder {
+        Arc::make_mut(&mut load).subtasks.iter_mut().for_each(|subtask| subtask.utilisation = None);
+    }
+    Some((load, is_placeholder))
+}
+
 fn columns(has_watermarks: bool) -> Vec<Column<Key>> {
     let since_start =
         "Since its attempt began, between operators. What a source reads and a sink writes is not counted.";
@@ -200,7 +213,7 @@ fn columns(has_watermarks: bool) -> Vec<Column<Key>> {
     ]
 }
 
-fn arrange(load: &OperatorLoad, sort: Sort<Key>) -> Arranged {
+fn arrange(load: &OperatorLoad, is_placeholder: bool, sort: Sort<Key>) -> Arranged {
     let subtasks = &load.subtasks;
     let mut order: Vec<usize> = (0..subtasks.len()).collect();
     order.sort_by_cached_key(|&n| {
@@ -222,6 +235,7 @@ fn arrange(load: &OperatorLoad, sort: Sort<Key>) -> Arranged {
     let period = match subtasks.iter().any(|subtask| subtask.utilisation.is_some()) {
         true if load.is_recent => "Load is of the minute before the last sample.",
         true => "Load is since each attempt began.",
+        false if is_placeholder => "Flink has not measured the load since the tasks started.",
         false => "No metrics: Flink has none yet, or they were not recorded.",
     };
     Arranged {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use eframe::egui::{Button, Ui, UiBuilder, vec2};
 
+use super::dump_consent;
+use crate::analysis::dump_pause::Heap;
 use crate::analysis::threads::{StackGroup, by_stack, is_own_code, subtask_of, without_package};
 use crate::gui::command::Command;
 use crate::gui::load::Load;
@@ -30,6 +32,8 @@ type Dump = Inspected<Vec<Thread>>;
 #[derive(Default)]
 pub struct ThreadsPane {
     dump: Load<(), Dump>,
+    /// The user has asked for a dump, and has yet to agree to what it costs.
+    awaits_consent: bool,
     search: String,
     groups: Memo<(Same<Dump>, String), Arc<[StackGroup]>>,
     /// The subtask that the user came for.
@@ -55,27 +59,37 @@ impl ThreadsPane {
     ) {
         let is_live = inspector.client.is_some();
         let mut is_asked_for = !is_live && self.dump.key().is_none();
-        if let Some(Sight::Stack(operator, index)) = errand {
+        if let Some(Sight::Thread(operator, index)) = errand {
             (*self, is_asked_for) = (Self { wanted: Some((operator, index)), ..Self::default() }, true);
         }
         self.dump.poll(env);
+        let mut has_consent = false;
         match (self.dump.value.clone(), self.dump.problem.clone()) {
+            _ if self.awaits_consent => {
+                if let Some(agrees) = dump_consent::ask(ui, process, &inspector.job) {
+                    (self.awaits_consent, has_consent, is_asked_for) = (false, agrees, agrees);
+                    ui.ctx().request_repaint();
+                }
+            }
             (Some(dump), _) => is_asked_for |= self.read(ui, &dump, inspector, env),
             _ if self.dump.is_pending() || is_asked_for => message(ui, "Taking a thread dump…", "", |_| ()),
             (None, problem) => {
-                let why = "It pauses the JVM for a moment, so it is taken only when you ask.";
+                let why = dump_consent::describe_cost(process, &inspector.job);
                 let old = if *process == Process::JobManager && problem.is_some() && is_live {
                     " A JobManager gives one since Flink 1.15."
                 } else {
                     ""
                 };
-                message(ui, "No thread dump", &format!("{}{old}", problem.as_deref().unwrap_or(why)), |ui| {
+                message(ui, "No thread dump", &format!("{}{old}", problem.as_deref().unwrap_or(&why)), |ui| {
                     is_asked_for = is_live && primary_button(ui, "Take a thread dump").clicked();
                 });
             }
         }
         if is_asked_for {
-            self.dump.start((), env, inspector.clone().threads(process.clone(), self.back));
+            self.awaits_consent = is_live && !has_consent && Heap::of(process, &inspector.job).dump_needs_consent();
+            if !self.awaits_consent {
+                self.dump.start((), env, inspector.clone().threads(process.clone(), self.back));
+            }
             ui.ctx().request_repaint();
         }
     }

@@ -1,0 +1,23 @@
+//! Turns a panic in background work into a value, so that whoever waits for the work hears of it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use futures_util::FutureExt;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("Background work stopped unexpectedly ({0}). Try again, and please report this as a bug.")]
+pub struct Crash(String);
+
+pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Crash> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| Crash(message_of(&*panic)))
+}
+
+pub async fn catch_async<T>(work: impl Future<Output = T>) -> Result<T, Crash> {
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| Crash(message_of(&*panic)))
+}
+
+pub fn message_of(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("no reason was given").to_owned()
+}
