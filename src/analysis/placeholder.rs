@@ -43,10 +43,19 @@ pub fn rules_out_placeholder(shares: Utilisation) -> bool {
     shares.busy.is_some_and(|busy| busy < FULLY_BUSY_FROM)
 }
 
+/// A job that does not run has the load from before it stopped.
+fn latest_load_at(job: &Job) -> Timestamp {
+    let failed_at = job.exceptions.first().map(|exception| exception.at).filter(|_| job.state.is_restarting());
+    failed_at.or(job.ended_at).unwrap_or(job.as_of)
+}
+
 /// Whether the job's latest load is a placeholder.
 pub fn has_placeholder_load(job: &Job) -> bool {
-    // A job that does not run has the load from before its last failure.
-    let stopped_at = job.exceptions.first().map(|exception| exception.at).filter(|_| job.state.is_restarting());
     let shares = job.load.values().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.utilisation);
-    Starts::of(job).is_placeholder(stopped_at.or(job.ended_at).unwrap_or(job.as_of), shares)
+    Starts::of(job).is_placeholder(latest_load_at(job), shares)
+}
+
+/// A rate of zero then only means that it has not been measured yet.
+pub fn has_just_started(job: &Job) -> bool {
+    Starts::of(job).is_just_before(latest_load_at(job))
 }

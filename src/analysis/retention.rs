@@ -61,8 +61,8 @@ impl Files {
     pub fn remark(self) -> Option<&'static str> {
         match self {
             Self::Kept => None,
-            Self::ProbablyDeleted => Some("probably deleted since"),
-            Self::Deleted => Some("deleted since"),
+            Self::ProbablyDeleted => Some("probably deleted"),
+            Self::Deleted => Some("now deleted"),
         }
     }
 }

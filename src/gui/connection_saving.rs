@@ -95,6 +95,10 @@ impl App {
             (*name, saved.name) = (stored.name.clone(), stored.name);
         }
         let entry = stored.options.keyring_entry;
+        // The one that we knew has been deleted by another window, or stays with that window's connection.
+        if entry.is_empty() {
+            saved.options.keyring_entry.clear();
+        }
         let Some(secrets) = secrets.filter(|secrets| !secrets.is_empty() || !entry.is_empty()) else { return };
         let entry = if entry.is_empty() { Secrets::new_keyring_entry() } else { entry };
         self.background.spawn_blocking(move || {

@@ -7,6 +7,7 @@ use barrierscope::store::SettingsFile;
 use wiremock::ResponseTemplate;
 
 use crate::support::fake_flink::FakeFlink;
+use crate::support::wait_until;
 use crate::support::window::Window;
 
 #[test]
@@ -31,7 +32,7 @@ fn a_computation_that_panics_ends_in_a_problem_and_a_notice() {
     let mut pending = window.harness.state().background.compute::<Result<(), String>>(|| panic!("computing"));
     window.wait_for("stopped unexpectedly (computing)");
     let mut outcome = None;
-    assert!(crate::support::wait_until(|| {
+    assert!(wait_until(|| {
         outcome = pending.take();
         outcome.is_some()
     }));

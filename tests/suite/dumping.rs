@@ -22,7 +22,8 @@ fn cluster(has_flame_graphs: bool, heap_used_gib: u64) -> FakeFlink {
                 json!({"endTimestamp": 1, "data": {"name": "root", "value": 9, "children": [frame]}})
             }
             "/taskmanagers/tm-2/metrics" | "/jobmanager/metrics" => {
-                json!([{"id": "Status.JVM.Memory.Heap.Used", "value": (heap_used_gib << 30).to_string()}])
+                let metric = |name: &str, gib: u64| json!({"id": format!("Status.JVM.Memory.Heap.{name}"), "value": (gib << 30).to_string()});
+                json!([metric("Used", heap_used_gib), metric("Max", 32)])
             }
             _ => return None,
         };

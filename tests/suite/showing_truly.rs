@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::fake_flink::FakeFlink;
 use crate::support::window::Window;
-use crate::support::{Answers, capture, test_file};
+use crate::support::{Answers, capture, test_file, wait_until};
 
 fn is_green(color: &Color32) -> bool {
     color.g() > color.r().saturating_add(40) && color.g() > color.b().saturating_add(20)
@@ -61,16 +61,20 @@ fn after_a_resubmission_the_cards_are_of_the_new_run_alone() {
     window.wait_for("10 checkpoints");
     assert!(window.wait_for("Completed, of 2 triggered").contains("| 2 failed, last 2 in a row |"));
     assert!(window.shows("Last completed | none") && !window.shows("Copy last completed path"));
-    window.node("5 | Completed").click_secondary();
-    window.settle();
-    assert!(window.shows("No path to copy") && !window.shows("Copy path"));
+    // The page starts afresh when it takes the job's new id, which closes a menu.
+    assert!(wait_until(|| {
+        window.node("5 | Completed").click_secondary();
+        window.settle();
+        window.shows("No path to copy") || window.shows("Copy path")
+    }));
+    assert!(!window.shows("Copy path"));
 }
 
 #[test]
 fn the_path_of_a_deleted_checkpoint_is_not_offered() {
     // It was restored from checkpoint 6, which 9 has replaced.
     let mut window = Window::on_file(&capture("expiry-restarts-2.3.0"));
-    assert!(window.wait_for("Last restore | #6").contains("deleted since"));
+    assert!(window.wait_for("Last restore | #6").contains("now deleted"));
     assert!(!window.shows("Copy last restore path"));
     for (row, is_offered) in [("6 | Completed", false), ("9 | Completed", true)] {
         window.node(row).click_secondary();
@@ -79,9 +83,12 @@ fn the_path_of_a_deleted_checkpoint_is_not_offered() {
         window.press(eframe::egui::Key::Escape);
     }
 
+    let mut window = Window::on_file(&test_file("incidents/hung-fixed.barrierscope"));
+    assert!(window.wait_for("Last completed | #16").contains("just replaced") && !window.shows("Copy last completed"));
+
     // Flink's archive does not say so, but cancelling this job deleted its last checkpoint.
     let mut window = Window::on_file(&test_file("archives/hot-key-2.3.0.gz"));
-    assert!(window.wait_for("Last completed | #13").contains("probably deleted since"));
+    assert!(window.wait_for("Last completed | #13").contains("probably deleted"));
     assert!(!window.shows("Copy last completed path"));
 }
 

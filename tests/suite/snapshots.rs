@@ -78,6 +78,9 @@ fn format_2_opens_whole() {
     let settings = SettingsFile::in_folder(&test_file("formats/settings-2")).load().unwrap();
     let mut written = serde_json::to_value(&settings).unwrap();
     written["version"] = 2.into();
+    for connection in written["connections"].as_array_mut().unwrap() {
+        assert_eq!(connection.as_object_mut().unwrap().remove("id").unwrap(), connection["name"]);
+    }
     let stored: serde_json::Value =
         serde_json::from_slice(&fs::read(test_file("formats/settings-2/settings.json")).unwrap()).unwrap();
     assert!(stored.as_object().unwrap().iter().all(|(field, value)| written[field] == *value), "{written}");

@@ -163,11 +163,14 @@ fn the_credentials_in_a_pasted_address_stay_out_of_the_settings() {
     let (flink, mut window) = (FakeFlink::of("healthy-2.3.0"), Window::launch(Opening::Nothing));
     paste(&mut window, &format!("{}/?signature=leak1", flink.url().replace("://", "://leak2:leak3@")));
     window.wait_until("its job in the file", |window| watched_names(window) == ["orders"]);
+    window.wait_until("the keyring's answer", |window| {
+        window.shows("The secrets last only until you quit") || !saved(window)[0].options.keyring_entry.is_empty()
+    });
     let text = std::fs::read_to_string(window.folder.path().join("settings.json")).unwrap();
     assert!(text.contains(&flink.url()) && !text.contains("leak"), "{text}");
     // Where there is a keyring, this takes them out of it again.
     window.click("127.0.0.1");
     window.click("Remove…");
     window.click("Remove");
-    window.wait_until("its removal", |window| saved(window).is_empty());
+    window.wait_until("its removal", |window| saved(window).is_empty() && window.shows("keyring"));
 }

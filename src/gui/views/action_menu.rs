@@ -21,7 +21,8 @@ pub fn action_menu(ui: &mut Ui, connections: &Connections, page: &Page, commands
     // On a cluster's page, what keeps one from submitting says more than that no job is open.
     let Some(obstacle) = obstacles.iter().flatten().next_back() else { return };
     ui.separator();
-    ui.add(Label::new(RichText::new(obstacle.explain()).small().weak()).wrap());
+    // A menu would justify the text.
+    ui.vertical(|ui| ui.add(Label::new(RichText::new(obstacle.explain()).small().weak()).wrap()));
     if let Obstacle::Off(id) = obstacle {
         commands.extend(ui.button("Edit connection…").clicked().then_some(Command::OfferToAllowActions(*id)));
     }

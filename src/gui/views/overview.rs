@@ -64,18 +64,19 @@ struct Event<'a> {
     at: Timestamp,
     /// A path or a failure's message.
     text: Option<&'a str>,
-    files: Files,
+    /// Why its path is not offered.
+    gone: Option<&'static str>,
     remark: Option<&'static str>,
     opens: Option<CheckpointKey>,
 }
 
 impl<'a> Event<'a> {
-    fn of(checkpoint: &'a Checkpoint, files: Files) -> Self {
+    fn of(checkpoint: &'a Checkpoint, gone: Option<&'static str>) -> Self {
         Self {
             id: checkpoint.key.id,
             at: checkpoint.key.triggered_at,
             text: checkpoint.failure_message.as_deref().or(checkpoint.external_path.as_deref()),
-            files,
+            gone,
             remark: None,
             opens: Some(checkpoint.key),
         }
@@ -162,14 +163,23 @@ fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
         id: restore.checkpoint_id,
         at: restore.restored_at,
         text: restore.external_path.as_deref(),
-        files: latest.restored_files,
+        gone: latest.restored_files.remark(),
         remark: restore.from_savepoint.then_some("from a savepoint"),
         opens: None,
     });
+    let completed_is_gone = match latest.completed_files {
+        // Flink's list of checkpoints can be a moment older than its word on each.
+        Files::Deleted if job.state.is_running() => Some("just replaced by a newer one"),
+        files => files.remark(),
+    };
     let events = [
-        ("Last completed", "path", latest.completed.as_deref().map(|c| Event::of(c, latest.completed_files))),
-        ("Last failed", "message", latest.failed.as_deref().map(|c| Event::of(c, Files::Kept))),
-        ("Last savepoint", "path", latest.savepoint.as_deref().map(|c| Event::of(c, Files::of_checkpoint(c, job)))),
+        ("Last completed", "path", latest.completed.as_deref().map(|c| Event::of(c, completed_is_gone))),
+        ("Last failed", "message", latest.failed.as_deref().map(|c| Event::of(c, None))),
+        (
+            "Last savepoint",
+            "path",
+            latest.savepoint.as_deref().map(|c| Event::of(c, Files::of_checkpoint(c, job).remark())),
+        ),
         ("Last restore", "path", restore),
     ];
     let when = |event: &Event<'_>| format!("#{} · {}", event.id, env.clock.near(event.at, job.as_of));
@@ -201,13 +211,13 @@ fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
             continue;
         };
         Ink::new(theme::small(), palette.text).left(row.painter, row.cell(&when(event)), &when(event));
-        let text = event.files.remark().or(event.text).unwrap_or_default();
+        let text = event.gone.or(event.text).unwrap_or_default();
         let cell = row.cell(text);
         match *kind {
             "message" => Ink::new(theme::small(), palette.failure).left(row.painter, cell, text),
             _ => weak.left(row.painter, cell, &weak.fit_ends(row.painter, text, cell.width())),
         };
-        if event.text.is_some() && event.files == Files::Kept {
+        if event.text.is_some() && event.gone.is_none() {
             copy_button(
                 ui,
                 row.cell("").expand2(vec2(4.0, 0.0)),
@@ -217,7 +227,7 @@ fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {
             );
         }
         let response = row.finish(ui).on_hover_ui_at_pointer(|ui| {
-            let remarks = [event.remark, event.files.remark()].into_iter().flatten();
+            let remarks = [event.remark, event.gone].into_iter().flatten();
             ui.weak(remarks.fold(env.clock.full(event.at), |line, remark| format!("{line}, {remark}")));
             long_text(ui, event.text.unwrap_or("Flink gives no path for it."));
         });

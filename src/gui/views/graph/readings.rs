@@ -1,9 +1,8 @@
 //! The figures on the graph's boxes and arrows.
 
-use crate::analysis::diagnosis::Load;
 use std::collections::HashMap;
 
-use crate::analysis::placeholder::has_placeholder_load;
+use crate::analysis::placeholder::{has_just_started, has_placeholder_load};
 use crate::analysis::shares::of_critical_path;
 use crate::model::{Job, OperatorId, OperatorLoad};
 
@@ -25,7 +24,7 @@ impl Readings {
     pub fn of(job: &Job) -> Self {
         let path_shares = of_critical_path(job, |subtask| subtask.operator.clone());
         let mut readings = Self { operators: HashMap::new(), records_per_second: HashMap::new() };
-        let (measured, is_placeholder) = (Load::of(job), has_placeholder_load(job));
+        let (is_new, is_placeholder) = (has_just_started(job), has_placeholder_load(job));
         for operator in &job.operators {
             let load = job.load.get(&operator.id).filter(|_| !is_placeholder);
             let shares = || load.into_iter().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.utilisation);
@@ -44,7 +43,7 @@ impl Readings {
                     }
                     _ => None,
                 };
-                let rate = rate.filter(|&rate| rate > 0.0 || !measured.follows_a_restart());
+                let rate = rate.filter(|&rate| rate > 0.0 || !is_new);
                 readings.records_per_second.extend(rate.map(|rate| ((input.from.clone(), operator.id.clone()), rate)));
             }
         }

@@ -32,8 +32,10 @@ pub fn ask(ui: &mut Ui, process: &Process, job: &Job) -> Option<bool> {
     };
     let instead = match process {
         Process::JobManager => "",
-        _ if has_subtask_flame_graphs(job) => " A flame graph, in the Graph tab, shows a task's stack without that.",
-        _ => " With rest.flamegraph.enabled: true, a flame graph shows a task's stack without that.",
+        _ if has_subtask_flame_graphs(job) => {
+            "\nA flame graph, in the Graph tab, shows a task's stack with no such pause."
+        }
+        _ => "\nA flame graph has no such pause. It needs rest.flamegraph.enabled: true.",
     };
     let text = format!(
         "A thread dump stops every thread while the JVM walks its heap, {size}. \

@@ -32,8 +32,8 @@ type Dump = Inspected<Vec<Thread>>;
 #[derive(Default)]
 pub struct ThreadsPane {
     dump: Load<(), Dump>,
-    /// The user has asked for a dump, and has yet to agree to what it costs.
-    awaits_consent: bool,
+    /// The user has asked for a dump, and has yet to agree to what it costs. With the heap as it was known then.
+    awaits_consent: Option<Heap>,
     search: String,
     groups: Memo<(Same<Dump>, String), Arc<[StackGroup]>>,
     /// The subtask that the user came for.
@@ -63,11 +63,14 @@ impl ThreadsPane {
             (*self, is_asked_for) = (Self { wanted: Some((operator, index)), ..Self::default() }, true);
         }
         self.dump.poll(env);
-        let mut has_consent = false;
+        let (heap, mut has_consent) = (|| Heap::of(process, &inspector.job), false);
+        // The question falls away when the heap's first sample shows that it is small.
+        let is_moot = |then: &mut Heap| !matches!(then, Heap::InUse(_)) && !heap().dump_needs_consent();
+        is_asked_for |= self.awaits_consent.take_if(is_moot).is_some();
         match (self.dump.value.clone(), self.dump.problem.clone()) {
-            _ if self.awaits_consent => {
+            _ if self.awaits_consent.is_some() => {
                 if let Some(agrees) = dump_consent::ask(ui, process, &inspector.job) {
-                    (self.awaits_consent, has_consent, is_asked_for) = (false, agrees, agrees);
+                    (self.awaits_consent, has_consent, is_asked_for) = (None, agrees, agrees);
                     ui.ctx().request_repaint();
                 }
             }
@@ -86,8 +89,8 @@ impl ThreadsPane {
             }
         }
         if is_asked_for {
-            self.awaits_consent = is_live && !has_consent && Heap::of(process, &inspector.job).dump_needs_consent();
-            if !self.awaits_consent {
+            self.awaits_consent = Some(heap()).filter(|heap| is_live && !has_consent && heap.dump_needs_consent());
+            if self.awaits_consent.is_none() {
                 self.dump.start((), env, inspector.clone().threads(process.clone(), self.back));
             }
             ui.ctx().request_repaint();
