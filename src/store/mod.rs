@@ -34,5 +34,5 @@ pub use library::{Library, Shelved};
 pub use progress::Progress;
 pub use recording::{Added, Entry, Recording};
 pub use saving::{Selection, save};
-pub use settings::{Layout, SavedConnection, Settings, SettingsFile, ThemeChoice, WatchedJob};
+pub use settings::{Layout, SavedConnection, Settings, SettingsFile, ThemeChoice, WatchedJob, free_name};
 pub use trimming::Trimmed;

@@ -48,7 +48,9 @@ pub enum Error {
 impl Error {
     /// Nothing gets through, as opposed to one answer being refused or unreadable.
     pub fn is_outage(&self) -> bool {
-        use flink::Error::{LeaderElection, NameLookup, Proxy, Timeout, Tunnel, Unreachable};
+        use flink::Error::{
+            Handshake, LeaderElection, NameLookup, Proxy, Timeout, Tunnel, Unreachable, YarnApplicationGone,
+        };
         matches!(
             self,
             Self::Flink(
@@ -58,6 +60,8 @@ impl Error {
                     | Unreachable { .. }
                     | Timeout { .. }
                     | LeaderElection { .. }
+                    | Handshake { .. }
+                    | YarnApplicationGone { .. }
             )
         )
     }

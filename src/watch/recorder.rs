@@ -3,11 +3,13 @@
 //! A poller and a sampler ask Flink, each at its own pace, and send what comes to the writer.
 
 use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::{Either, select};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, timeout};
 
@@ -64,13 +66,15 @@ pub(super) async fn record(mut live: LiveJob, publisher: &Publisher<JobProgress>
         let (messages, inbox) = mpsc::channel(QUEUED_MESSAGES);
         let (polled_sender, polled) = watch::channel(None);
         // It is a task of its own, so that it writes all that has come even when this one is dropped.
-        let writer = tokio::spawn(Writer::run(live.clone(), loss.take(), inbox, polled_sender, publisher.clone()));
-        let poller = Poller::new(live.client.clone(), live.job.id.clone());
-        let mut polling = Polling { live: live.clone(), poller, messages: messages.clone(), publisher };
-        let ending = tokio::select! {
-            ending = writer => joined(ending).await,
-            never = polling.run() => match never {},
-            never = keep_sampling(&live, polled, &messages) => match never {},
+        let mut writer = tokio::spawn(Writer::run(live.clone(), loss.take(), inbox, polled_sender, publisher.clone()));
+        let asking = AssertUnwindSafe(keep_asking(&live, messages, polled, publisher)).catch_unwind();
+        let ending = match select(&mut writer, Box::pin(asking)).await {
+            Either::Left((ending, _)) => joined(ending).await,
+            Either::Right((Err(panic), writer)) => {
+                // Its last word would otherwise cover up the feed's word of the panic.
+                joined(writer.await).await;
+                std::panic::resume_unwind(panic)
+            }
         };
         match ending {
             Some(Ending::Failed(error)) => return error,
@@ -78,6 +82,21 @@ pub(super) async fn record(mut live: LiveJob, publisher: &Publisher<JobProgress>
             Some(Ending::Missed) | None => {}
         }
         loss.iter().for_each(|why| tracing::warn!("{why}"));
+    }
+}
+
+async fn keep_asking(
+    live: &LiveJob,
+    messages: mpsc::Sender<Message>,
+    polled: watch::Receiver<Option<Polled>>,
+    publisher: &Publisher<JobProgress>,
+) -> Infallible {
+    let poller = Poller::new(live.client.clone(), live.job.id.clone());
+    let mut polling = Polling { live: live.clone(), poller, messages: messages.clone(), publisher };
+    tokio::select! {
+        biased;
+        never = polling.run() => never,
+        never = keep_sampling(live, polled, &messages) => never,
     }
 }
 
