@@ -55,13 +55,26 @@ struct Request {
     failure: Option<(String, u32)>,
 }
 
+struct Sent {
+    endpoint: Endpoint,
+    line: Line,
+    lane: Lane,
+    at: Instant,
+}
+
+impl Sent {
+    fn is_late(&self) -> bool {
+        self.at.elapsed() >= LATE_AFTER
+    }
+}
+
 #[derive(Default)]
 pub struct Requests {
     /// Counted by the poller.
     pub polls: u64,
     known: HashMap<Endpoint, Request>,
     waiting: VecDeque<Endpoint>,
-    in_flight: Vec<(Endpoint, Line, Instant)>,
+    in_flight: Vec<Sent>,
     answers: FuturesUnordered<BoxFuture<'static, (Endpoint, Fetched)>>,
     /// Their last request timed out. They keep to the side lane, and nothing waits for them.
     hanging: HashSet<Line>,
@@ -85,7 +98,7 @@ impl Requests {
         let request = self.known.entry(endpoint.clone()).or_default();
         if !std::mem::replace(&mut request.is_pending, true) {
             self.waiting.push_back(endpoint);
-        } else if self.in_flight.iter().any(|(sent, ..)| *sent == endpoint) {
+        } else if self.in_flight.iter().any(|sent| sent.endpoint == endpoint) {
             request.is_outdated = true;
         }
     }
@@ -105,17 +118,16 @@ impl Requests {
 
     /// Whether any of these is on its way, and worth waiting for.
     pub fn awaits(&self, is_meant: impl Fn(&Endpoint) -> bool) -> bool {
-        let late: Vec<&Line> =
-            self.in_flight.iter().filter(|(.., at)| at.elapsed() >= LATE_AFTER).map(|(_, line, _)| line).collect();
-        let is_jammed = late.len() >= PIPELINE_DEPTH;
-        let mut pending = self.in_flight.iter().map(|(endpoint, ..)| endpoint).chain(&self.waiting);
+        let late: Vec<&Line> = self.in_flight.iter().filter(|sent| sent.is_late()).map(|sent| &sent.line).collect();
+        let is_jammed = self.in_main_lane().filter(|sent| sent.is_late()).count() >= PIPELINE_DEPTH;
+        let mut pending = self.in_flight.iter().map(|sent| &sent.endpoint).chain(&self.waiting);
         let is_prompt = |line: &Line| !self.hanging.contains(line) && !late.contains(&line);
         !is_jammed && pending.any(|endpoint| is_meant(endpoint) && is_prompt(&Line::of(endpoint)))
     }
 
     /// When the next one turns late.
     pub fn next_lateness(&self) -> Option<Instant> {
-        self.in_flight.iter().map(|(.., at)| *at + LATE_AFTER).filter(|&at| at > Instant::now()).min()
+        self.in_flight.iter().map(|sent| sent.at + LATE_AFTER).filter(|&at| at > Instant::now()).min()
     }
 
     /// Each with why it failed, or with `None` if it has just not come yet.
@@ -142,7 +154,7 @@ impl Requests {
     /// Dropping the future loses nothing.
     pub async fn next(&mut self) -> Option<(Endpoint, Fetched)> {
         let Some((endpoint, fetched)) = self.answers.next().await else { return std::future::pending().await };
-        self.in_flight.retain(|(sent, ..)| *sent != endpoint);
+        self.in_flight.retain(|sent| sent.endpoint != endpoint);
         match &fetched {
             Err(error) if error.is_outage() => self.give_up_line(Line::of(&endpoint), error),
             _ => drop(self.hanging.remove(&Line::of(&endpoint))),
@@ -153,20 +165,26 @@ impl Requests {
     /// As many as there is room for.
     pub fn send(&mut self, fetcher: &Fetcher) {
         let mut n = 0;
-        while self.in_flight.len() < PIPELINE_DEPTH
+        while self.in_main_lane().count() < PIPELINE_DEPTH
             && let Some(endpoint) = self.waiting.get(n)
         {
             let line = Line::of(endpoint);
-            let is_full = self.in_flight.iter().filter(|(_, other, _)| *other == line).count() >= line.most_in_flight();
+            let is_full = self.in_flight.iter().filter(|sent| sent.line == line).count() >= line.most_in_flight();
             if is_full || self.must_wait_for_options(endpoint) || self.must_leave_room(&line) {
                 n += 1;
             } else if let Some(endpoint) = self.waiting.remove(n) {
                 let is_urgent = endpoint.checkpoint_id().is_some() && !self.hanging.contains(&line);
-                let fetch = fetcher.fetch(&endpoint, if is_urgent { Lane::Main } else { Lane::Side });
-                self.in_flight.push((endpoint.clone(), line, Instant::now()));
+                let lane = if is_urgent { Lane::Main } else { Lane::Side };
+                let fetch = fetcher.fetch(&endpoint, lane);
+                self.in_flight.push(Sent { endpoint: endpoint.clone(), line, lane, at: Instant::now() });
                 self.answers.push(fetch.map(|fetched| (endpoint, fetched)).boxed());
             }
         }
+    }
+
+    /// Only these count towards the pipeline, or a few that hang in the side lane would keep the checkpoints out.
+    fn in_main_lane(&self) -> impl Iterator<Item = &Sent> {
+        self.in_flight.iter().filter(|sent| sent.lane == Lane::Main)
     }
 
     /// Exceptions may repeat the options' secrets, which must be known by then to be masked.
@@ -179,13 +197,12 @@ impl Requests {
 
     /// Those that are likely to hang again go one at a time.
     fn must_leave_room(&self, line: &Line) -> bool {
-        self.hanging.contains(line) && self.in_flight.iter().any(|(_, other, _)| self.hanging.contains(other))
+        self.hanging.contains(line) && self.in_flight.iter().any(|sent| self.hanging.contains(&sent.line))
     }
 
     /// Those behind it would each take as long to fail. If all others are late too, that goes for every line.
     fn give_up_line(&mut self, line: Line, error: &Error) {
-        let is_general = self.in_flight.len() >= MAX_REQUESTS_IN_FLIGHT - 1
-            && self.in_flight.iter().all(|(.., at)| at.elapsed() >= LATE_AFTER);
+        let is_general = self.in_flight.len() >= MAX_REQUESTS_IN_FLIGHT - 1 && self.in_flight.iter().all(Sent::is_late);
         let (given_up, others): (VecDeque<Endpoint>, _) = std::mem::take(&mut self.waiting)
             .into_iter()
             .partition(|other| Line::of(other) == line || (is_general && matches!(other, Endpoint::Subtasks { .. })));

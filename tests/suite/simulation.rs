@@ -301,7 +301,7 @@ fn nothing_but_flink_itself_makes_the_recorder_miss_a_checkpoint() {
     let (disk, always) = (TempDir::new().unwrap(), || 1_000..TROUBLED_MS);
     let calm = Script { interval_ms: 1_500, restarts_at_ms: vec![4_000], faults: Vec::new() };
     let hanging = [Subject::Metrics, Subject::Exceptions, Subject::Placement, Subject::Options];
-    let faults = hanging.map(|subject| (always(), subject, Misbehaviour::Hangs)).to_vec();
+    let faults = hanging.map(|subject| (0..TROUBLED_MS, subject, Misbehaviour::Hangs)).to_vec();
     for schedule in [
         Schedule { script: Script { faults, ..calm.clone() }, mishaps: Vec::new() },
         Schedule { script: calm.clone(), mishaps: vec![(always(), Mishap::Reader)] },
