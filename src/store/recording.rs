@@ -38,6 +38,11 @@ impl Entry {
         &self.fact
     }
 
+    /// They are most of its memory.
+    pub fn subtask_rows(&self) -> usize {
+        if let Fact::Subtasks(report) = &self.fact { report.subtasks.len() } else { 0 }
+    }
+
     pub fn job_details(&self) -> Option<&JobDetails> {
         if let Fact::Job(details) = &self.fact { Some(details) } else { None }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Overwrite, write_text};
+use super::{Error, Overwrite, private, write_text};
 use crate::flink::{Address, AddressError, ConnectionOptions, Target};
 
 const FORMAT_VERSION: u32 = 2;
@@ -261,7 +261,7 @@ impl SettingsFile {
     /// On a file of its own, because each write replaces the settings. It is never removed, or two could hold it.
     fn lock(&self) -> std::io::Result<File> {
         self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let file = File::options().create(true).append(true).open(self.path.with_extension("lock"))?;
+        let file = private().create(true).append(true).open(self.path.with_extension("lock"))?;
         // A holder that has been suspended must not keep this window from quitting.
         for _ in 0..LOCK_TRIES {
             match file.try_lock() {

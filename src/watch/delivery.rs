@@ -14,6 +14,12 @@ pub struct Delivery {
     pub is_whole: bool,
 }
 
+impl Delivery {
+    pub fn subtask_rows(&self) -> usize {
+        self.entries.iter().map(Entry::subtask_rows).sum()
+    }
+}
+
 /// Adds deliveries to a recording, and keeps what each sender lacks apart.
 #[derive(Default)]
 pub struct Intake {

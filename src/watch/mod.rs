@@ -6,6 +6,7 @@ mod delivery;
 mod error;
 mod feed;
 mod fetcher;
+mod inbox;
 mod inspector;
 mod janitor;
 mod job_feed;

@@ -26,6 +26,8 @@ const POLLS_PER_HISTORY: u32 = 3;
 const SHOWING_INTERVAL: Duration = Duration::from_millis(250);
 /// Answers wait for those that belong with them, but no longer than this.
 const LONGEST_HOLD: Duration = Duration::from_secs(30);
+/// Nor while more subtask rows than this pile up, as when a long history is caught up on.
+const MOST_HELD_ROWS: usize = 250_000;
 
 type InFlight = Option<BoxFuture<'static, Fetched>>;
 
@@ -59,6 +61,7 @@ pub struct Poller {
     ready: Vec<Entry>,
     /// Since when there has been something to deliver.
     held_since: Option<Instant>,
+    held_rows: usize,
     /// `None` before the first delivery.
     delivered_at: Option<Instant>,
     is_first_reading: bool,
@@ -80,6 +83,7 @@ impl Poller {
             job_problem: None,
             ready: Vec::new(),
             held_since: None,
+            held_rows: 0,
             delivered_at: None,
             is_first_reading: true,
             deployments: 0,
@@ -109,6 +113,11 @@ impl Poller {
     /// Every answer that was asked for has come or failed, and has been delivered.
     pub fn is_idle(&self) -> bool {
         !self.is_polling() && self.job_request.is_none() && self.heard.requests.is_idle() && self.held_since.is_none()
+    }
+
+    /// Answers have come that wait for others.
+    pub fn is_holding(&self) -> bool {
+        self.held_since.is_some()
     }
 
     fn is_polling(&self) -> bool {
@@ -270,6 +279,7 @@ impl Poller {
     fn take_in(&mut self, endpoint: Endpoint, fetched: Fetched) {
         let (has_job_ended, heard) = (self.has_job_ended(), &mut self.heard);
         if endpoint.checkpoint_id().is_some() {
+            self.held_rows += fetched.as_ref().map_or(0, Entry::subtask_rows);
             return heard.checkpoints.take_in(endpoint, fetched, has_job_ended, &mut heard.requests);
         }
         match fetched {
@@ -301,7 +311,8 @@ impl Poller {
 
     fn due_delivery(&mut self) -> Option<Delivery> {
         let (held_for, Heard { requests, checkpoints, .. }) = (self.held_since?.elapsed(), &mut self.heard);
-        if !requests.awaits(|_| true) || (held_for >= LONGEST_HOLD && !self.is_first_reading) {
+        let is_overfull = held_for >= LONGEST_HOLD || self.held_rows > MOST_HELD_ROWS;
+        if !requests.awaits(|_| true) || (is_overfull && !self.is_first_reading) {
             self.is_first_reading = false;
             self.compress_thoroughly();
             return Some(self.deliver());
@@ -324,7 +335,7 @@ impl Poller {
 
     /// All that has come, whatever it still waits for.
     pub fn deliver(&mut self) -> Delivery {
-        self.held_since = None;
+        (self.held_since, self.held_rows) = (None, 0);
         self.ready.extend(self.heard.checkpoints.take_arrived(|_| true));
         Delivery { entries: std::mem::take(&mut self.ready), unread: self.unread(), is_whole: !self.is_first_reading }
     }

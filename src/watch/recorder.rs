@@ -10,15 +10,17 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{Either, select};
-use tokio::sync::{mpsc, watch};
+use tokio::runtime::Handle;
+use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
 use super::feed::{Publisher, joined};
+use super::inbox::{self, Message, Milestone, Outbox};
 use super::lineage::{list_jobs, returned_as};
 use super::reader::METRICS_WARM_UP;
 use super::requests::LATE_AFTER;
 use super::sampler::{Polled, Sampler};
-use super::writer::{Ending, Message, Milestone, QUEUED_MESSAGES, Writer};
+use super::writer::{Ending, Writer};
 use super::{Delivery, Error, JobProgress, Keeping, Poller, unread};
 use crate::flink::{self, Backoff, Client, Endpoint, Lane};
 use crate::model::Job;
@@ -63,7 +65,7 @@ pub(super) async fn record(mut live: LiveJob, publisher: &Publisher<JobProgress>
         if let (Keeping::Named(path), Some(growing_file)) = (&mut live.keeping, before.growing_file) {
             *path = growing_file;
         }
-        let (messages, inbox) = mpsc::channel(QUEUED_MESSAGES);
+        let (messages, inbox) = inbox::channel();
         let (polled_sender, polled) = watch::channel(None);
         // It is a task of its own, so that it writes all that has come even when this one is dropped.
         let mut writer = tokio::spawn(Writer::run(live.clone(), loss.take(), inbox, polled_sender, publisher.clone()));
@@ -87,7 +89,7 @@ pub(super) async fn record(mut live: LiveJob, publisher: &Publisher<JobProgress>
 
 async fn keep_asking(
     live: &LiveJob,
-    messages: mpsc::Sender<Message>,
+    messages: Outbox,
     polled: watch::Receiver<Option<Polled>>,
     publisher: &Publisher<JobProgress>,
 ) -> Infallible {
@@ -103,7 +105,7 @@ async fn keep_asking(
 struct Polling<'a> {
     live: LiveJob,
     poller: Poller,
-    messages: mpsc::Sender<Message>,
+    messages: Outbox,
     publisher: &'a Publisher<JobProgress>,
 }
 
@@ -116,15 +118,15 @@ impl Polling<'_> {
                 Ok(delivery) => {
                     backoff.reset();
                     let is_lacking = !delivery.unread.is_empty();
-                    self.send(Message::Polled(delivery, self.poller.deployments)).await;
+                    self.messages.send(Message::Polled(delivery, self.poller.deployments)).await;
                     if !(self.poller.has_job_ended() && self.poller.is_idle()) {
                         continue;
                     }
                     self.await_return(is_lacking).await;
                 }
                 Err(error) => {
-                    self.hand_over();
-                    self.send(Message::Problem(error.to_string())).await;
+                    hand_over(&mut self.poller, &self.messages).await;
+                    self.messages.send(Message::Problem(error.to_string())).await;
                     match error {
                         Error::Flink(flink::Error::UnknownJob { .. }) => self.await_return(false).await,
                         _ => self.live.client.pause(backoff.next_delay(error.longest_retry_delay())).await,
@@ -132,19 +134,6 @@ impl Polling<'_> {
                 }
             }
             self.poller.begin_poll();
-        }
-    }
-
-    async fn send(&mut self, message: Message) {
-        // A writer that has ended says why itself.
-        let _ = self.messages.send(message).await;
-    }
-
-    /// What has come is worth keeping even if the rest never does.
-    fn hand_over(&mut self) {
-        let delivery = Delivery { is_whole: false, ..self.poller.deliver() };
-        if !delivery.entries.is_empty() {
-            let _ = self.messages.try_send(Message::Polled(delivery, self.poller.deployments));
         }
     }
 
@@ -168,7 +157,7 @@ impl Polling<'_> {
                 && let Ok(Some(id)) = returned_as(&client, &previous, &jobs).await
             {
                 (self.live.job.id, self.poller) = (id.clone(), Poller::new(client, id));
-                return self.send(Message::Returned).await;
+                return self.messages.send(Message::Returned).await;
             }
             if is_lacking {
                 return;
@@ -178,17 +167,36 @@ impl Polling<'_> {
 }
 
 impl Drop for Polling<'_> {
+    /// A checkpoint that is half read gets a moment more, so that the file does not end on missing answers.
     fn drop(&mut self) {
-        self.hand_over();
+        let is_worth_it = self.poller.is_holding() && !self.messages.is_closed() && !std::thread::panicking();
+        let Some(runtime) = Handle::try_current().ok().filter(|_| is_worth_it) else { return };
+        let idle = Poller::new(self.live.client.clone(), String::new());
+        let (mut poller, messages) = (std::mem::replace(&mut self.poller, idle), self.messages.clone());
+        runtime.spawn(async move {
+            let rest = async {
+                while poller.is_holding()
+                    && let Ok(delivery) = poller.next(false).await
+                {
+                    messages.send(Message::Polled(delivery, poller.deployments)).await;
+                }
+            };
+            let _ = timeout(LATE_AFTER, rest).await;
+            hand_over(&mut poller, &messages).await;
+        });
+    }
+}
+
+/// What has come is worth keeping even if the rest never does.
+async fn hand_over(poller: &mut Poller, messages: &Outbox) {
+    let delivery = Delivery { is_whole: false, ..poller.deliver() };
+    if !delivery.entries.is_empty() {
+        messages.send(Message::Polled(delivery, poller.deployments)).await;
     }
 }
 
 /// Goes round once after each poll, or less often if that takes it longer. So it rests while the cluster is out of reach.
-async fn keep_sampling(
-    live: &LiveJob,
-    mut polls: watch::Receiver<Option<Polled>>,
-    messages: &mpsc::Sender<Message>,
-) -> Infallible {
+async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>>, messages: &Outbox) -> Infallible {
     let (warm_at, mut current) = (Instant::now() + METRICS_WARM_UP, None);
     loop {
         let Some(polled) = polls.changed().await.ok().and_then(|()| polls.borrow_and_update().clone()) else {
@@ -199,7 +207,7 @@ async fn keep_sampling(
         let new = || (run.clone(), Sampler::new(live.client.clone(), job.id.clone(), Lane::Side));
         let (_, sampler) = current.get_or_insert_with(new);
         let send = |delivery: Delivery, milestone: Milestone| {
-            messages.send(Message::Sampled(delivery, run.clone(), milestone)).map(drop)
+            messages.send(Message::Sampled(delivery, run.clone(), milestone))
         };
 
         let load = {

@@ -3,21 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, mpsc, watch};
+use tokio::sync::{Mutex, watch};
 use tokio::time::Instant;
 
 use super::delivery::Intake;
 use super::feed::{Publisher, blocking};
+use super::inbox::{Inbox, Message, Milestone};
 use super::job_feed::looks_different;
 use super::keeping::{self, Opened};
 use super::sampler::Polled;
-use super::{Delivery, Error, JobProgress, Keeping, LiveJob, SharedRecording};
-use crate::model::Timestamp;
+use super::{Error, JobProgress, Keeping, LiveJob, SharedRecording};
 use crate::store::{self, Recording, Trimmed};
 
-/// Some hours of polls. A poller that is this far ahead waits.
-pub const QUEUED_MESSAGES: usize = 4_096;
-const MESSAGES_PER_COMMIT: usize = 64;
 /// Without a window, only the diagnosis looks at checkpoints.
 const CHECKPOINTS_IN_MEMORY: usize = 200;
 /// Another Barrierscope that reads the file holds up a commit for less than this, which is not worth a word.
@@ -26,25 +23,6 @@ const SHORTEST_RETRY_DELAY: Duration = Duration::from_millis(200);
 const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(3);
 /// The file of a job that has ended can be moved or deleted too.
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(30);
-
-pub enum Message {
-    /// With the poller's count of deployments.
-    Polled(Delivery, u64),
-    /// With the id and the start of the run that was sampled.
-    Sampled(Delivery, (String, Option<Timestamp>), Milestone),
-    Problem(String),
-    /// The job has returned under a new id, and must not be judged while half read.
-    Returned,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Milestone {
-    None,
-    /// All that the diagnosis needs has been read, or is known to be missing.
-    Complete,
-    /// So has one of every sample.
-    Sampled,
-}
 
 /// Why it cannot go on with its recording as it is.
 pub enum Ending {
@@ -75,7 +53,7 @@ impl Writer {
     pub async fn run(
         live: LiveJob,
         loss: Option<String>,
-        mut messages: mpsc::Receiver<Message>,
+        mut inbox: Inbox,
         polled: watch::Sender<Option<Polled>>,
         publisher: Publisher<JobProgress>,
     ) -> Option<Ending> {
@@ -117,7 +95,7 @@ impl Writer {
                 return ending;
             }
             tokio::select! {
-                count = messages.recv_many(&mut batch, MESSAGES_PER_COMMIT) => is_last = count == 0,
+                messages = inbox.take() => (is_last, batch) = (messages.is_empty(), messages),
                 bytes = next_share(&mut share) => writer.trims_to_bytes = Some(bytes),
                 () = tokio::time::sleep(writer.pause()) => {}
             }

@@ -288,6 +288,34 @@ fn a_live_window_reveals_a_value_on_request_and_stores_none() {
 }
 
 #[test]
+fn a_secret_that_an_old_file_holds_stays_there_and_goes_no_further() {
+    let shell = Shell::new();
+    let (old, options) = (shell.path("old"), json!([{"key": "dbPass", "value": "leak-one"}]));
+    std::fs::write(&old, std::fs::read(crate::support::test_file("formats/snapshot-2.barrierscope")).unwrap()).unwrap();
+    let thrown = json!({"stacktrace": "java.lang.Error: refused leak-one, DB_PW=leak2", "timestamp": 1});
+    for (path, answer) in
+        [("%/jobmanager/config", options), ("%/exceptions", json!({"exceptionHistory": {"entries": [thrown]}}))]
+    {
+        let (sql, frame) =
+            ("UPDATE answers SET body = ? WHERE path LIKE ?", zstd::bulk::compress(answer.to_string().as_bytes(), 1));
+        assert!(rusqlite::Connection::open(&old).unwrap().execute(sql, (frame.unwrap(), path)).unwrap() > 0);
+    }
+    let bytes = std::fs::read(&old).unwrap();
+    let shown = format!("{:?}", crate::support::open(&old).job());
+    assert!(shown.contains("refused ******") && !shown.contains("leak"));
+    shell.output(&["snapshot", "old", "-o", "new"]);
+    assert!(!unpacked_answers(&shell.path("new")).contains("leak"));
+
+    let mut window = Window::on_file(&old);
+    window.press(Key::Num8);
+    window.type_into("Search settings", "dbPass");
+    window.wait_for("dbPass | ****** | cluster");
+    window.click("Reveal dbPass");
+    window.wait_for("dbPass | leak-one | cluster");
+    assert!(std::fs::read(&old).unwrap() == bytes);
+}
+
+#[test]
 fn an_old_file_reveals_its_values_and_its_attachments_follow_the_rules() {
     let mut recording = Answers::of("healthy-2.3.0").open();
     let dump =

@@ -67,6 +67,13 @@ fn open_whole(format: u32) -> barrierscope::model::Job {
 }
 
 #[test]
+fn format_3_opens_whole() {
+    let job = open_whole(3);
+    assert_eq!((job.note.as_str(), job.checkpoints.len()), ("Behind a proxy that forbids the exceptions", 10));
+    assert!(job.unread[0].describe().starts_with("Not read: the exceptions. Flink does not have /jobs/"));
+}
+
+#[test]
 fn format_2_opens_whole() {
     let job = open_whole(2);
     assert_eq!(
