@@ -40,7 +40,7 @@ fn has_words(exception: &JobException, search: &Search) -> bool {
     search.finds([task, exception.taskmanager.as_deref().unwrap_or_default(), &exception.trace])
 }
 
-fn without_ids(cause: &str) -> String {
+pub(super) fn without_ids(cause: &str) -> String {
     let is_id = |word: &str| {
         word.len() >= MIN_ID_CHARS && word.bytes().any(|byte| byte.is_ascii_digit()) && !word.ends_with("Exception")
     };

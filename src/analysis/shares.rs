@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use super::diagnosis::{Place, Severity, diagnose};
 use super::focus;
 use super::stats::median;
 use crate::model::{Checkpoint, CheckpointDetail, FailureKind, Job, Phase, Subtask, SubtaskRef, SubtaskStatus};
@@ -24,16 +25,39 @@ pub fn recent(job: &Job) -> impl Iterator<Item = &Arc<Checkpoint>> {
         .take(RECENT_CHECKPOINTS)
 }
 
-/// From 0 to 1, of the recent critical paths. `None` when there is none.
+/// From 0 to 1, of the recent checkpoints' time. `None` when none of it has a place.
 pub fn of_critical_path<K: Eq + Hash>(job: &Job, key: impl Fn(&SubtaskRef) -> K) -> Option<HashMap<K, f32>> {
-    let recent: Vec<&Arc<Checkpoint>> = recent(job).collect();
-    let total_ms =
-        Some(recent.iter().map(|checkpoint| checkpoint.critical_path_ms()).sum::<f64>()).filter(|&ms| ms > 0.0)?;
-    let mut shares: HashMap<K, f32> = HashMap::new();
-    for charge in recent.iter().flat_map(|checkpoint| checkpoint.critical_path()) {
-        *shares.entry(key(&charge.subtask)).or_default() += (charge.time.0 as f64 / total_ms) as f32;
+    let is_stalled = recent(job).any(|checkpoint| !checkpoint.stalls().is_empty());
+    let cause = is_stalled.then(|| diagnose(job).findings.into_iter().next()).flatten();
+    let blamed = cause.filter(|cause| cause.severity > Severity::Info).map(|cause| subtasks_at(job, &cause.place));
+    let mut costs_ms: HashMap<K, f64> = HashMap::new();
+    for checkpoint in recent(job) {
+        for charge in checkpoint.critical_path() {
+            *costs_ms.entry(key(&charge.subtask)).or_default() += charge.time.0 as f64;
+        }
+        // One that never finished has no path, and its silent subtasks are mostly victims.
+        let was_held_up =
+            checkpoint.failure_kind.is_none_or(|kind| !kind.is_error()) && !checkpoint.stalls().is_empty();
+        let blamed = blamed.as_deref().filter(|_| was_held_up).unwrap_or_default();
+        let elapsed_ms = checkpoint.elapsed(job.as_of).unwrap_or_default().0 as f64;
+        for subtask in blamed {
+            *costs_ms.entry(key(subtask)).or_default() += elapsed_ms / blamed.len() as f64;
+        }
     }
-    Some(shares)
+    let total_ms = Some(costs_ms.values().sum::<f64>()).filter(|&ms| ms > 0.0)?;
+    Some(costs_ms.into_iter().map(|(key, ms)| (key, (ms / total_ms) as f32)).collect())
+}
+
+fn subtasks_at(job: &Job, place: &Place) -> Vec<SubtaskRef> {
+    let all = job.operators.iter().flat_map(|operator| {
+        let loads = job.load.get(&operator.id).into_iter().flat_map(|load| &load.subtasks);
+        loads.map(|load| SubtaskRef {
+            operator: operator.id.clone(),
+            index: load.index,
+            taskmanager: load.taskmanager.clone(),
+        })
+    });
+    all.filter(|subtask| place.covers(&subtask.operator, subtask.index, subtask.taskmanager.as_deref())).collect()
 }
 
 /// How often a subtask was slow, by the TaskManager that it ran on.

@@ -6,7 +6,8 @@ pub(super) const OUTPUT_RATE: &str = "numRecordsOutPerSecond";
 /// Flink drops the names that it lacks, so one request of fixed length serves every JVM.
 const PROCESS_METRICS: &str = "Status.JVM.CPU.Load,Status.JVM.Memory.Heap.Used,Status.JVM.Memory.Heap.Max,\
     Status.JVM.Memory.Direct.MemoryUsed,Status.JVM.Memory.Metaspace.Used,Status.JVM.Threads.Count,\
-    Status.Flink.Memory.Managed.Used,Status.JVM.GarbageCollector.All.Time";
+    Status.Flink.Memory.Managed.Used,Status.JVM.GarbageCollector.All.Time,\
+    Status.JVM.GarbageCollector.All.TimeMsPerSecond";
 /// The collectors whose time is pauses. Flink sums them, with those that run concurrently, only since 1.19.
 pub(super) const COLLECTORS: [&str; 12] = [
     "G1_Young_Generation",
@@ -36,6 +37,8 @@ pub enum Endpoint {
     Job,
     JobOptions,
     Exceptions,
+    /// What the JobManager's log says about one failure. Flink has no such resource: we sift the log for it.
+    LogExcerpt,
     CheckpointConfig,
     Checkpoints,
     Operator(OperatorId),
@@ -75,6 +78,7 @@ impl Endpoint {
             Self::Job => format!("/jobs/{job}"),
             Self::JobOptions => format!("/jobs/{job}/config"),
             Self::Exceptions => format!("/jobs/{job}/exceptions"),
+            Self::LogExcerpt => format!("/jobs/{job}/log-excerpt"),
             Self::CheckpointConfig => format!("/jobs/{job}/checkpoints/config"),
             Self::Checkpoints => format!("/jobs/{job}/checkpoints"),
             Self::Operator(operator) => format!("/jobs/{job}/vertices/{operator}"),
@@ -124,6 +128,7 @@ impl Endpoint {
             ["jobs", _] => Self::Job,
             ["jobs", _, "config"] => Self::JobOptions,
             ["jobs", _, "exceptions"] => Self::Exceptions,
+            ["jobs", _, "log-excerpt"] => Self::LogExcerpt,
             ["jobs", _, "checkpoints", "config"] => Self::CheckpointConfig,
             ["jobs", _, "checkpoints"] => Self::Checkpoints,
             ["jobs", _, "vertices", operator] => Self::Operator(operator.into()),

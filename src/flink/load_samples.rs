@@ -3,6 +3,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::model::{OperatorId, OperatorLoad, Rates, Schedule, SubtaskLoad, Timestamp, Utilisation};
 
+/// Java's smallest long stands for "none yet".
+const NO_WATERMARK: Timestamp = Timestamp(i64::MIN);
+
 /// Several kinds of answer describe an operator's load. This keeps the latest of each, and what they add up to.
 #[derive(Debug, Default)]
 pub struct LoadSamples(BTreeMap<OperatorId, Samples>);
@@ -37,7 +40,7 @@ impl Samples {
     fn merge(&self) -> Arc<OperatorLoad> {
         let merge = |total: &SubtaskLoad| SubtaskLoad {
             utilisation: self.recent.get(&total.index).copied().or(total.utilisation),
-            watermark: self.watermarks.get(&total.index).copied(),
+            watermark: self.watermarks.get(&total.index).copied().filter(|&at| at != NO_WATERMARK),
             schedule: self.schedules.get(&total.index).copied(),
             ..total.clone()
         };
@@ -45,6 +48,7 @@ impl Samples {
             subtasks: self.totals.iter().map(merge).collect(),
             rates: self.rates.input,
             records_out_per_second: self.rates.output,
+            lacks_watermarks: self.watermarks.values().any(|&at| at == NO_WATERMARK),
             is_recent: !self.recent.is_empty(),
         })
     }

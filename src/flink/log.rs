@@ -43,7 +43,7 @@ pub struct Log {
 }
 
 /// The time as it is written, taken for UTC, and whether that is so.
-fn stamp(line: &[u8]) -> Option<(i64, bool)> {
+pub(super) fn stamp(line: &[u8]) -> Option<(i64, bool)> {
     let found = STAMP.captures(line)?;
     let part = |name: &str| Some(String::from_utf8_lossy(found.name(name)?.as_bytes()));
     let time: jiff::Timestamp = format!("{}{}", part("civil")?, part("zone").unwrap_or("Z".into())).parse().ok()?;

@@ -60,18 +60,24 @@ impl LoggedFailure {
     }
 }
 
-/// "Decline checkpoint 3 by task ATTEMPT of job JOB at TASKMANAGER @ HOST"
 fn decliner(entry: &str, job: &Job) -> Option<SubtaskRef> {
+    let (operator, index) = declining_task(entry)?;
+    let operator = job.operator(operator).or_else(|| job.operator_named(operator))?;
+    Some(SubtaskRef { operator: operator.id.clone(), index, taskmanager: declining_taskmanager(entry).map(Into::into) })
+}
+
+/// The operator's id or name, and the subtask, in "Decline checkpoint 3 by task ATTEMPT of job JOB at TASKMANAGER @ HOST".
+pub(super) fn declining_task(entry: &str) -> Option<(&str, u32)> {
     let (attempt, rest) = entry.split_once(" by task ")?.1.split_once(" of job ")?;
     // Since Flink 1.16 an attempt's id is made of the graph's, the vertex's, the subtask and a number.
-    let (operator, index) = match attempt.split('_').collect::<Vec<&str>>()[..] {
-        [_, vertex, index, _] => (job.operator(vertex)?, index.parse().ok()?),
-        _ => {
-            let (name, position) = rest.split_once(" for operator ")?.1.lines().next()?.rsplit_once(" (")?;
-            (job.operator_named(name)?, position.split_once('/')?.0.parse::<u32>().ok()?.checked_sub(1)?)
-        }
-    };
-    let taskmanager =
-        rest.lines().next()?.split_once(" at ").and_then(|(_, place)| Some(place.split_once(" @ ")?.0.into()));
-    Some(SubtaskRef { operator: operator.id.clone(), index, taskmanager })
+    if let [_, vertex, index, _] = attempt.split('_').collect::<Vec<&str>>()[..] {
+        return Some((vertex, index.parse().ok()?));
+    }
+    let (name, position) = rest.split_once(" for operator ")?.1.lines().next()?.rsplit_once(" (")?;
+    Some((name, position.split_once('/')?.0.parse::<u32>().ok()?.checked_sub(1)?))
+}
+
+pub(super) fn declining_taskmanager(entry: &str) -> Option<&str> {
+    let place = entry.split_once(" by task ")?.1.lines().next()?.split_once(" at ")?.1;
+    Some(place.split_once(" @ ")?.0)
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Run;
 use super::decode::{OperatorReport, RawSubtask};
 use crate::model::{
-    AlignmentMode, Breakdown, Checkpoint, CheckpointDetail, CheckpointKind, CheckpointStatus, Millis, Operator,
-    OperatorRows, Report, Subtask, SubtaskStatus, Timestamp,
+    AlignmentMode, Breakdown, Checkpoint, CheckpointDetail, CheckpointKind, CheckpointStatus, Guarantee, Millis,
+    Operator, OperatorRows, Report, Subtask, SubtaskStatus, Timestamp, Timings,
 };
 
 impl Run {
@@ -42,10 +42,9 @@ impl Run {
             let status = match raw {
                 None if is_outdated => return None,
                 None => SubtaskStatus::Missing,
-                Some(raw) if self.flag_gives_mode() && !raw.unaligned && !raw.aborted => {
-                    subtask_status(raw, AlignmentMode::Aligned, triggered_at, finished_at)
-                }
-                Some(raw) => subtask_status(raw, mode, triggered_at, finished_at),
+                Some(raw) if has_finished(raw.timings, triggered_at, finished_at) => SubtaskStatus::Finished,
+                Some(raw) if self.stayed_aligned(operator, raw) => self.reported(operator, raw, AlignmentMode::Aligned),
+                Some(raw) => self.reported(operator, raw, mode),
             };
             Some(Subtask { index, taskmanager: attempt.and_then(|attempt| attempt.taskmanager.clone()), status })
         };
@@ -71,6 +70,29 @@ impl Run {
         }
     }
 
+    fn stayed_aligned(&self, operator: &Operator, raw: RawSubtask) -> bool {
+        // Early releases let barriers overtake inside a sink too, and then the phases do not fit end to end.
+        let fits = || Breakdown::of_aborted(raw.timings, AlignmentMode::Aligned).clock_ahead.is_none();
+        !raw.unaligned && ((self.flag_gives_mode() && !raw.aborted) || (operator.follows_sink_writer && fits()))
+    }
+
+    fn reported(&self, operator: &Operator, raw: RawSubtask, mode: AlignmentMode) -> SubtaskStatus {
+        let RawSubtask { timings, sizes, .. } = raw;
+        if raw.aborted {
+            return SubtaskStatus::Aborted(Report { timings, breakdown: Breakdown::of_aborted(timings, mode), sizes });
+        }
+        // Flink forgets how long a barrier waited once that of a newer checkpoint has arrived on another channel.
+        let can_be_overtaken = self.checkpointing.config().is_some_and(|config| {
+            config.guarantee == Guarantee::AtLeastOnce && config.max_concurrent > Some(1) && !operator.is_source()
+        });
+        let was_overtaken = can_be_overtaken && [timings.start_delay, timings.alignment] == [Some(Millis::ZERO); 2];
+        let snapshot = timings.sync.unwrap_or_default().saturating_add(timings.asynchronous.unwrap_or_default());
+        let start_delay =
+            if was_overtaken { Some(timings.end_to_end.saturating_sub(snapshot)) } else { timings.start_delay };
+        let breakdown = Breakdown::of_acknowledged(Timings { start_delay, ..timings }, mode);
+        SubtaskStatus::Acknowledged(Report { timings, breakdown, sizes })
+    }
+
     /// Up to 1.15 a subtask's `unaligned_checkpoint` is the mode that it used; later, only that it persisted data.
     /// The changelog setting appeared in the same release as that change, and archives carry no version.
     fn flag_gives_mode(&self) -> bool {
@@ -78,21 +100,8 @@ impl Run {
     }
 }
 
-fn subtask_status(
-    raw: RawSubtask,
-    mode: AlignmentMode,
-    triggered_at: Timestamp,
-    finished_at: Option<Timestamp>,
-) -> SubtaskStatus {
-    let RawSubtask { timings, sizes, .. } = raw;
-    // Flink acknowledges for a finished task, with zeros and no marker.
-    let all_zero =
-        [timings.start_delay, timings.alignment, timings.sync, timings.asynchronous] == [Some(Millis::ZERO); 4];
-    if all_zero && finished_at.is_some_and(|end| end.since(triggered_at) <= timings.end_to_end) {
-        SubtaskStatus::Finished
-    } else if raw.aborted {
-        SubtaskStatus::Aborted(Report { timings, breakdown: Breakdown::of_aborted(timings, mode), sizes })
-    } else {
-        SubtaskStatus::Acknowledged(Report { timings, breakdown: Breakdown::of_acknowledged(timings, mode), sizes })
-    }
+/// Flink acknowledges for a finished task, with zeros and no marker.
+fn has_finished(timings: Timings, triggered_at: Timestamp, finished_at: Option<Timestamp>) -> bool {
+    [timings.start_delay, timings.alignment, timings.sync, timings.asynchronous] == [Some(Millis::ZERO); 4]
+        && finished_at.is_some_and(|end| end.since(triggered_at) <= timings.end_to_end)
 }

@@ -4,8 +4,11 @@ use std::sync::Arc;
 use super::decode::{CheckpointList, Fact, JobDetails, Server};
 use super::load_samples::LoadSamples;
 use crate::model::{
-    Checkpoint, CheckpointKey, Checkpointing, Job, JobException, Machines, Operator, Placement, Timestamp,
+    Checkpoint, CheckpointKey, Checkpointing, Job, JobException, LoggedError, Machines, Operator, Placement, Timestamp,
 };
+
+/// Each is of one incident.
+const MAX_LOGGED_ERRORS: usize = 100;
 
 /// What is known of one run of a job: the context in which its checkpoints are read.
 /// A new run begins when the job is submitted again or a JobManager takes it over.
@@ -22,7 +25,10 @@ pub struct Run {
     /// How far the JobManager's clock is ahead of the one that stamps the answers.
     pub clock_offset_ms: i64,
     has_read_exceptions: bool,
+    logged_errors: Arc<[LoggedError]>,
     load: LoadSamples,
+    /// On this machine's clock.
+    load_fetched_at: Option<Timestamp>,
     machines: Machines,
     /// As they were when the job was last seen running. Between two deployments their parallelism is only a wish.
     running_operators: Vec<Arc<Operator>>,
@@ -69,7 +75,10 @@ impl Run {
             Fact::EarlierAttempt(operator, attempt) => {
                 Arc::make_mut(&mut self.placement).insert(operator, vec![attempt])
             }
-            Fact::Backpressure(operator, recent) => self.load.change(operator).recent = recent,
+            Fact::Backpressure(operator, recent) => {
+                self.load.change(operator).recent = recent;
+                self.load_fetched_at = self.load_fetched_at.max(Some(fetched_at));
+            }
             Fact::Rates(operator, rates) => self.load.change(operator).rates = rates,
             Fact::Watermarks(operator, watermarks) => self.load.change(operator).watermarks = watermarks,
             Fact::Schedules(operator, schedules) => self.load.change(operator).schedules = schedules,
@@ -77,6 +86,10 @@ impl Run {
             Fact::ProcessSample(process, Some(sample)) => drop(self.machines.latest.insert(process, sample)),
             Fact::ProcessSample(process, None) => drop(self.machines.latest.remove(&process)),
             Fact::Exceptions(latest) => self.absorb_exceptions(latest),
+            Fact::LoggedError(error) => {
+                let kept = &self.logged_errors[self.logged_errors.len().saturating_sub(MAX_LOGGED_ERRORS - 1)..];
+                self.logged_errors = kept.iter().cloned().chain([error]).collect();
+            }
             Fact::Checkpoint(_) | Fact::Subtasks(_) | Fact::Unread => {}
         }
     }
@@ -144,6 +157,7 @@ impl Run {
             operators: revision.operators.clone(),
             checkpointing: revision.checkpointing.clone(),
             load: BTreeMap::new(),
+            tasks: BTreeMap::new(),
             ..self.job(Vec::new())
         })
     }
@@ -160,6 +174,9 @@ impl Run {
             id: self.details.id.clone(),
             name: self.details.name.clone(),
             state: self.details.state.clone(),
+            state_since: self.details.state_since(),
+            is_batch: self.details.is_batch,
+            tasks: self.details.tasks.clone(),
             started_at: self.details.started_at,
             ended_at: self.details.ended_at,
             unchanged_since: self.revisions.last().map_or(self.details.started_at, |revision| revision.until),
@@ -175,7 +192,9 @@ impl Run {
             latest_restore: list.and_then(|list| list.latest_restore.clone()),
             exceptions: self.exceptions.clone(),
             has_read_exceptions: self.has_read_exceptions,
+            logged_errors: self.logged_errors.clone(),
             load: self.load.merged(),
+            load_sampled_at: self.load_fetched_at.map(|at| Timestamp(at.0.saturating_add(self.clock_offset_ms))),
             machines: self.machines.clone(),
             placement: self.placement.clone(),
             checkpoints,

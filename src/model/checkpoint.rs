@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Charge, Digest, FailureKind, LastAck, Millis, OperatorDigest, OperatorFinder, OperatorId, Sizes, Stall, Timestamp,
+    Bytes, Charge, Digest, FailureKind, LastAck, Millis, OperatorDigest, OperatorFinder, OperatorId, Sizes, Stall,
+    Timestamp,
 };
 
 /// Ids repeat after a restore or a failover, so the trigger time is part of a checkpoint's identity.
@@ -96,6 +97,20 @@ impl Checkpoint {
     /// Savepoints are full and aligned whatever the settings, so statistics leave them out.
     pub fn is_completed_checkpoint(&self) -> bool {
         self.status == CheckpointStatus::Completed && !self.kind.is_savepoint()
+    }
+
+    /// Whether Flink counts it towards the failures that the job tolerates.
+    pub fn uses_up_tolerance(&self) -> bool {
+        match self.failure_kind {
+            Some(FailureKind::Storage | FailureKind::Declined) => true,
+            Some(FailureKind::Expired | FailureKind::JobManagerStorage) => !self.kind.is_savepoint(),
+            Some(FailureKind::NotTriggered | FailureKind::TaskClosing | FailureKind::Interrupted) | None => false,
+        }
+    }
+
+    /// What it wrote. Before Flink 1.15, that is the only size there is.
+    pub fn uploaded(&self) -> Option<Bytes> {
+        self.sizes.checkpointed.or(self.sizes.state)
     }
 
     pub fn critical_path(&self) -> &[Charge] {

@@ -72,3 +72,10 @@ pub struct CheckpointConfig {
     pub changelog_materialization_interval: Option<Millis>,
     pub changelog_storage: Option<String>,
 }
+
+impl CheckpointConfig {
+    pub fn keeps_state_on_heap(&self) -> bool {
+        let is_on_heap = |name: &str| ["HashMap", "Memory", "FsState"].iter().any(|kind| name.starts_with(kind));
+        self.state_backend.as_deref().is_some_and(is_on_heap)
+    }
+}

@@ -86,12 +86,34 @@ pub struct Charge {
     /// State that it uploaded, without in-flight data.
     pub state: Option<Bytes>,
     pub peers_state: Option<Bytes>,
+    /// State that it holds, uploaded now or earlier. Reported since Flink 1.15.
+    pub full_state: Option<Bytes>,
+    pub peers_full_state: Option<Bytes>,
     pub in_flight: Option<Bytes>,
     /// Its TaskManager's other subtasks were slow too, and those on other TaskManagers were not.
     pub is_taskmanager_wide: bool,
 }
 
 impl Charge {
+    /// How many times its peers' median a subtask must have, of state or of time, to stand out.
+    pub const OUTLIER_FACTOR: u64 = 3;
+
+    fn has_more(&self, own: Option<Bytes>, peers: Option<Bytes>) -> bool {
+        matches!(self.kind, ChargeKind::Sync | ChargeKind::Async)
+            && own.zip(peers).is_some_and(|(own, peers)| own.0 > peers.0.saturating_mul(Self::OUTLIER_FACTOR))
+            && self.peers_time.is_some_and(|peers| self.time.0 / 2 >= peers.0)
+    }
+
+    /// It wrote far more than its peers in this checkpoint, and took longer than they did.
+    pub fn uploads_most(&self) -> bool {
+        self.has_more(self.state, self.peers_state)
+    }
+
+    /// It holds far more than its peers, and took longer than they did.
+    pub fn holds_most(&self) -> bool {
+        self.has_more(self.full_state, self.peers_full_state)
+    }
+
     /// Its time, as it shows on the subtask's own bar.
     pub fn phases(&self) -> [(Phase, Millis); 2] {
         [(self.kind.phase(), self.time.saturating_sub(self.aligning)), (Phase::Align, self.aligning)]

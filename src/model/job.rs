@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::{
-    Checkpoint, CheckpointKey, Checkpointing, JobException, Machines, Operator, OperatorId, OperatorLoad, Placement,
-    Timestamp, natural_order,
+    Checkpoint, CheckpointKey, Checkpointing, JobException, LoggedError, Machines, Operator, OperatorId, OperatorLoad,
+    Placement, Timestamp, natural_order,
 };
 
 /// Flink's word for it, such as `RUNNING`.
@@ -25,6 +25,11 @@ impl JobState {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.0.as_str(), "FINISHED" | "CANCELED" | "FAILED")
+    }
+
+    /// It reached the end of its input, or was stopped with a savepoint.
+    pub fn has_finished(&self) -> bool {
+        self.0 == "FINISHED"
     }
 
     pub fn is_failure(&self) -> bool {
@@ -53,6 +58,18 @@ impl JobListing {
     pub fn waits_for_slots(&self) -> bool {
         self.tasks_waiting > 0 || self.state.0 == "CREATED"
     }
+}
+
+/// How many of an operator's subtasks are in each stage other than running.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tasks {
+    pub without_slot: u32,
+    pub deploying: u32,
+    /// Restoring their state and opening their operators.
+    pub initializing: u32,
+    pub finished: u32,
+    /// When the first of them was deployed.
+    pub started_at: Option<Timestamp>,
 }
 
 /// Flink's counters, since the JobManager took on the job.
@@ -101,6 +118,11 @@ pub struct Job {
     pub id: String,
     pub name: String,
     pub state: JobState,
+    /// When it entered its state.
+    pub state_since: Option<Timestamp>,
+    /// Flink says so since 1.20.
+    pub is_batch: Option<bool>,
+    pub tasks: BTreeMap<OperatorId, Tasks>,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
     /// Since when it has run with these settings and this parallelism.
@@ -124,8 +146,12 @@ pub struct Job {
     pub exceptions: Arc<[JobException]>,
     /// Without it, an empty list of exceptions says nothing.
     pub has_read_exceptions: bool,
+    /// One for each time that the JobManager's log was read, oldest first.
+    pub logged_errors: Arc<[LoggedError]>,
     /// The latest sample for each operator that has one.
     pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
+    /// When busy and backpressure metrics were last read. `None` if `load` has only totals.
+    pub load_sampled_at: Option<Timestamp>,
     pub machines: Machines,
     pub placement: Arc<Placement>,
     /// What the user wrote when saving it.
@@ -170,6 +196,7 @@ impl Job {
         let Some(end) = self.checkpoints.last().map(|last| last.ended_at()) else { return };
         self.exceptions = self.exceptions.iter().filter(|exception| exception.at <= end).cloned().collect();
         self.latest_restore.take_if(|restore| restore.restored_at > end);
+        self.tasks.clear();
         self.as_of = end;
     }
 

@@ -69,6 +69,8 @@ pub struct OperatorLoad {
     pub subtasks: Vec<SubtaskLoad>,
     pub rates: Option<InputRates>,
     pub records_out_per_second: Option<f64>,
+    /// Flink has said that some subtask has had no watermark yet.
+    pub lacks_watermarks: bool,
     /// The utilisation is of the last minute, and not of the whole attempt.
     pub is_recent: bool,
 }

@@ -13,13 +13,20 @@ pub struct Operator {
     /// The chained operators, as Flink draws them in text.
     pub description: String,
     pub parallelism: u32,
+    pub max_parallelism: Option<u32>,
     pub inputs: Vec<Input>,
+    /// It is a later part of a Sink V2, whose inner edges Flink keeps aligned.
+    pub follows_sink_writer: bool,
 }
 
 impl Operator {
     /// One pointwise or broadcast input makes Flink keep all of an operator's inputs aligned.
     pub fn always_aligns(&self) -> bool {
         self.inputs.iter().any(|input| input.is_pointwise() || input.ship_strategy == "BROADCAST")
+    }
+
+    pub fn is_source(&self) -> bool {
+        self.inputs.is_empty()
     }
 }
 

@@ -43,6 +43,8 @@ pub struct ProcessSample {
     pub metaspace_used: Option<Bytes>,
     /// Since the JVM started.
     pub gc_time: Option<Millis>,
+    /// Of the last minute, from 0 to 1. Flink reports it since 1.19.
+    pub gc_share: Option<f64>,
     pub threads: Option<u64>,
 }
 

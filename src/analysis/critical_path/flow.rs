@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::analysis::stats::median;
-use crate::model::{CheckpointDetail, OperatorRows, Phase, Report, Subtask, SubtaskRef};
+use crate::model::{CheckpointDetail, Millis, OperatorRows, Phase, Report, Subtask, SubtaskRef};
 
 /// Positions in a [`CheckpointDetail`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ impl Times {
 }
 
 pub fn is_delay_clamped(report: &Report) -> bool {
-    report.timings.start_delay.is_some_and(|delay| delay.0 == 0)
+    [report.timings.start_delay, report.breakdown.phases.get(Phase::Trigger)] == [Some(Millis::ZERO); 2]
 }
 
 #[derive(Clone, Copy)]

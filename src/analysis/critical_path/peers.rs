@@ -2,7 +2,7 @@
 
 use super::flow::{At, Flow};
 use crate::analysis::stats::median;
-use crate::model::{Bytes, Charge, ChargeKind, Millis};
+use crate::model::{Bytes, Charge, ChargeKind, Millis, Sizes};
 
 /// A smaller part of the path decides nothing, and comparing it would cost a pass over the job.
 const COMPARED_FROM_PERCENT: u64 = 10;
@@ -31,6 +31,8 @@ pub fn charge(flow: &Flow<'_>, kind: ChargeKind, at: At, ms: u64, total_ms: u64)
         .map(Millis),
         state: state_bytes(flow, at).map(Bytes),
         peers_state: median(peers().filter_map(|peer| state_bytes(flow, peer))).map(Bytes),
+        full_state: full_state_bytes(flow, at).map(Bytes),
+        peers_full_state: median(peers().filter_map(|peer| full_state_bytes(flow, peer))).map(Bytes),
         in_flight: flow.subtask(at).report().and_then(|report| report.sizes.persisted),
         is_taskmanager_wide: is_compared && is_taskmanager_wide(flow, kind, at, ms),
     }
@@ -47,9 +49,18 @@ fn own_ms(flow: &Flow<'_>, kind: ChargeKind, at: At) -> Option<u64> {
 }
 
 /// Unknown when the upload was cut off, because the sizes then cover only the finished parts.
+fn whole_sizes(flow: &Flow<'_>, at: At) -> Option<Sizes> {
+    Some(flow.subtask(at).report().filter(|_| flow.times(at).is_some_and(|times| !times.was_cut_off))?.sizes)
+}
+
 fn state_bytes(flow: &Flow<'_>, at: At) -> Option<u64> {
-    let sizes = flow.subtask(at).report().filter(|_| flow.times(at).is_some_and(|times| !times.was_cut_off))?.sizes;
+    let sizes = whole_sizes(flow, at)?;
     Some(sizes.checkpointed.or(sizes.state)?.0.saturating_sub(sizes.persisted.unwrap_or_default().0))
+}
+
+fn full_state_bytes(flow: &Flow<'_>, at: At) -> Option<u64> {
+    let sizes = whole_sizes(flow, at).filter(|sizes| sizes.checkpointed.is_some())?;
+    Some(sizes.state?.0.saturating_sub(sizes.persisted.unwrap_or_default().0))
 }
 
 /// All the time that a subtask lost by itself, in whichever phase a pause or a slow disk caught it.

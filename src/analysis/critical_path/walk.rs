@@ -25,12 +25,22 @@ pub fn walk(flow: &Flow<'_>) -> Vec<Charge> {
 
     let mut backwards: Vec<(ChargeKind, At, u64)> = vec![(ChargeKind::Untimed, at, times.untimed)];
     let mut arrived = times.last_barrier();
-    match awaited_barrier(flow, &times) {
-        Some((receiver, until)) => {
+    match (awaited_neighbour(flow, &times), awaited_barrier(flow, &times)) {
+        (Some((neighbour, own)), _) => {
+            let until = (own.snapshot_start + own.sync + own.untimed).min(times.end - times.untimed);
+            let sync = own.sync.min(until - own.snapshot_start);
+            backwards.extend([
+                (ChargeKind::Async, at, times.end - times.untimed - until),
+                (ChargeKind::Sync, neighbour, sync),
+                (ChargeKind::Untimed, neighbour, until - own.snapshot_start - sync),
+            ]);
+            (at, arrived) = (neighbour, own.snapshot_start);
+        }
+        (None, Some((receiver, until))) => {
             backwards.push((ChargeKind::Async, at, times.end - times.untimed - until));
             (at, arrived) = (receiver, until);
         }
-        None => backwards.extend([(ChargeKind::Async, at, times.upload), (ChargeKind::Sync, at, times.sync)]),
+        (None, None) => backwards.extend([(ChargeKind::Async, at, times.upload), (ChargeKind::Sync, at, times.sync)]),
     }
     while let Some((sender, sender_times)) = last_sender(flow, at, arrived) {
         // Clocks differ a little, so a barrier can seem to arrive before it was sent.
@@ -68,6 +78,21 @@ fn awaited_barrier(flow: &Flow<'_>, times: &Times) -> Option<(At, u64)> {
         flow.all().filter(|_| flow.detail.may_be_unaligned).filter_map(|at| Some((at, flow.times(at)?.last_barrier())));
     let (receiver, arrived) = arrivals.max_by_key(|&(_, arrived)| arrived)?;
     (arrived > times.last_barrier() + times.sync).then_some((receiver, arrived.min(times.end - times.untimed)))
+}
+
+/// The file of in-flight data that several subtasks share stays open while one of them flushes or snapshots.
+/// Returns the subtask that did so for nearly all of this upload.
+fn awaited_neighbour(flow: &Flow<'_>, times: &Times) -> Option<(At, Times)> {
+    let (upload_start, upload_end) = (times.last_barrier() + times.sync, times.end - times.untimed);
+    let covered = |own: &Times| {
+        (own.snapshot_start + own.sync + own.untimed)
+            .min(upload_end)
+            .saturating_sub(own.snapshot_start.max(upload_start))
+    };
+    let others = flow.all().filter(|_| flow.detail.may_be_unaligned).filter_map(|at| Some((at, flow.times(at)?)));
+    let (neighbour, own) = others.max_by_key(|(_, own)| covered(own))?;
+    let is_most_of_it = covered(&own) > 0 && covered(&own) as f64 >= times.upload as f64 * FLUSH_SHARE;
+    (is_most_of_it && times.upload > times.untimed).then_some((neighbour, own))
 }
 
 /// A queue is real, and not the jitter after a bottleneck, from one part in this many of the longest.

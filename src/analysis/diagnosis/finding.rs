@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::model::{CheckpointKey, Millis, OperatorId, SubtaskRef};
+use crate::model::{CheckpointKey, OperatorId, SubtaskRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -47,6 +47,18 @@ pub enum Kind {
     SlowStorage,
     SlowTaskManager,
     StuckSubtask,
+    BlockedTask,
+    Compaction,
+    SlowCoordinator,
+    CoordinatorErrors,
+    SlowFinalization,
+    LostAcknowledgement,
+    SnapshotErrors,
+    FinishedTasks,
+    NoSlots,
+    Restoring,
+    NotRunning,
+    NotTriggered,
     TimeoutTooShort,
     StorageErrors,
     RestartLoop,
@@ -64,6 +76,7 @@ pub enum Kind {
     NearInterval,
     Spikes,
     Worsening,
+    Restarted,
     DeletedOnCancel,
 }
 
@@ -79,6 +92,18 @@ impl Kind {
             Self::SlowStorage => ("slow-storage", "Slow storage"),
             Self::SlowTaskManager => ("slow-taskmanager", "Slow TaskManager"),
             Self::StuckSubtask => ("stuck-subtask", "Stuck subtask"),
+            Self::BlockedTask => ("blocked-task", "Blocked task"),
+            Self::Compaction => ("compaction", "Compaction"),
+            Self::SlowCoordinator => ("slow-coordinator", "Slow JobManager"),
+            Self::CoordinatorErrors => ("coordinator-errors", "Coordinator errors"),
+            Self::SlowFinalization => ("slow-finalization", "Slow finalization"),
+            Self::LostAcknowledgement => ("lost-acknowledgement", "Lost acknowledgement"),
+            Self::SnapshotErrors => ("snapshot-errors", "Snapshot errors"),
+            Self::FinishedTasks => ("finished-tasks", "Finished tasks"),
+            Self::NoSlots => ("no-slots", "No slots"),
+            Self::Restoring => ("restoring", "Still restoring"),
+            Self::NotRunning => ("not-running", "Not running"),
+            Self::NotTriggered => ("not-triggered", "Not triggered"),
             Self::TimeoutTooShort => ("timeout-too-short", "Timeout too short"),
             Self::StorageErrors => ("storage-errors", "Storage errors"),
             Self::RestartLoop => ("restart-loop", "Restart loop"),
@@ -95,6 +120,7 @@ impl Kind {
             Self::NearInterval => ("near-interval", "Back to back"),
             Self::Spikes => ("spikes", "Spikes"),
             Self::Worsening => ("worsening", "Worsening"),
+            Self::Restarted => ("restarted", "Restarted"),
             Self::DeletedOnCancel => ("deleted-on-cancel", "Deleted on cancel"),
         }
     }
@@ -160,53 +186,6 @@ pub struct Finding {
     pub advice: String,
     /// A checkpoint that shows it.
     pub shown_by: Option<CheckpointKey>,
-    /// The time that it cost recent checkpoints, by which causes are ranked.
-    pub(super) cost: Millis,
-}
-
-impl Finding {
-    /// For a cause that stops checkpoints altogether.
-    pub(super) const OUTRANKS_ALL: Millis = Millis(u64::MAX);
-
-    pub(super) fn new(kind: Kind, summary: impl AsRef<str>) -> Self {
-        Self {
-            kind,
-            severity: Severity::Warning,
-            place: Place::default(),
-            summary: format!("{}: {}", kind.title(), summary.as_ref()),
-            evidence: String::new(),
-            advice: String::new(),
-            shown_by: None,
-            cost: Millis::ZERO,
-        }
-    }
-
-    pub(super) fn at(self, place: impl Into<Place>) -> Self {
-        Self { place: place.into(), ..self }
-    }
-
-    /// Adds a sentence to the evidence.
-    pub(super) fn because(self, sentence: impl AsRef<str>) -> Self {
-        Self { evidence: format!("{} {}", self.evidence, sentence.as_ref()).trim().to_owned(), ..self }
-    }
-
-    pub(super) fn advise(self, advice: impl Into<String>) -> Self {
-        Self { advice: advice.into(), ..self }
-    }
-
-    pub(super) fn costing(self, cost: Millis, shown_by: Option<CheckpointKey>) -> Self {
-        Self { cost, shown_by, ..self }
-    }
-
-    pub(super) fn is_same_cause(&self, other: &Self) -> bool {
-        let is_at_a_bottleneck =
-            |finding: &Self| matches!(finding.kind, Kind::Backpressure | Kind::DataSkew | Kind::StuckSubtask);
-        match self.kind == other.kind {
-            _ if is_at_a_bottleneck(self) && is_at_a_bottleneck(other) => self.place.operator == other.place.operator,
-            true => self.place == other.place,
-            false => false,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -214,6 +193,6 @@ pub struct Diagnosis {
     pub verdict: Verdict,
     /// One line: the first finding, or why there is none.
     pub summary: String,
-    /// Root causes, the costliest first, and then symptoms and risks.
+    /// Root causes, the costliest first, then symptoms and risks, and then notes.
     pub findings: Vec<Finding>,
 }

@@ -137,8 +137,11 @@ fn failure_kind(message: &str) -> FailureKind {
     let reasons = [
         ("expired before completing", FailureKind::Expired),
         ("Asynchronous task checkpoint", FailureKind::Storage),
-        ("while triggering the checkpoint", FailureKind::Storage),
-        ("to finalize checkpoint", FailureKind::Storage),
+        ("while triggering the checkpoint", FailureKind::JobManagerStorage),
+        ("to finalize checkpoint", FailureKind::JobManagerStorage),
+        ("Trigger checkpoint failure", FailureKind::NotTriggered),
+        ("task is closing", FailureKind::TaskClosing),
+        ("partially closed", FailureKind::TaskClosing),
         ("was declined.", FailureKind::Declined),
     ];
     reasons.into_iter().find(|(text, _)| message.contains(text)).map_or(FailureKind::Interrupted, |(_, kind)| kind)

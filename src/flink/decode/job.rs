@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::load::WireTotals;
 use super::{Long, parse};
 use crate::flink::{Answer, Error};
-use crate::model::{Attempt, Input, JobListing, JobState, Operator, OperatorName, SubtaskLoad, Timestamp};
+use crate::model::{
+    Attempt, Input, JobListing, JobState, Operator, OperatorId, OperatorName, SubtaskLoad, Tasks, Timestamp,
+};
 
 #[derive(Debug, Default)]
 pub struct JobDetails {
@@ -18,6 +20,8 @@ pub struct JobDetails {
     pub ended_at: Option<Timestamp>,
     pub now: Option<Timestamp>,
     pub operators: Vec<Arc<Operator>>,
+    pub is_batch: Option<bool>,
+    pub tasks: BTreeMap<OperatorId, Tasks>,
     deployment: Deployment,
 }
 
@@ -72,6 +76,8 @@ struct WireJob {
     #[serde(rename = "end-time")]
     end_time: Long,
     now: Long,
+    #[serde(rename = "job-type")]
+    job_type: Option<String>,
     #[serde(default)]
     timestamps: BTreeMap<String, Long>,
     vertices: Vec<WireVertex>,
@@ -84,10 +90,25 @@ struct WireVertex {
     id: String,
     name: String,
     parallelism: Long,
+    #[serde(rename = "maxParallelism")]
+    max_parallelism: Long,
     #[serde(rename = "start-time")]
     start_time: Long,
     #[serde(default)]
     tasks: BTreeMap<String, Long>,
+}
+
+impl WireVertex {
+    fn task_counts(&self) -> Tasks {
+        let count = |state: &str| self.tasks.get(state).map_or(0, |count| count.small_count());
+        Tasks {
+            without_slot: count("SCHEDULED"),
+            deploying: count("DEPLOYING"),
+            initializing: count("INITIALIZING"),
+            finished: count("FINISHED"),
+            started_at: self.start_time.timestamp(),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -114,21 +135,32 @@ pub(super) fn details(answer: &Answer) -> Result<JobDetails, Error> {
     let mut nodes: HashMap<String, WireNode> = plan.nodes.into_iter().map(|node| (node.id.clone(), node)).collect();
     let names = OperatorName::for_job(&wire.vertices.iter().map(|vertex| vertex.name.as_str()).collect::<Vec<&str>>());
     let input = |wire: WireInput| Input { from: wire.id.into(), ship_strategy: wire.ship_strategy.unwrap_or_default() };
+    let mut within_a_sink: HashSet<&str> = HashSet::new();
     let operators = wire.vertices.iter().zip(names).map(|(vertex, name)| {
         let (description, inputs) =
             nodes.remove(&vertex.id).map(|node| (node.description, node.inputs)).unwrap_or_default();
         // The tags go first, so that an escaped one stays text.
         let description = description.unwrap_or_default().replace("<br/>", "\n");
+        let inputs: Vec<Input> = inputs.unwrap_or_default().into_iter().map(input).collect();
+        let follows_sink_writer = inputs.iter().any(|input| within_a_sink.contains(&*input.from));
+        // The plan marks no such edge, but Flink gives the parts of a Sink V2 these names.
+        if follows_sink_writer || [": Writer", ": Committer"].iter().any(|part| vertex.name.ends_with(part)) {
+            within_a_sink.insert(&vertex.id);
+        }
         Arc::new(Operator {
             description: html_escape::decode_html_entities(description.trim_end()).into_owned(),
             id: vertex.id.as_str().into(),
             name,
             parallelism: vertex.parallelism.small_count(),
-            inputs: inputs.unwrap_or_default().into_iter().map(input).collect(),
+            max_parallelism: Some(vertex.max_parallelism.small_count()).filter(|&most| most > 0),
+            inputs,
+            follows_sink_writer,
         })
     });
     Ok(JobDetails {
         operators: operators.collect(),
+        is_batch: wire.job_type.map(|kind| kind == "BATCH"),
+        tasks: wire.vertices.iter().map(|vertex| (vertex.id.as_str().into(), vertex.task_counts())).collect(),
         id: wire.jid,
         name: wire.name,
         state: JobState(wire.state),

@@ -88,7 +88,12 @@ pub(super) fn backpressure(answer: &Answer) -> Result<BTreeMap<u32, Utilisation>
         busy_ratio: Option<Value>,
     }
     let subtasks = parse::<Wire>(answer)?.subtasks.unwrap_or_default();
-    let shares = |s: &WireSubtask| utilisation(measured(&s.busy_ratio), measured(&s.idle_ratio), measured(&s.ratio));
+    let shares = |s: &WireSubtask| {
+        // "NaN" shows that the metrics are there, of a source whose busy time Flink does not measure.
+        let is_legacy = s.busy_ratio.as_ref().is_some_and(Value::is_string);
+        let shares = utilisation(measured(&s.busy_ratio), measured(&s.idle_ratio), measured(&s.ratio));
+        shares.or(is_legacy.then_some(Utilisation { busy: None, backpressured: 0.0 }))
+    };
     Ok(subtasks.iter().filter_map(|subtask| Some((subtask.subtask, shares(subtask)?))).collect())
 }
 
@@ -106,10 +111,9 @@ pub(super) fn rates(answer: &Answer) -> Result<Rates, Error> {
     Ok(Rates { input: named(INPUT_RATE).and_then(input), output: named(OUTPUT_RATE).and_then(|m| measured(&m.sum)) })
 }
 
-/// Java's smallest long stands for "none yet".
 pub(super) fn watermarks(answer: &Answer) -> Result<BTreeMap<u32, Timestamp>, Error> {
     let watermark = |(name, ms): (String, f64)| Some((name.split_once('.')?.0.parse().ok()?, Timestamp(ms as i64)));
-    Ok(metric_values(answer)?.into_iter().filter_map(watermark).filter(|(_, at)| at.0 > i64::MIN).collect())
+    Ok(metric_values(answer)?.into_iter().filter_map(watermark).collect())
 }
 
 pub(super) fn schedules(answer: &Answer) -> Result<BTreeMap<u32, Schedule>, Error> {

@@ -21,10 +21,10 @@ pub use process::{metric_values, taskmanagers};
 pub use stacks::{flame, threads};
 pub use subtasks::{OperatorReport, RawSubtask};
 
-use super::{Answer, Endpoint, Error};
+use super::{Answer, Endpoint, Error, LogExcerpt};
 use crate::model::{
-    Attempt, Bytes, Checkpoint, Checkpointing, JobException, Millis, OperatorId, Process, ProcessSample, Rates,
-    Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
+    Attempt, Bytes, Checkpoint, Checkpointing, JobException, LoggedError, Millis, OperatorId, Process, ProcessSample,
+    Rates, Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
 };
 
 /// What one answer says about a job.
@@ -47,6 +47,7 @@ pub enum Fact {
     TaskManagers(Vec<TaskManager>),
     ProcessSample(Process, Option<ProcessSample>),
     Exceptions(Vec<JobException>),
+    LoggedError(LoggedError),
     Checkpoint(Box<Checkpoint>),
     Subtasks(OperatorReport),
     /// Kept for what later versions may read in it.
@@ -78,6 +79,7 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
         Endpoint::TaskManagers => Fact::TaskManagers(taskmanagers(answer)?),
         Endpoint::ProcessMetrics(process) => Fact::ProcessSample(process, process::sample(answer)?),
         Endpoint::Exceptions => Fact::Exceptions(exceptions::history(answer)?),
+        Endpoint::LogExcerpt => Fact::LoggedError(parse::<LogExcerpt>(answer)?.into()),
         Endpoint::Attempt { operator, .. } => Fact::EarlierAttempt(operator, job::attempt(answer)?),
         Endpoint::Checkpoint(_) => Fact::Checkpoint(Box::new(checkpoints::one(answer)?)),
         Endpoint::Subtasks { operator, .. } => Fact::Subtasks(subtasks::report(answer, operator)?),

@@ -78,6 +78,7 @@ pub(super) fn sample(answer: &Answer) -> Result<Option<ProcessSample>, Error> {
         direct_used: bytes("JVM.Memory.Direct.MemoryUsed"),
         metaspace_used: bytes("JVM.Memory.Metaspace.Used"),
         gc_time: pauses_ms.or_else(|| gc_ms("All")).map(|ms| Millis(ms as u64)),
+        gc_share: value("JVM.GarbageCollector.All.TimeMsPerSecond").map(|ms| (ms / 1e3).min(1.0)),
         threads: value("JVM.Threads.Count").map(|count| count as u64),
     };
     Ok((sample != ProcessSample::default()).then_some(sample))

@@ -130,8 +130,7 @@ fn links(finding: &Finding, job: &Job) -> Vec<(String, Sight)> {
     });
     let stack = operator.clone().zip(*subtask).map(|(id, index)| ("Its stack".to_owned(), Sight::Stack(id, index)));
     let is_logged = |key: &CheckpointKey| {
-        job.checkpoint(*key)
-            .is_some_and(|c| matches!(c.failure_kind, Some(FailureKind::Storage | FailureKind::Declined)))
+        job.checkpoint(*key).is_some_and(|checkpoint| checkpoint.failure_kind.is_some_and(FailureKind::is_error))
     };
     let logged =
         finding.shown_by.filter(is_logged).map(|key| ("Find the cause in the log".to_owned(), Sight::Failure(key)));

@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::evidence::Evidence;
-use super::{Finding, Kind, Place};
+use super::prelude::*;
 use crate::model::{CheckpointKey, Millis};
 
 /// Clocks kept by NTP differ by less.
@@ -12,7 +11,7 @@ const JUDGED_CHECKPOINTS: usize = 5;
 type Sightings = Vec<(Millis, CheckpointKey)>;
 
 /// The TaskManager whose clock is furthest off, in at least two of the latest checkpoints.
-pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
+pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
     let mut seen: BTreeMap<(&Arc<str>, bool), Sightings> = BTreeMap::new();
     for checkpoint in evidence.recent.iter().rev().take(JUDGED_CHECKPOINTS) {
         for skew in
@@ -30,11 +29,10 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Finding> {
     };
     let others = (seen.len() > 1)
         .then(|| format!("{} TaskManagers are off, so the JobManager's may be the wrong clock.", seen.len()));
-    let finding =
-        Finding::new(Kind::ClockSkew, format!("{taskmanager} is at least {at_least} {direction} the JobManager"))
+    let candidate =
+        Candidate::new(Fault::ClockSkew, format!("{taskmanager} is at least {at_least} {direction} the JobManager"))
             .at(Place::taskmanager(taskmanager))
             .because(proof)
-            .because(others.unwrap_or_default())
-            .advise("Synchronise the clocks. Until then, start delays and the aligned timeout are wrong there.");
-    Some(finding.costing(Millis::ZERO, Some(shown_by)))
+            .also(others);
+    Some(Candidate { shown_by: Some(shown_by), ..candidate })
 }

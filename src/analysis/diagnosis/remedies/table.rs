@@ -1,0 +1,166 @@
+//! Every remedy, with the faults that it is for and when it applies. Within a role, the best come first.
+
+use super::setup::Setup;
+use crate::analysis::diagnosis::fault::Fault::{self, *};
+use crate::model::Millis;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Cure,
+    /// It keeps checkpoints going while the cause lasts.
+    Relief,
+    /// It is what one would try, and does not help.
+    Futile,
+}
+
+type Condition = fn(&Setup<'_>) -> bool;
+
+pub struct Remedy {
+    pub role: Role,
+    pub faults: &'static [Fault],
+    pub applies: Condition,
+    /// An option in braces has another name in some versions.
+    pub text: &'static str,
+}
+
+const fn cure(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
+    Remedy { role: Role::Cure, faults, applies, text }
+}
+
+const fn relief(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
+    Remedy { role: Role::Relief, faults, applies, text }
+}
+
+const fn futile(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
+    Remedy { role: Role::Futile, faults, applies, text }
+}
+
+const ALWAYS: Condition = |_| true;
+const UNKNOWN_ERROR: Condition = |s| !s.knows_the_error;
+const QUEUES: &[Fault] = &[SlowOperator, SlowSubtask, HotKey, UnevenInput];
+const UPLOADS: &[Fault] = &[SlowUploads, LargeState, Growth, WindowGrowth];
+
+#[rustfmt::skip]
+pub const REMEDIES: &[Remedy] = &[
+    // Backpressure and skew.
+    cure(&[SlowOperator], |s| s.can_scale(), "Speed it up or raise its parallelism."),
+    cure(&[SlowOperator], |s| !s.can_scale(), "Make each record cheaper there, as it is at its maximum parallelism."),
+    cure(&[SlowOperator], |s| s.mentions(&["async wait", "async=[true"]), "If its queue of requests is full, raise the capacity of its asynchronous calls."),
+    cure(&[SlowOperator], |s| s.mentions(&["lookupjoin"]), "Cache its lookups with lookup.cache, or make them asynchronous."),
+    cure(&[SlowOperator, HotKey], |s| s.is_sql() && s.mentions(&["groupaggregate"]) && !s.has_mini_batches(),
+        "Set table.exec.mini-batch.enabled, with its allow-latency and size, so that rows are aggregated locally first."),
+    cure(&[SlowOperator], |s| s.is_sink(), "If it waits for the system that it writes to, speed that up or write in larger batches."),
+    cure(&[SlowOperator], |s| !s.is_sql(), "If it calls another service, make the calls asynchronous, or raise their capacity if they are."),
+    cure(&[SlowSubtask], ALWAYS, "Take a thread dump to see why its records cost more than its peers' do."),
+    cure(&[HotKey], |s| s.is_sql() && s.mentions(&["distinct"]), "Spread the hot key with table.optimizer.distinct-agg.split.enabled."),
+    cure(&[HotKey], |s| s.is_sql(), "Spread the hot key in the query: filter out a null or default value, or add a salt column to the key."),
+    cure(&[HotKey], |s| !s.is_sql(), "Spread the hot key, by salting it or by aggregating locally first."),
+    cure(&[UnevenInput], |s| s.is_sql(), "Even out the source's partitions, or give the source a parallelism of its own so that its rows are redistributed."),
+    cure(&[UnevenInput], |s| !s.is_sql(), "Even out the source's partitions, or call rebalance() before this operator."),
+    relief(QUEUES, |s| s.could_go_unaligned() && !s.allows_concurrent(),
+        "Meanwhile, set {unaligned} to true so that barriers overtake; watermarks can then differ after a recovery."),
+    relief(QUEUES, |s| s.could_go_unaligned() && s.allows_concurrent(),
+        "Meanwhile, set {unaligned} to true and execution.checkpointing.max-concurrent-checkpoints to 1, which Flink requires with it; watermarks can then differ after a recovery."),
+    relief(QUEUES, |s| s.barriers_wait() && s.operator(|o| !o.always_aligns()) && s.config(|c| c.unaligned && c.aligned_timeout != Some(Millis::ZERO)),
+        "Meanwhile, set {aligned-timeout} to 0, so that barriers overtake from the start."),
+    relief(&[SlowOperator, SlowSubtask, HotKey, UnevenInput, SlowInFlightUploads], |s| s.can_debloat(),
+        "Setting taskmanager.network.memory.buffer-debloat.enabled shortens the queues."),
+    futile(&[HotKey], ALWAYS, "More parallelism will not help."),
+
+    // Snapshots and storage.
+    cure(&[LargeState], |s| s.is_sql(), "Find the keys with very many rows, and filter them out or let them expire with table.exec.state.ttl."),
+    cure(&[LargeState], |s| !s.is_sql(), "Look for keys with very large state, and split them or let them expire."),
+    cure(&[BusyState], ALWAYS, "Look for a hot key whose state is rewritten all the time. Split it, or keep a large value in map or list state."),
+    cure(&[Compaction], ALWAYS, "Give uploads more bandwidth, raise state.backend.rocksdb.checkpoint.transfer.thread.num, or leave room with a longer execution.checkpointing.interval."),
+    relief(&[Compaction], |s| s.can_use_changelog(), "Setting {changelog} moves these uploads out of the checkpoints."),
+    futile(&[Compaction], ALWAYS, "Spreading or expiring keys will not help."),
+    cure(&[SlowSync], |s| !s.is_sql(), "Move blocking work out of snapshotState, and keep operator state small, as it is copied there."),
+    cure(&[SlowSync], |s| s.is_sink(), "A sink may flush there: write smaller batches between checkpoints, or speed up the system that it writes to."),
+    cure(&[SlowSync], |s| s.is_rocksdb(), "RocksDB flushes its write buffers then, so check the local disk under state.backend.rocksdb.localdir."),
+    cure(&[SlowSync], |s| s.is_sql() && !s.is_rocksdb(), "Take a thread dump during a checkpoint to see what it does; very many timers are copied there."),
+    cure(&[SlowFlush], |s| s.is_sql() && s.has_mini_batches() && !s.is_sink(), "Lower table.exec.mini-batch.size, as each mini-batch is flushed before the barrier."),
+    cure(&[SlowFlush], ALWAYS, "Flush smaller batches between checkpoints, or speed up the system that it writes to."),
+    futile(&[SlowSync, SlowFlush], |s| s.config(|c| !c.unaligned), "Unaligned checkpoints will not help."),
+    cure(&[SlowUploads, SlowInFlightUploads], ALWAYS, "Check the checkpoint storage and the network to it for throttling or overload."),
+    cure(&[SlowInFlightUploads], ALWAYS, "Cure the backpressure, or set {unaligned} to false so that no in-flight data is stored."),
+    relief(UPLOADS, |s| !s.evidence.slow.is_empty() && s.is_rocksdb() && s.uploads_everything(), "Set {incremental} to true, so that only changes are uploaded."),
+    relief(UPLOADS, |s| !s.evidence.slow.is_empty() && s.is_on_heap(), "To upload only changes, set {backend} to rocksdb and turn on its incremental checkpoints."),
+    relief(&[SlowUploads], |s| s.is_rocksdb() && !s.uploads_everything(), "Raise state.backend.rocksdb.checkpoint.transfer.thread.num if the storage has room, or lengthen execution.checkpointing.interval."),
+    relief(&[SlowUploads], |s| s.is_rocksdb() && s.can_merge_files(), "If it is many small files, set execution.checkpointing.file-merging.enabled."),
+    cure(&[TimeoutTooShort], ALWAYS, "Raise execution.checkpointing.timeout, so that the work is not thrown away."),
+    cure(&[Growth], |s| s.is_sql(), "Set table.exec.state.ttl, or shorten it, so that old rows expire; or bound the query with a window or an interval join."),
+    cure(&[Growth], |s| !s.is_sql(), "If that is not a window filling up, give its state a time to live, or clear it with timers."),
+    cure(&[WindowGrowth], ALWAYS, "A window that is filling needs nothing. If it does not shrink when the window ends, check that its watermark advances."),
+    cure(&[StalledWatermark], |s| s.is_sql(), "Find the source partition that is idle, and set table.exec.source.idle-timeout."),
+    cure(&[StalledWatermark], |s| !s.is_sql(), "Find the source partition that is idle, and add withIdleness to the watermark strategy."),
+    futile(&[StalledWatermark], ALWAYS, "A time to live will not help."),
+
+    // Tasks and machines.
+    cure(&[SlowMachine], ALWAYS, "Check that host's disk, network, CPU and garbage collection, or replace the TaskManager."),
+    cure(&[GarbageCollection], ALWAYS, "Give it more heap with taskmanager.memory.process.size, or find what fills the heap with a heap dump."),
+    relief(&[GarbageCollection], |s| s.is_on_heap(), "Setting {backend} to rocksdb moves keyed state off the heap."),
+    cure(&[Stuck, LongCall], ALWAYS, "Take a thread dump of its TaskManager to see what it waits for, and give that call a timeout."),
+    cure(&[Stuck, LongCall], |s| s.is_sink(), "Check that the system that it writes to is up and answers."),
+    cure(&[LongCall], |s| s.is_sql() && s.has_mini_batches(), "If it is a mini-batch, lower table.exec.mini-batch.size."),
+    cure(&[HungUpload], ALWAYS, "Look at the AsyncOperations threads in a thread dump of its TaskManager, and check the storage that they wait for."),
+    cure(&[OversizedAcknowledgement], ALWAYS, "Raise {framesize}, or lower {inline-threshold} so that less state travels in the acknowledgement."),
+    futile(&[Stuck, OversizedAcknowledgement], ALWAYS, "A longer timeout will not help."),
+    cure(&[SlowCommit], ALWAYS, "Make the commit quicker: look at the catalog or broker that it commits to, and for a table, at how many files and snapshots it has."),
+    relief(&[SlowCommit], ALWAYS, "Meanwhile, set execution.checkpointing.min-pause to more than a commit takes."),
+    cure(&[TimerBurst], ALWAYS, "Stagger the windows or timers, or do less in each firing by aggregating as records arrive."),
+    relief(&[TimerBurst], |s| (s.is_sql() || s.mentions(&["cepoperator"])) && s.minor_version() >= 20 && s.config(|c| c.unaligned)
+        && !s.is_on("execution.checkpointing.unaligned.interruptible-timers.enabled"),
+        "Setting execution.checkpointing.unaligned.interruptible-timers.enabled lets barriers in between timers."),
+    futile(&[SlowCommit, LongCall], ALWAYS, "More parallelism and unaligned checkpoints will not help."),
+    futile(&[TimerBurst], |s| s.config(|c| !c.unaligned), "Unaligned checkpoints alone will not help."),
+    cure(&[SourceLock], |s| s.mentions(&["cdc", "debezium", "mysql", "postgres", "oracle", "sqlserver", "mongo"]),
+        "A CDC source holds it for its whole first scan; set scan.incremental.snapshot.enabled, which checkpoints between chunks."),
+    cure(&[SourceLock], ALWAYS, "Have the source release the lock between records, or move to a connector with the new Source interface."),
+    relief(&[SourceLock], ALWAYS, "Until then, raise execution.checkpointing.timeout and execution.checkpointing.tolerable-failed-checkpoints, so that it is not restarted."),
+    cure(&[ClockSkew], ALWAYS, "Synchronise the clocks. Until then, start delays and the aligned timeout are wrong there."),
+
+    // The JobManager.
+    cure(&[SlowCoordinator], ALWAYS, "Take a thread dump of the JobManager during a checkpoint, and move the slow call out of the coordinator's thread or its snapshotState."),
+    futile(&[SlowCoordinator], ALWAYS, "Nothing that is changed on the TaskManagers will help."),
+    cure(&[BusyJobManager], ALWAYS, "Check the JobManager's CPU and garbage collection, and raise jobmanager.memory.process.size if its heap is full."),
+    cure(&[CoordinatorThrows], UNKNOWN_ERROR, "Fix or handle the exception in the coordinator's snapshotState; the JobManager's log has its stack trace."),
+    cure(&[SlowFinalization], ALWAYS, "Check how quickly the JobManager can write to and delete from the checkpoint storage, and reach ZooKeeper or Kubernetes."),
+    relief(&[SlowFinalization], ALWAYS, "If _metadata is large, lower {inline-threshold} and shrink any union state."),
+    cure(&[NotTriggered], |s| !s.knows_the_error && s.minor_version() >= 19,
+        "If execution.checkpointing.interval-during-backlog is set, checkpoints resume when the backlog ends; shorten it to have them sooner."),
+    cure(&[NotTriggered], UNKNOWN_ERROR, "Look for \"Failed to trigger\" in the JobManager's log, and check that it reaches ZooKeeper or Kubernetes and the storage."),
+
+    // Errors and the job's state.
+    cure(&[WriteErrors], UNKNOWN_ERROR, "Check that the checkpoint storage is up, and its permissions, space and throttling."),
+    cure(&[MemoryStorage], UNKNOWN_ERROR, "Set {dir} to a shared file system, and {storage} to filesystem."),
+    cure(&[SnapshotThrows], UNKNOWN_ERROR, "Fix or handle the exception in its snapshot call; the JobManager's log has the stack trace."),
+    cure(&[RestartLoop, Restarted], UNKNOWN_ERROR, "Fix or handle that exception. Each restart replays from the last completed checkpoint."),
+    cure(&[JobFailed], UNKNOWN_ERROR, "Fix the cause."),
+    relief(&[JobFailed], |s| s.keeps_a_checkpoint() == Some(true), "Then resubmit it from the last completed checkpoint."),
+    relief(&[JobFailed], |s| s.keeps_a_checkpoint() == Some(false),
+        "Flink has deleted its checkpoints, so only a savepoint has its state. Set execution.checkpointing.externalized-checkpoint-retention before you resubmit it."),
+    relief(&[JobFailed], |s| s.keeps_a_checkpoint().is_none(), "It is not known to have completed a checkpoint, so submit it again as you did before."),
+    cure(&[FinishedTasks], |s| s.minor_version() >= 14, "Set execution.checkpointing.checkpoints-after-tasks-finish.enabled to true, or keep those subtasks running."),
+    cure(&[FinishedTasks], |s| s.minor_version() < 14, "Keep those subtasks running, or upgrade Flink to 1.15 or later."),
+    cure(&[UnionState], ALWAYS, "Checkpoints resume once all its subtasks have finished. Keep them running until then, or move the operator with union state out of the source's chain."),
+    cure(&[NoSlots], ALWAYS, "Start more TaskManagers, or lower the job's parallelism. If new ones do not come up, look at the cluster's quota and their logs."),
+    cure(&[Restoring], ALWAYS, "Take a thread dump of its TaskManager to see whether it downloads state, replays in-flight data or waits in open()."),
+    relief(&[Restoring], |s| !s.is_on("{local-recovery}"), "For the next restart, {local-recovery} saves the download."),
+    cure(&[Down], ALWAYS, "Check that the cluster has enough TaskManagers, and look in the JobManager's log for what it waits for."),
+    cure(&[Disabled], ALWAYS, "Set execution.checkpointing.interval and resubmit it."),
+
+    // What to do next without a cause, and about symptoms.
+    cure(&[UnknownHold], ALWAYS, "Take thread dumps of its TaskManagers while a checkpoint is in progress."),
+    cure(&[UnknownSlowness], ALWAYS, "Keep watching, and look at the heatmap and at the JobManager's load."),
+    cure(&[UnknownFailures], ALWAYS, "Look these checkpoints up in the JobManager's log."),
+    relief(&[CheckpointRestarts], ALWAYS, "Raise execution.checkpointing.tolerable-failed-checkpoints while you fix the cause."),
+    relief(&[NoRecentSuccess], ALWAYS, "Alert on the age of the last completed checkpoint, not on the job's state."),
+    relief(&[Overdue], ALWAYS, "Take thread dumps now, while it is still waiting."),
+    relief(&[FailuresNearLimit], ALWAYS, "Fix the cause, or expect a restart."),
+    relief(&[NearTimeout], ALWAYS, "Fix the cause; raise execution.checkpointing.timeout meanwhile."),
+    relief(&[NearInterval], |s| !s.has_pause(), "Fix the cause; set execution.checkpointing.min-pause meanwhile."),
+    relief(&[NearInterval], |s| s.has_pause(), "Fix the cause; lengthen execution.checkpointing.interval meanwhile."),
+    relief(&[Spikes], ALWAYS, "Look for what recurs at those times, such as a window firing, compaction or garbage collection."),
+    relief(&[Worsening], ALWAYS, "Look at what changed then: load, state size, or a deployment."),
+    cure(&[DeletedOnCancel], ALWAYS, "Set execution.checkpointing.externalized-checkpoint-retention to RETAIN_ON_CANCELLATION."),
+];

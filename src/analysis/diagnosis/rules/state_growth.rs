@@ -1,0 +1,141 @@
+//! State that keeps growing. It is a note until it costs something, or has gone on for too long to be a window.
+
+use super::prelude::*;
+use crate::model::{Bytes, ChargeKind, Checkpoint, Millis, Operator, OperatorFinder, Timestamp};
+
+const MIN_CHECKPOINTS: usize = 8;
+/// From the first quarter of the checkpoints to the last.
+const MIN_GROWTH: f64 = 1.25;
+const MIN_GROWN_BYTES: u64 = 1 << 20;
+/// State that fills a fixed set of keys slows down. Growth must keep this share of its early rate.
+const MIN_KEPT_RATE: f64 = 0.7;
+/// With the changelog, size rises until each materialization, so only several of them show a trend.
+const MATERIALIZATIONS_FOR_A_TREND: u64 = 4;
+/// Growth on disk is a warning once it has lasted this long and multiplied the state by this much.
+const LASTING: Millis = Millis(12 * 3_600_000);
+const LASTING_FACTOR: u64 = 4;
+const HOUR_MS: f64 = 3_600_000.0;
+
+type Sample = (Timestamp, Bytes);
+
+struct Growth {
+    bytes_per_ms: f64,
+    from: Sample,
+    to: Sample,
+    /// It is that of the whole job, as Flink's summary of every checkpoint has it.
+    is_lifelong: bool,
+}
+
+pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
+    let (job, config) = (evidence.job, evidence.job.checkpointing.config()?);
+    let history: Vec<&Checkpoint> =
+        evidence.history.iter().map(|c| &**c).filter(|c| c.is_completed_checkpoint()).collect();
+    let cycle =
+        config.changelog_materialization_interval.filter(|_| config.changelog == Some(true)).unwrap_or_default();
+    let growing = job.operators.iter().filter_map(|operator| {
+        let samples = samples(&history, operator);
+        let growth = lifelong(evidence, &history, &samples).or_else(|| steady(&samples))?;
+        (growth.to.0.since(growth.from.0).0 / MATERIALIZATIONS_FOR_A_TREND >= cycle.0).then_some((operator, growth))
+    });
+    let (operator, Growth { bytes_per_ms, from, to, is_lifelong }) =
+        growing.max_by(|a, b| a.1.bytes_per_ms.total_cmp(&b.1.bytes_per_ms))?;
+
+    let (span, is_window) = (to.0.since(from.0), plan::has_windows(operator));
+    let has_no_watermark = plan::mentions(operator, &["eventtimewindows", "eventtimesession", "rowtime"])
+        && job.load.get(&operator.id).is_some_and(|load| load.lacks_watermarks);
+    let fault = match (has_no_watermark, is_window) {
+        (true, _) => Fault::StalledWatermark,
+        (false, true) => Fault::WindowGrowth,
+        (false, false) => Fault::Growth,
+    };
+    let summary =
+        format!("{} grows by {} an hour", evidence.label(&operator.id), Bytes((bytes_per_ms * HOUR_MS) as u64));
+    let whose = if is_lifelong { "The job's state, most of which is there," } else { "Its state" };
+    let candidate = Candidate::new(fault, summary)
+        .at(Place::operator(&operator.id))
+        .because(format!("{whose} went from {} to {} in {span}, and is not levelling off.", from.1, to.1))
+        .also(has_no_watermark.then(|| "It has had no watermark, so no window fires.".to_owned()))
+        .shown_by(history.last().copied());
+
+    // Where every checkpoint uploads all of it, growth is why uploads have become slow.
+    let is_full = history.last().is_some_and(|last| last.sizes.checkpointed == last.sizes.state);
+    let uploads = evidence.charges.of_kind(ChargeKind::Async).only(|charge| charge.subtask.operator == operator.id);
+    let is_lasting = span >= LASTING && to.1.0 / LASTING_FACTOR >= from.1.0;
+    Some(if is_full && !is_lifelong && !evidence.slow.is_empty() && evidence.is_worth_naming(uploads.cost()) {
+        candidate
+            .because(format!("Each checkpoint uploads all of it, which now takes {}.", uploads.usual_time()))
+            .explaining(&uploads)
+    } else if has_no_watermark || (is_lasting && !is_window) {
+        candidate
+    } else if config.keeps_state_on_heap() && !is_window {
+        candidate.because("It is all on the heap, and each checkpoint writes all of it.")
+    } else {
+        candidate.because("It costs checkpoints little so far.").with(Severity::Info)
+    })
+}
+
+fn samples(history: &[&Checkpoint], operator: &Operator) -> Vec<Sample> {
+    let mut finder = OperatorFinder::new(&operator.id);
+    let sample = |checkpoint: &&Checkpoint| {
+        let sizes = finder.find(checkpoint)?.sizes;
+        Some((checkpoint.key.triggered_at, Bytes(sizes.state?.0.saturating_sub(sizes.persisted.unwrap_or_default().0))))
+    };
+    history.iter().filter_map(sample).collect()
+}
+
+/// Medians of quarters smooth over compactions.
+fn steady(samples: &[Sample]) -> Option<Growth> {
+    let (&from, &to) = samples.first().zip(samples.last()).filter(|_| samples.len() >= MIN_CHECKPOINTS)?;
+    let quarters: [(f64, f64); 4] = std::array::from_fn(|n| {
+        let quarter = &samples[n * samples.len() / 4..(n + 1) * samples.len() / 4];
+        let middle = |value: &dyn Fn(&Sample) -> u64| median(quarter.iter().map(value)).unwrap_or(0) as f64;
+        (middle(&|sample| sample.0.since(from.0).0), middle(&|sample| sample.1.0))
+    });
+    let rates = [0, 1, 2].map(|n| (quarters[n + 1].1 - quarters[n].1) / (quarters[n + 1].0 - quarters[n].0).max(1.0));
+    let is_steady = rates[0] > 0.0 && rates.iter().all(|&rate| rate >= rates[0] * MIN_KEPT_RATE);
+    let is_large = quarters[3].1 >= quarters[0].1 * MIN_GROWTH && to.1.0.saturating_sub(from.1.0) >= MIN_GROWN_BYTES;
+    (is_steady && is_large).then_some(Growth { bytes_per_ms: rates[2], from, to, is_lifelong: false })
+}
+
+/// Ten checkpoints show little of a slow growth. But a size that is now at its lifetime maximum, has averaged
+/// about half of that, and still rises at about the rate that would have brought it there, has grown all along.
+fn lifelong(evidence: &Evidence<'_>, history: &[&Checkpoint], samples: &[Sample]) -> Option<Growth> {
+    let job = evidence.job;
+    let (spread, started_at) = job.lifetime.state_bytes.zip(job.started_at).filter(|_| !job.reports_one_size())?;
+    let (first, last, size) = (samples.first()?, samples.last()?, history.last()?.sizes.state?);
+    let is_partly_forgotten = job.counts?.completed > history.len() as u64;
+    let (grown, age) = (size.0.saturating_sub(spread.min), last.0.since(started_at));
+    let bytes_per_ms = grown as f64 / age.0.max(1) as f64;
+    let recent_rate = last.1.0.saturating_sub(first.1.0) as f64 / last.0.since(first.0).0.max(1) as f64;
+    let is_linear = (0.35..=0.65).contains(&((spread.average - spread.min as f64) / grown.max(1) as f64))
+        && (0.25..=4.0).contains(&(recent_rate / bytes_per_ms));
+    let is_at_its_most = size.0 >= spread.max / 10 * 9 && size.0 / 2 >= spread.min && grown >= MIN_GROWN_BYTES;
+    (is_partly_forgotten && is_linear && is_at_its_most && last.1.0 >= size.0 / 2 && steady(samples).is_none())
+        .then_some(Growth {
+            bytes_per_ms,
+            from: (started_at, Bytes(spread.min)),
+            to: (last.0, size),
+            is_lifelong: true,
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::diagnosis::builder::*;
+
+    fn growing(checkpoints: usize) -> JobBuilder {
+        JobBuilder::new().checkpoints(checkpoints, |n, row| row.at(JOIN).hold((n as u64 + 1) * GIB))
+    }
+
+    #[test]
+    fn growth_is_a_note_for_hours_and_a_warning_after_a_day() {
+        assert_eq!((growing(12).warnings(), growing(12).first().kind), (vec![], Kind::StateGrowth));
+        assert_eq!(growing(150).warnings(), ["state-growth"]);
+        assert!(growing(150).first().advice.contains("table.exec.state.ttl"));
+    }
+
+    #[test]
+    fn a_window_that_fills_is_a_note_however_long_it_is() {
+        assert_eq!(growing(150).named(JOIN, "WindowAggregate[4]").diagnose().verdict, Verdict::Healthy);
+    }
+}

@@ -1,0 +1,95 @@
+//! Healthy is earned: it takes a job that runs, and recent checkpoints at the expected spacing.
+
+use super::evidence::{Evidence, SILENCE_FLOOR};
+use super::harm::Strain;
+use super::{Diagnosis, Finding, Severity, Verdict};
+use crate::model::{CheckpointStatus, Millis, counted};
+
+/// With fewer completed checkpoints, finding nothing wrong means little.
+const MIN_COMPLETED_FOR_HEALTHY: usize = 2;
+/// A checkpoint in progress is in doubt at this many times the longest recent one.
+const DOUBTFUL_FACTOR: u64 = 3;
+
+pub fn conclude(evidence: &Evidence<'_>, findings: Vec<Finding>) -> Diagnosis {
+    let (verdict, summary) = match findings.first().filter(|first| first.severity >= Severity::Warning) {
+        Some(first) => (Verdict::Unhealthy, first.summary.clone()),
+        None if evidence.has_finished() => {
+            (Verdict::Healthy, "Healthy: the job ran to the end of its input".to_owned())
+        }
+        None => match doubt(evidence) {
+            Some(doubt) => (Verdict::Unknown, doubt),
+            None => {
+                let completed = counted(evidence.completed_durations().len(), "checkpoint");
+                let usual = evidence.usual_duration().unwrap_or_default();
+                (Verdict::Healthy, format!("Healthy: the last {completed} took a median of {usual}"))
+            }
+        },
+    };
+    Diagnosis { verdict, summary, findings }
+}
+
+/// What is missing before the job can be called healthy.
+fn doubt(evidence: &Evidence<'_>) -> Option<String> {
+    let (job, completed) = (evidence.job, evidence.completed_durations().len());
+    if job.checkpointing.is_disabled() {
+        Some("Cannot tell: this job has no checkpoints to judge, as in batch mode".to_owned())
+    } else if completed < MIN_COMPLETED_FOR_HEALTHY {
+        Some(format!("Cannot tell yet: {} so far", counted(completed, "completed checkpoint")))
+    } else if evidence.interval.is_none() {
+        Some("Cannot tell: Flink has not reported the checkpoint interval".to_owned())
+    } else if evidence.has_ended() {
+        None
+    } else {
+        not_up(evidence).or_else(|| out_of_step(evidence)).map(|why| format!("Cannot tell yet: {why}"))
+    }
+}
+
+fn not_up(evidence: &Evidence<'_>) -> Option<String> {
+    if !evidence.is_running() {
+        return Some(format!("the job is {}", evidence.job.state.0));
+    } else if !evidence.are_tasks_running() {
+        return Some("some tasks are still starting".to_owned());
+    }
+    let restarted_at = evidence.restarted_at().filter(|&at| evidence.completed_since(at) == 0)?;
+    Some(format!("no checkpoint has completed since the restart {} ago", evidence.now.since(restarted_at)))
+}
+
+fn out_of_step(evidence: &Evidence<'_>) -> Option<String> {
+    let longest = Millis(evidence.completed_durations().into_iter().max()?);
+    let mut running = evidence.in_progress().peekable();
+    if running.peek().is_some() {
+        let least = Millis(longest.0.saturating_mul(DOUBTFUL_FACTOR)).max(SILENCE_FLOOR);
+        let long = running.find(|c| evidence.elapsed(c) > least && evidence.strain(c) >= Strain::Slow)?;
+        let what = if long.kind.is_savepoint() { "savepoint" } else { "checkpoint" };
+        return Some(format!("{what} {} has been in progress for {}", long.key.id, evidence.elapsed(long)));
+    }
+    let (latest, period) = (evidence.recent.last()?, evidence.period()?);
+    let idle = evidence.now.since(evidence.history.last()?.ended_at());
+    if idle > period.saturating_add(Millis(period.0 / 2).max(SILENCE_FLOOR)) {
+        Some(format!("no checkpoint has begun for {idle}"))
+    } else if latest.status == CheckpointStatus::Completed && evidence.strain(latest) == Strain::Crowding {
+        Some(format!("the latest checkpoint took {}, and the others left more room", evidence.elapsed(latest)))
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::diagnosis::builder::*;
+
+    #[test]
+    fn healthy_needs_a_checkpoint_on_time_and_one_since_the_last_restart() {
+        let calm = || JobBuilder::new().calm(12);
+        let restarted = || calm().throws(0, JOIN, "java.lang.IllegalStateException: once");
+        let verdicts =
+            [calm(), calm().wait(18 * MINUTE), restarted(), restarted().calm(1)].map(|job| job.diagnose().verdict);
+        assert_eq!(verdicts, [Verdict::Healthy, Verdict::Unknown, Verdict::Unknown, Verdict::Healthy]);
+    }
+
+    #[test]
+    fn a_job_that_finished_has_notes_at_most() {
+        let job = JobBuilder::new().checkpoints(10, |_, row| row.at(JOIN).sync(4 * MINUTE)).state("FINISHED", 0);
+        assert_eq!((job.diagnose().verdict, job.first().kind), (Verdict::Healthy, Kind::SlowSync));
+    }
+}
