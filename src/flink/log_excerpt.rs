@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::answer::root_cause;
+use super::endpoint::process_path;
 use super::log::stamp;
 use super::log_failure::{declining_task, declining_taskmanager};
-use crate::model::{LoggedError, Timestamp};
+use super::{Answer, Client, Endpoint, Error};
+use crate::model::{LoggedError, Process, Timestamp};
 
 /// A larger log is not read unasked. Flink's default layout rolls its files over at 100 MB.
-pub const MAX_SIFTED_LOG_BYTES: usize = 128 << 20;
+const MAX_SIFTED_LOG_BYTES: usize = 128 << 20;
 /// Longer lines are cut.
 const MAX_LINE_BYTES: usize = 16 << 10;
 const MAX_EXCERPT_BYTES: usize = 128 << 10;
@@ -22,6 +24,28 @@ pub struct LogExcerpt {
     pub checkpoint_id: Option<i64>,
     pub lines: String,
     pub problem: Option<String>,
+}
+
+impl LogExcerpt {
+    /// Reads the JobManager's log. What lastingly keeps it from being read is noted in the answer, and is no error.
+    pub async fn fetch(
+        client: &Client,
+        job_id: &str,
+        at: Timestamp,
+        checkpoint_id: Option<i64>,
+    ) -> Result<Answer, Error> {
+        let (path, redactor) = (format!("{}/log", process_path(&Process::JobManager)), client.redactor());
+        let (lines, problem) =
+            match client.sift(&path, MAX_SIFTED_LOG_BYTES, &LogSieve::new(job_id, checkpoint_id)).await {
+                Ok(lines) => (redactor.redact_text(&lines), None),
+                Err(error) if error.is_outage() => return Err(error),
+                Err(Error::TooLarge { limit, .. }) => (String::new(), Some(format!("it is larger than {limit}"))),
+                Err(Error::NotFound { .. }) => (String::new(), Some("Flink serves no log file".to_owned())),
+                Err(error) => (String::new(), Some(redactor.redact_text(&error.to_string()))),
+            };
+        let body = serde_json::json!(Self { at, checkpoint_id, lines, problem }).to_string();
+        Ok(Answer { path: Endpoint::LogExcerpt.path(job_id), fetched_at: Timestamp::now(), http_status: 200, body })
+    }
 }
 
 impl From<LogExcerpt> for LoggedError {
@@ -42,6 +66,7 @@ impl From<LogExcerpt> for LoggedError {
 }
 
 /// Keeps one entry: the one that best tells why the checkpoint failed or, without an id, why the latest trigger did.
+#[derive(Clone)]
 pub struct LogSieve {
     job: String,
     checkpoint: Option<String>,

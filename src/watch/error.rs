@@ -46,20 +46,12 @@ pub enum Error {
 }
 
 impl Error {
-    /// Nothing gets through, as opposed to one answer being refused or unreadable.
     pub fn is_outage(&self) -> bool {
-        use flink::Error::{LeaderElection, NameLookup, Proxy, Timeout, Tunnel, Unreachable};
-        matches!(
-            self,
-            Self::Flink(
-                Tunnel(_)
-                    | NameLookup { .. }
-                    | Proxy { .. }
-                    | Unreachable { .. }
-                    | Timeout { .. }
-                    | LeaderElection { .. }
-            )
-        )
+        matches!(self, Self::Flink(error) if error.is_outage())
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Flink(flink::Error::NotFound { .. }))
     }
 
     pub fn is_about_access(&self) -> bool {

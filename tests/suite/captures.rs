@@ -222,3 +222,25 @@ fn silence_from_before_a_checkpoint_completed_is_not_reported_as_missing() {
     assert!(detail.subtasks().all(|subtask| subtask.status != SubtaskStatus::Missing));
     assert!(detail.checkpoint.last_ack().is_none());
 }
+
+fn case_details(name: &str) -> Vec<CheckpointDetail> {
+    let recording = open(&test_file(&format!("cases/{name}.json.gz")));
+    recording.job().checkpoints.iter().map(|checkpoint| recording.detail(checkpoint.key).unwrap()).collect()
+}
+
+#[test]
+fn a_committer_aligns_in_an_unaligned_job() {
+    let details = case_details("sink-committer");
+    let committers: Vec<&Report> = details.iter().flat_map(|detail| acks(detail, "lake: Committer")).collect();
+    assert!(committers.iter().any(|report| report.timings.alignment > Some(Millis(2_000))));
+    assert!(committers.iter().all(|report| report.breakdown.phases.get(Phase::Align) == report.timings.alignment));
+}
+
+#[test]
+fn the_wait_of_an_overtaken_barrier_is_not_shown_as_an_acknowledgement() {
+    let details = case_details("at-least-once-concurrent");
+    let reports = details.iter().flat_map(|detail| acks(detail, "join -> out: Writer"));
+    let overtaken: Vec<&Report> = reports.filter(|report| report.timings.start_delay == Some(Millis::ZERO)).collect();
+    assert!(overtaken.len() > 10);
+    assert!(overtaken.iter().all(|report| report.breakdown.phases.get(Phase::Trigger) > Some(Millis(2_000))));
+}

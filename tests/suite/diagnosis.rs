@@ -80,11 +80,7 @@ fn so_it_is_over_rest_and_from_a_snapshot_of_that() {
         let flink = FakeFlink::serve(Answers::read(&file));
         let client = Client::new(flink.url().parse::<Address>().unwrap().into());
         let recording = flink.runtime.block_on(read_live(client, None, Depth::Checkpoints)).unwrap();
-        if scenario(&file)["only_early_checkpoints_tell"] == true {
-            assert_eq!(diagnose(&recording.job()).findings[0].kind, Kind::Unexplained);
-        } else {
-            assert_planted_cause(&file, &recording.job());
-        }
+        assert_planted_cause(&file, &recording.job());
         recording.save(snapshot.path(), Overwrite::Replace).unwrap();
         assert_eq!(diagnose(&open(snapshot.path()).job()), diagnose(&recording.job()), "{file:?}");
     }
@@ -136,16 +132,15 @@ fn a_critical_path_adds_up_to_the_last_report() {
 }
 
 #[test]
-fn symptoms_follow_the_cause() {
-    for (name, expected) in [
-        ("slow-sink-aligned-2.3.0", &["backpressure", "near-interval"][..]),
-        ("expiry-restarts-2.3.0", &["backpressure", "checkpoint-restarts", "near-timeout"]),
-        ("overdue-2.3.0", &["stuck-subtask", "stuck-checkpoint", "no-recent-success"]),
-        ("intermittent-sync-2.3.0", &["slow-sync", "spikes"]),
-        ("late-slow-sink-2.3.0", &["backpressure", "worsening"]),
-    ] {
-        assert_eq!(kinds(&diagnosis_of(&Answers::of(name))), expected, "{name}");
+fn a_capture_has_these_warnings_and_no_others() {
+    let expected: Value = toml::from_str(&std::fs::read_to_string(test_file("warnings.toml")).unwrap()).unwrap();
+    for (name, warnings) in expected.as_object().unwrap() {
+        assert_eq!(&json!(kinds(&diagnose(&open(&crate::support::capture(name)).job()))), warnings, "{name}");
     }
+}
+
+#[test]
+fn risks_follow_the_settings() {
     let mut answers = Answers::of("stuck-subtask-2.3.0");
     for (tolerated, is_near) in [(7, true), (12, false)] {
         answers.at("/checkpoints/config")["tolerable_failed_checkpoints"] = tolerated.into();
@@ -229,6 +224,8 @@ proptest! {
         const TIMES: [&str; 9] = ["end_to_end_duration", "start_delay", "duration", "sync", "async", "interval", "timeout", "min_pause",
             "aligned_checkpoint_timeout"];
         let mut answers = Answers::read(&file);
+        // Rates are of the last minute, which cannot be stretched: a subtask that stopped within it still has one.
+        answers.by_path.retain(|path, _| !path.contains("numRecordsInPerSecond"));
         let before = diagnosis_of(&answers);
         edit(&mut answers, &|field, value| match value.as_i64() {
             Some(i64::MAX) | None => {}

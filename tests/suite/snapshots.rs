@@ -78,6 +78,9 @@ fn format_2_opens_whole() {
     let settings = SettingsFile::in_folder(&test_file("formats/settings-2")).load().unwrap();
     let mut written = serde_json::to_value(&settings).unwrap();
     written["version"] = 2.into();
+    for connection in written["connections"].as_array_mut().unwrap() {
+        assert_eq!(connection.as_object_mut().unwrap().remove("id").unwrap(), connection["name"]);
+    }
     let stored: serde_json::Value =
         serde_json::from_slice(&fs::read(test_file("formats/settings-2/settings.json")).unwrap()).unwrap();
     assert!(stored.as_object().unwrap().iter().all(|(field, value)| written[field] == *value), "{written}");
@@ -93,6 +96,7 @@ fn format_1_opens_whole() {
     assert_eq!(
         settings.connections,
         [SavedConnection {
+            id: "生产".to_owned(),
             name: "生产".to_owned(),
             url: "https://flink.example/proxy/a".to_owned(),
             ..Default::default()
@@ -141,7 +145,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         assert!(refusal(&path).contains(cause), "{} bytes: {}", bytes.len(), refusal(&path));
     }
     for (sql, cause) in
-        [("PRAGMA user_version = 3", "newer Barrierscope"), ("PRAGMA application_id = 7", "another program's")]
+        [("PRAGMA user_version = 99", "newer Barrierscope"), ("PRAGMA application_id = 7", "another program's")]
     {
         fs::write(&path, &snapshot).unwrap();
         run_sql(&path, sql);

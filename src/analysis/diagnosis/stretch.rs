@@ -12,12 +12,12 @@ const MOMENTS: usize = 64;
 
 /// What [`diagnose`] would have said at that time.
 pub fn diagnose_at(job: &Job, time: Timestamp) -> Diagnosis {
-    diagnose(&as_it_was(job, &(Timestamp(i64::MIN)..=time)))
+    judge(job, &(Timestamp(i64::MIN)..=time))
 }
 
 /// Unhealthy if the job was so at some time in the stretch, with the cause that led for longest.
 pub fn diagnose_stretch(job: &Job, stretch: &TimeRange) -> Diagnosis {
-    let checkpoints = triggered_in(&job.checkpoints, stretch);
+    let checkpoints = triggered_in(job, stretch);
     let worst_of_each_part = checkpoints.chunks(checkpoints.len().div_ceil(MOMENTS).max(1)).filter_map(|part| {
         part.iter().max_by_key(|checkpoint| (checkpoint.status == CheckpointStatus::Failed, checkpoint.duration))
     });
@@ -26,7 +26,7 @@ pub fn diagnose_stretch(job: &Job, stretch: &TimeRange) -> Diagnosis {
         worst_of_each_part.map(|worst| worst.ended_at()).chain(restarts.take(MOMENTS)).collect();
     moments.sort_unstable();
 
-    let at = |time: Timestamp| diagnose(&as_it_was(job, &(*stretch.start()..=time.min(*stretch.end()))));
+    let at = |time: Timestamp| judge(job, &(*stretch.start()..=time.min(*stretch.end())));
     let at_the_end = at(*stretch.end());
     let mut unhealthy: Vec<Diagnosis> = moments.into_iter().map(at).chain([at_the_end.clone()]).collect();
     unhealthy.retain(|diagnosis| diagnosis.verdict == Verdict::Unhealthy);
@@ -38,9 +38,32 @@ pub fn diagnose_stretch(job: &Job, stretch: &TimeRange) -> Diagnosis {
     unhealthy.iter().max_by_key(weight).cloned().unwrap_or(at_the_end)
 }
 
-fn triggered_in<'a>(checkpoints: &'a [Arc<Checkpoint>], stretch: &TimeRange) -> &'a [Arc<Checkpoint>] {
-    let until = &checkpoints[..checkpoints.partition_point(|c| c.key.triggered_at <= *stretch.end())];
-    &until[until.partition_point(|checkpoint| checkpoint.key.triggered_at < *stretch.start())..]
+/// At the end of the stretch. Where checkpoints are missing from the recording, their absence shows nothing.
+fn judge(job: &Job, stretch: &TimeRange) -> Diagnosis {
+    let time = *stretch.end();
+    let known = triggered_in(job, &(Timestamp(i64::MIN)..=time)).len();
+    let Some(next) = job.checkpoints.get(known) else { return diagnose(&as_it_was(job, stretch)) };
+    let follows_a_gap = |position: usize| {
+        let id_before = position.checked_sub(1).map_or(0, |before| job.checkpoints[before].key.id);
+        job.checkpoints[position].key.id > id_before.saturating_add(1)
+    };
+    if follows_a_gap(known) && job.checkpoints[..known].last().is_none_or(|last| last.ended_at() < time) {
+        let summary = format!("Cannot tell: the checkpoints just before checkpoint {} were not recorded", next.key.id);
+        return Diagnosis { verdict: Verdict::Unknown, summary, findings: Vec::new() };
+    }
+    let unbroken_from = (known.saturating_sub(HISTORY)..known).rfind(|&position| follows_a_gap(position));
+    let start =
+        unbroken_from.map_or(*stretch.start(), |first| job.checkpoints[first].key.triggered_at.max(*stretch.start()));
+    diagnose(&as_it_was(job, &(start..=time)))
+}
+
+fn triggered_in<'a>(job: &'a Job, stretch: &TimeRange) -> &'a [Arc<Checkpoint>] {
+    let end = if *stretch.end() >= job.as_of {
+        job.checkpoints.len()
+    } else {
+        job.checkpoints_before(Timestamp(stretch.end().0 + 1))
+    };
+    &job.checkpoints[job.checkpoints_before(*stretch.start()).min(end)..end]
 }
 
 /// The job at the end of the stretch, knowing nothing from before its start.
@@ -51,7 +74,7 @@ fn as_it_was(whole: &Job, stretch: &TimeRange) -> Job {
     let is_first_run = whole.earlier_runs.first().is_none_or(|first| std::ptr::eq(first, run));
     let start =
         run.unchanged_since.filter(|_| !is_first_run).map_or(*stretch.start(), |since| since.max(*stretch.start()));
-    let checkpoints = triggered_in(&whole.checkpoints, &(start..=time));
+    let checkpoints = triggered_in(whole, &(start..=time));
     let checkpoints = checkpoints[checkpoints.len().saturating_sub(HISTORY)..].iter();
 
     // Flink's counters, the tasks' states and the metrics are known only of the present.
@@ -78,6 +101,7 @@ fn as_it_was(whole: &Job, stretch: &TimeRange) -> Job {
         latest_restore: run.latest_restore.clone().filter(|restore| restore.restored_at <= time),
         exceptions: run.exceptions.iter().filter(|e| (*stretch.start()..=time).contains(&e.at)).cloned().collect(),
         has_read_exceptions: run.has_read_exceptions,
+        unread: if is_present { run.unread.clone() } else { Vec::new() },
         logged_errors: run.logged_errors.clone(),
         load: if is_present || run.load_sampled_at.is_some() { run.load.clone() } else { Default::default() },
         load_sampled_at: run.load_sampled_at,

@@ -13,6 +13,9 @@ const DOUBTFUL_FACTOR: u64 = 3;
 pub fn conclude(evidence: &Evidence<'_>, findings: Vec<Finding>) -> Diagnosis {
     let (verdict, summary) = match findings.first().filter(|first| first.severity >= Severity::Warning) {
         Some(first) => (Verdict::Unhealthy, first.summary.clone()),
+        None if let Some(unread) = evidence.job.unread.first() => {
+            (Verdict::Unknown, format!("Cannot tell: {}", unread.what_is_missing()))
+        }
         None if evidence.has_finished() => {
             (Verdict::Healthy, "Healthy: the job ran to the end of its input".to_owned())
         }

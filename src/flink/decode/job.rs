@@ -11,7 +11,7 @@ use crate::model::{
     Attempt, Input, JobListing, JobState, Operator, OperatorId, OperatorName, SubtaskLoad, Tasks, Timestamp,
 };
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct JobDetails {
     pub id: String,
     pub name: String,
@@ -26,7 +26,7 @@ pub struct JobDetails {
 }
 
 /// Changes whenever a task starts, ends or moves.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Deployment {
     state_entered_at: BTreeMap<String, Long>,
     tasks_by_state: Vec<(Long, BTreeMap<String, Long>)>,

@@ -1,10 +1,12 @@
 //! A job's page: its header, its tabs, and what to say while it has no data.
 
+use super::action_menu::action_menu;
 use super::configuration::ConfigurationView;
 use super::exceptions::ExceptionsView;
 use super::graph::GraphView;
 use super::machines::{ProcessView, TaskManagersView};
-use crate::gui::dialogs::ActionKind;
+use crate::analysis::diagnosis::Kind;
+use crate::gui::app::Page;
 use crate::gui::sight::Sight;
 
 use std::sync::Arc;
@@ -24,7 +26,7 @@ use crate::gui::connections::Connections;
 use crate::gui::session::{Session, SessionKey};
 use crate::gui::theme::{self, GAP, Palette};
 use crate::gui::timeline::Timeline;
-use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, menu_items, progress_bar};
+use crate::gui::widgets::controls::{action_button, click_area, copy_button, link, progress_bar};
 use crate::gui::widgets::layout::{banner, bar, caption, card, message, take};
 use crate::gui::widgets::marks::{dot, pill};
 use crate::gui::widgets::text::{Ink, announce};
@@ -80,6 +82,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
             if session.progress.growing_file.is_some() { &text } else { problem },
         );
     }
+    if !job.unread.is_empty() && session.progress.is_complete && session.progress.problem.is_none() {
+        let what: Vec<&str> = job.unread.iter().map(|unread| unread.what.as_str()).collect();
+        let retrying = if session.key.is_live() { " Retrying." } else { "" };
+        banner(ui, palette.warning, &format!("Not read: {}.{retrying}", what.join(", and ")), &job.unread[0].why);
+    }
     if !job.note.is_empty() && tab == Tab::Checkpoints {
         caption(ui, format!("Note: {}", job.note));
     }
@@ -93,7 +100,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
         }
         None => ("No checkpoints yet", "Flink has not reported any, nor the job's checkpoint settings.".to_owned()),
     };
-    if tab == Tab::Checkpoints && !job.checkpointing.is_disabled() {
+    // The page says itself that checkpointing is off, but not that the job has failed.
+    let leading = session.diagnosis.as_ref().and_then(|diagnosis| diagnosis.findings.first());
+    let has_other_news = leading.is_some_and(|finding| finding.kind != Kind::CheckpointingDisabled);
+    if tab == Tab::Checkpoints && (has_other_news || !job.checkpointing.is_disabled()) {
         session.view.findings.show(ui, &job, session.diagnosis.as_deref(), is_being_read, env);
     }
     let is_about_checkpoints = matches!(tab, Tab::Checkpoints | Tab::Summary | Tab::Heatmap);
@@ -127,7 +137,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
             errand,
             env,
         ),
-        Tab::Configuration => session.view.configuration.show(ui, &job, env),
+        Tab::Configuration => session.view.configuration.show(ui, &inspector, env),
     }
 }
 
@@ -184,9 +194,11 @@ fn header(ui: &mut Ui, session: &Session, job: &Arc<Job>, connections: &Connecti
         },
         |ui, env| {
             if session.key.is_live() {
-                ui.menu_button("Actions", |ui| menu_items(ui, ActionKind::ALL.map(Action::OnCluster), env.commands))
-                    .response
-                    .on_hover_text("Savepoint, stop, cancel and submit, on a connection that allows it");
+                ui.menu_button("Actions", |ui| {
+                    action_menu(ui, connections, &Page::Job(session.key.clone()), env.commands)
+                })
+                .response
+                .on_hover_text("Savepoint, stop, cancel and submit, on a connection that allows it");
             }
             action_button(ui, Action::Compare, env.commands);
             action_button(ui, Action::PinBaseline, env.commands);

@@ -3,6 +3,7 @@ pub mod lab;
 pub mod nginx;
 pub mod relay;
 pub mod shell;
+pub mod simulated_flink;
 pub mod watched;
 pub mod window;
 
@@ -69,7 +70,10 @@ pub struct Answers {
 
 impl Answers {
     pub fn read(path: &Path) -> Self {
-        let file: Value = serde_json::from_str(&gunzip(path)).unwrap();
+        Self::from_archive(&serde_json::from_str(&gunzip(path)).unwrap())
+    }
+
+    pub fn from_archive(file: &Value) -> Self {
         let entry = |e: &Value| {
             (e["path"].as_str().unwrap().to_owned(), serde_json::from_str(e["json"].as_str().unwrap()).unwrap())
         };
@@ -92,6 +96,12 @@ impl Answers {
         vertices.iter().find(|vertex| vertex["name"] == name).unwrap()["id"].as_str().unwrap().to_owned()
     }
 
+    /// One that the cluster's configuration has already.
+    pub fn set_option(&mut self, key: &str, value: &str) {
+        let options = self.by_path.get_mut("/jobmanager/config").unwrap().as_array_mut().unwrap();
+        options.iter_mut().find(|option| option["key"] == key).unwrap()["value"] = value.into();
+    }
+
     /// Makes Flink's history the ten checkpoints up to `newest`.
     pub fn rewind(&mut self, newest: i64) {
         let ids = (1.max(newest - 9)..=newest).rev();
@@ -103,7 +113,12 @@ impl Answers {
 
     /// Adds a copy of checkpoint 5 under `id`, triggered `id` times 3 s after it, and makes it Flink's newest.
     pub fn take_checkpoint(&mut self, id: i64, change: impl Fn(&mut Value)) {
-        let (model, shift_ms) = (format!("{}/checkpoints/details/5", self.job), id * 3_000);
+        self.take_checkpoint_at(id, id * 3_000, change);
+    }
+
+    /// The same, triggered `shift_ms` after checkpoint 5.
+    pub fn take_checkpoint_at(&mut self, id: i64, shift_ms: i64, change: impl Fn(&mut Value)) {
+        let model = format!("{}/checkpoints/details/5", self.job);
         fn shift(value: &mut Value, by: i64) {
             match value {
                 Value::Array(items) => items.iter_mut().for_each(|item| shift(item, by)),

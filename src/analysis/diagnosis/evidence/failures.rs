@@ -46,7 +46,12 @@ impl<'a> Evidence<'a> {
     /// When a checkpoint last ended or the tasks last started.
     pub fn last_activity(&self) -> Option<Timestamp> {
         let running_since = self.job.state_since.filter(|&since| since <= self.now).or(self.job.started_at);
-        self.history.last().map(|last| last.ended_at()).max(running_since).max(self.restarted_at())
+        self.history
+            .last()
+            .map(|last| last.ended_at())
+            .max(running_since)
+            .max(self.job.unchanged_since)
+            .max(self.restarted_at())
     }
 
     /// The latest of a run of like errors, and when that run began.

@@ -100,9 +100,11 @@ impl<'a> Evidence<'a> {
         // After an expiry, the one in progress is only the next to expire.
         let latest = self.history.iter().rfind(|c| c.status.is_finished() && !c.kind.is_savepoint());
         let is_expiring = latest.is_some_and(|latest| latest.failure_kind == Some(FailureKind::Expired));
-        self.in_progress().find(|checkpoint| {
-            !is_expiring && !checkpoint.kind.is_savepoint() && self.elapsed(checkpoint) > overdue_after
-        })
+        // One that seems to outlast its timeout is from a cached answer, unless it is only being finalized.
+        let is_alive =
+            |c: &Checkpoint| c.acknowledged == c.subtasks || self.timeout.is_none_or(|t| self.elapsed(c) <= t);
+        let mut running = self.in_progress().filter(|c| !is_expiring && !c.kind.is_savepoint() && is_alive(c));
+        running.find(|checkpoint| self.elapsed(checkpoint) > overdue_after)
     }
 
     /// Checkpoints and savepoints, oldest first.
@@ -164,6 +166,15 @@ impl<'a> Evidence<'a> {
         let positions: Vec<usize> = (0..self.recent.len()).filter(|&n| shows_it(self.recent[n])).collect();
         let goes_on = lasts(&positions, self.recent.len());
         positions.into_iter().filter(|_| goes_on).map(|n| self.recent[n]).collect()
+    }
+
+    pub fn is_slow(&self, checkpoint: &Checkpoint) -> bool {
+        self.slow.iter().any(|slow| slow.key == checkpoint.key)
+    }
+
+    /// How often a slow checkpoint was followed by one that was not.
+    pub fn recoveries(&self) -> usize {
+        self.recent.windows(2).filter(|pair| self.is_slow(pair[0]) && !self.is_slow(pair[1])).count()
     }
 
     pub fn is_near_timeout(&self, checkpoint: &Checkpoint) -> bool {

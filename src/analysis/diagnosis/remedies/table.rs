@@ -51,7 +51,7 @@ pub const REMEDIES: &[Remedy] = &[
         "Set table.exec.mini-batch.enabled, with its allow-latency and size, so that rows are aggregated locally first."),
     cure(&[SlowOperator], |s| s.is_sink(), "If it waits for the system that it writes to, speed that up or write in larger batches."),
     cure(&[SlowOperator], |s| !s.is_sql(), "If it calls another service, make the calls asynchronous, or raise their capacity if they are."),
-    cure(&[SlowSubtask], ALWAYS, "Take a thread dump to see why its records cost more than its peers' do."),
+    cure(&[SlowSubtask], ALWAYS, "Take a thread dump to see why its records cost more than its peers' do, and check its TaskManager's CPU and garbage collection."),
     cure(&[HotKey], |s| s.is_sql() && s.mentions(&["distinct"]), "Spread the hot key with table.optimizer.distinct-agg.split.enabled."),
     cure(&[HotKey], |s| s.is_sql(), "Spread the hot key in the query: filter out a null or default value, or add a salt column to the key."),
     cure(&[HotKey], |s| !s.is_sql(), "Spread the hot key, by salting it or by aggregating locally first."),
@@ -111,7 +111,7 @@ pub const REMEDIES: &[Remedy] = &[
     relief(&[TimerBurst], |s| (s.is_sql() || s.mentions(&["cepoperator"])) && s.minor_version() >= 20 && s.config(|c| c.unaligned)
         && !s.is_on("execution.checkpointing.unaligned.interruptible-timers.enabled"),
         "Setting execution.checkpointing.unaligned.interruptible-timers.enabled lets barriers in between timers."),
-    futile(&[SlowCommit, LongCall], ALWAYS, "More parallelism and unaligned checkpoints will not help."),
+    futile(&[SlowCommit, LongCall, SlowCoordinator], ALWAYS, "More parallelism and unaligned checkpoints will not help."),
     futile(&[TimerBurst], |s| s.config(|c| !c.unaligned), "Unaligned checkpoints alone will not help."),
     cure(&[SourceLock], |s| s.mentions(&["cdc", "debezium", "mysql", "postgres", "oracle", "sqlserver", "mongo"]),
         "A CDC source holds it for its whole first scan; set scan.incremental.snapshot.enabled, which checkpoints between chunks."),
@@ -121,7 +121,6 @@ pub const REMEDIES: &[Remedy] = &[
 
     // The JobManager.
     cure(&[SlowCoordinator], ALWAYS, "Take a thread dump of the JobManager during a checkpoint, and move the slow call out of the coordinator's thread or its snapshotState."),
-    futile(&[SlowCoordinator], ALWAYS, "Nothing that is changed on the TaskManagers will help."),
     cure(&[BusyJobManager], ALWAYS, "Check the JobManager's CPU and garbage collection, and raise jobmanager.memory.process.size if its heap is full."),
     cure(&[CoordinatorThrows], UNKNOWN_ERROR, "Fix or handle the exception in the coordinator's snapshotState; the JobManager's log has its stack trace."),
     cure(&[SlowFinalization], ALWAYS, "Check how quickly the JobManager can write to and delete from the checkpoint storage, and reach ZooKeeper or Kubernetes."),

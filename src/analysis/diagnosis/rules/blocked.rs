@@ -26,6 +26,9 @@ fn no_queue(evidence: &Evidence<'_>, Queues { operator, own, all }: &Queues<'_>)
     let times: Vec<u64> = own.by_checkpoint().map(|(_, ms)| ms).collect();
     // Buffers that are still filling hold nothing back either.
     let is_filling = times.is_sorted() && times.last() > times.iter().rev().nth(1).map(|&ms| ms + ms / 10).as_ref();
+    // Either fills the buffers upstream too, if it lasts.
+    let may_commit = plan::commits(operator) && evidence.follow_completions(own);
+    let may_fire_timers = plan::is_keyed(operator) && evidence.recoveries() > 1;
     if operator.is_source() {
         Some("It is not backpressured, so its thread is in one long call.")
     } else if config.unaligned && has_timed_out && !operator.always_aligns() && !operator.follows_sink_writer {
@@ -38,7 +41,7 @@ fn no_queue(evidence: &Evidence<'_>, Queues { operator, own, all }: &Queues<'_>)
         && operator.inputs.iter().all(|input| is_measured_free(&input.from))
     {
         Some("Nothing before it is backpressured, so its thread is in one long call.")
-    } else if come_together && plan::commits(operator) && has_many_channels && evidence.follow_completions(own) {
+    } else if come_together && has_many_channels && (may_commit || may_fire_timers) {
         Some("They then all get through at once, so its thread is in one long call.")
     } else {
         None

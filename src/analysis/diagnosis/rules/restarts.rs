@@ -47,7 +47,7 @@ pub fn latest(evidence: &Evidence<'_>) -> Option<Candidate> {
         .at(evidence.place_of(&[latest]).1)
         .also(rare.as_ref().map(|series| format!("It does so about every {}.", series.usual_gap)))
         .quoting("The exception was", &latest.root_cause, &latest.trace);
-    ((is_recent || rare.is_some()) && !evidence.has_failed()).then(|| candidate.with(Severity::Info))
+    ((is_recent || rare.is_some()) && evidence.is_running()).then(|| candidate.with(Severity::Info))
 }
 
 #[cfg(test)]

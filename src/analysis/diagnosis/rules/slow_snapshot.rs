@@ -1,7 +1,7 @@
 //! Time that subtasks spend on their own snapshots: `slow-sync`, `slow-flush` and `slow-storage`.
 
 use super::prelude::*;
-use crate::model::{Bytes, Charge, ChargeKind, Millis, OperatorId};
+use crate::model::{Bytes, Charge, ChargeKind, Millis, OperatorId, percent};
 
 /// Blames the operator, or its one subtask if the others are quick. Returns the charges of that place too.
 fn blame<'a>(
@@ -82,9 +82,29 @@ pub fn uploads(evidence: &Evidence<'_>) -> Option<Candidate> {
     })
 }
 
+/// Most subtasks of an operator have had their barriers and never report, while their threads are free.
+pub fn endless_uploads(evidence: &Evidence<'_>) -> Option<Candidate> {
+    let standstill = evidence.standstill().filter(|standstill| standstill.silent.is_empty())?;
+    let (operator, load) = (standstill.furthest, evidence.load);
+    let busy = load.busy(operator).filter(|&busy| standstill.is_too_idle_to_be_blocked(busy))?;
+    let is_free = !operator.is_source() && !load.is_held_back(&operator.id) && load.victim_of(operator).is_none();
+    let candidate = Candidate::new(Fault::SlowUploads, format!("uploading {}", standstill.effect))
+        .at(Place::operator(&operator.id))
+        .because(format!("The subtasks of {} have their barriers and do not report.", evidence.label(&operator.id)))
+        .because(format!("They are at most {} busy, so it is their uploads that do not end.", percent(busy)));
+    (standstill.passed_barriers_on || is_free).then(|| candidate.explaining_the_stalls(evidence))
+}
+
 #[cfg(test)]
 mod tests {
     use crate::analysis::diagnosis::builder::*;
+
+    #[test]
+    fn an_operator_that_goes_on_working_and_never_reports_waits_for_the_storage() {
+        let job = JobBuilder::new().calm(10).failures(3, FailureKind::Expired, |row| row.at(JOIN).silence());
+        let kinds = [0.3, 1.0].map(|busy| job.clone().load(SOURCE, 0.1, 0.0).load(JOIN, busy, 0.0).first().kind);
+        assert_eq!(kinds, [Kind::SlowStorage, Kind::Unexplained]);
+    }
 
     #[test]
     fn the_count_is_of_the_subtask_that_is_named() {

@@ -101,9 +101,38 @@ pub fn silent(evidence: &Evidence<'_>) -> Option<Candidate> {
     Some(candidate.explaining_the_stalls(evidence))
 }
 
+/// Some subtasks of a source never take their trigger, though the last that was heard of them shows nothing to hold them.
+pub fn unresponsive(evidence: &Evidence<'_>) -> Option<Candidate> {
+    let standstill = evidence.standstill().filter(|s| s.furthest.is_source() && !s.passed_barriers_on)?;
+    let (source, id) = (standstill.furthest, standstill.silent.first()?.taskmanager.as_ref()?);
+    let loads = evidence.load.busy(source).map(|_| evidence.load.subtasks(&source.id))?;
+    let is_free_there = |subtask: &&SubtaskRef| {
+        let idle = loads.iter().find(|load| load.index == subtask.index).and_then(|load| load.utilisation?.idle());
+        subtask.taskmanager.as_ref() == Some(id)
+            && idle.is_some_and(|idle| standstill.is_too_idle_to_be_blocked(1.0 - idle))
+    };
+    let candidate = Candidate::new(Fault::SlowMachine, format!("{id} {}", standstill.effect))
+        .at(Place::taskmanager(id))
+        .because(format!("Only there does {} send no barriers, and it was last seen idle.", evidence.label(&source.id)))
+        .because("So that TaskManager does not answer the JobManager: it is paused, or cut off.");
+    (source.parallelism > 1 && standstill.silent.iter().all(is_free_there))
+        .then(|| candidate.explaining_the_stalls(evidence))
+}
+
 #[cfg(test)]
 mod tests {
     use crate::analysis::diagnosis::builder::*;
+
+    #[test]
+    fn a_frozen_taskmanager_is_found_by_its_idle_source_subtask() {
+        let job = JobBuilder::new().calm(10).failures(2, FailureKind::Expired, |row| {
+            if row.operator != SOURCE || row.index == 3 {
+                row.silence();
+            }
+        });
+        let first = job.load(SOURCE, 0.05, 0.0).load(JOIN, 0.1, 0.0).first();
+        assert_eq!((first.kind, first.place.taskmanager.as_deref()), (Kind::SlowTaskManager, Some("tm-3")));
+    }
 
     #[test]
     fn a_taskmanager_is_blamed_only_if_it_is_the_same_one_each_time() {

@@ -74,15 +74,14 @@ pub fn near_interval(evidence: &Evidence<'_>) -> Option<Candidate> {
 }
 
 pub fn spikes(evidence: &Evidence<'_>) -> Option<Candidate> {
-    let is_slow = |checkpoint: &Checkpoint| evidence.slow.iter().any(|slow| slow.key == checkpoint.key);
-    let recoveries = evidence.recent.windows(2).filter(|pair| is_slow(pair[0]) && !is_slow(pair[1])).count();
-    let times =
-        |slow: bool| median(evidence.recent.iter().filter(|c| is_slow(c) == slow).map(|c| evidence.elapsed(c).0));
+    let times = |slow: bool| {
+        median(evidence.recent.iter().filter(|c| evidence.is_slow(c) == slow).map(|c| evidence.elapsed(c).0))
+    };
     let (high, low) = (Millis(times(true)?), Millis(times(false)?));
     let summary = format!("{} of {} checkpoints took about {high}", evidence.slow.len(), evidence.recent.len());
     let candidate = Candidate::new(Fault::Spikes, summary).because(format!("Those between them take {low}."));
     // Of a checkpoint that expired, only the timeout is known.
-    (recoveries > 1 && high.0 / WORSENING_FACTOR >= low.0 && evidence.expired().next().is_none())
+    (evidence.recoveries() > 1 && high.0 / WORSENING_FACTOR >= low.0 && evidence.expired().next().is_none())
         .then(|| candidate.shown_by(evidence.slow.last().copied()))
 }
 
