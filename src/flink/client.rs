@@ -15,7 +15,7 @@ use super::registry::Registry;
 use super::session::{Cookies, Session};
 use super::slots::{Lane, Slots};
 use super::tunnel::Tunnel;
-use super::{Address, Answer, Error, Redactor, Target, transport};
+use super::{Address, Answer, Error, LogSieve, Redactor, Target, transport};
 use crate::model::Timestamp;
 
 const DEFAULT_SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
@@ -140,12 +140,35 @@ impl Client {
         let read = |session: Arc<Session>| async move {
             let _slot = route.slots.take(Lane::Side).await;
             let response = route.open(&session, path, LONG_SILENCE_TIMEOUT).await?;
-            let is_page =
-                response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
-            match response.status().is_success() && !is_page {
+            match is_file(&response) {
                 true => route.read_bytes(response, path, most_bytes, on_bytes).await,
                 false => Ok(self.answer(path, route.read_text(response, path).await?)?.body.into_bytes()),
             }
+        };
+        route.in_session(&self.redactor, read).await
+    }
+
+    /// Passes a long answer through a sieve, without ever holding all of it. What the sieve keeps is not redacted.
+    pub async fn sift(&self, path: &str, most_bytes: usize, sieve: &LogSieve) -> Result<String, Error> {
+        let route = self.route();
+        let route = &*route;
+        let whole = |answer: Answer| {
+            let mut sieve = sieve.clone();
+            sieve.feed(answer.body.as_bytes());
+            sieve.finish()
+        };
+        if self.stand_in.is_some() {
+            return self.get_in(Lane::Side, path).await.map(whole);
+        }
+        let read = |session: Arc<Session>| async move {
+            let _slot = route.slots.take(Lane::Side).await;
+            let response = route.open(&session, path, route.silence_timeout).await?;
+            if !is_file(&response) {
+                return self.answer(path, route.read_text(response, path).await?).map(whole);
+            }
+            let mut sieve = sieve.clone();
+            route.read_chunks(response, path, most_bytes, |chunk| sieve.feed(chunk)).await?;
+            Ok(sieve.finish())
         };
         route.in_session(&self.redactor, read).await
     }
@@ -271,25 +294,50 @@ impl Route {
 
     async fn read_bytes(
         &self,
-        mut response: Response,
+        response: Response,
         path: &str,
         most_bytes: usize,
         on_bytes: impl Fn(u64, Option<u64>),
     ) -> Result<Vec<u8>, Error> {
+        let stated_bytes = response.content_length();
+        let expected_bytes =
+            stated_bytes.and_then(|bytes| usize::try_from(bytes).ok()).filter(|&bytes| bytes <= most_bytes);
+        let mut body: Vec<u8> = Vec::with_capacity(expected_bytes.unwrap_or(0));
+        let keep = |chunk: &[u8]| {
+            body.extend_from_slice(chunk);
+            on_bytes(body.len() as u64, stated_bytes);
+        };
+        self.read_chunks(response, path, most_bytes, keep).await?;
+        Ok(body)
+    }
+
+    async fn read_chunks(
+        &self,
+        mut response: Response,
+        path: &str,
+        most_bytes: usize,
+        mut on_chunk: impl FnMut(&[u8]),
+    ) -> Result<(), Error> {
         let within_limit = |bytes: u64| {
             let too_large = || Error::TooLarge { path: path.to_owned(), limit: format!("{} MiB", most_bytes >> 20) };
             usize::try_from(bytes).ok().filter(|&bytes| bytes <= most_bytes).ok_or_else(too_large)
         };
-        let stated_bytes = response.content_length();
-        let mut body: Vec<u8> = Vec::with_capacity(within_limit(stated_bytes.unwrap_or(0))?);
+        within_limit(response.content_length().unwrap_or(0))?;
+        let mut read_bytes = 0;
         while let Some(chunk) =
             response.chunk().await.map_err(|error| transport::explain(&self.target, &error, self.silence_timeout))?
         {
-            on_bytes(within_limit((body.len() + chunk.len()) as u64)? as u64, stated_bytes);
-            body.extend_from_slice(&chunk);
+            read_bytes = within_limit((read_bytes + chunk.len()) as u64)?;
+            on_chunk(&chunk);
         }
-        Ok(body)
+        Ok(())
     }
+}
+
+/// As opposed to an error, or a proxy's page.
+fn is_file(response: &Response) -> bool {
+    let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+    response.status().is_success() && !is_page
 }
 
 fn is_yarn_warning(body: &str) -> bool {

@@ -143,6 +143,21 @@ pub(super) fn environment_proxy_advice(host: &str) -> String {
 }
 
 impl Error {
+    /// Nothing gets through, as opposed to one answer being refused or unreadable.
+    pub fn is_outage(&self) -> bool {
+        matches!(
+            self,
+            Self::Tunnel(_)
+                | Self::NameLookup { .. }
+                | Self::Proxy { .. }
+                | Self::Unreachable { .. }
+                | Self::Timeout { .. }
+                | Self::LeaderElection { .. }
+                | Self::Handshake { .. }
+                | Self::YarnApplicationGone { .. }
+        )
+    }
+
     /// The step of connecting that failed.
     pub fn step(&self) -> &'static str {
         match self {

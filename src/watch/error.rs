@@ -46,24 +46,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Nothing gets through, as opposed to one answer being refused or unreadable.
     pub fn is_outage(&self) -> bool {
-        use flink::Error::{
-            Handshake, LeaderElection, NameLookup, Proxy, Timeout, Tunnel, Unreachable, YarnApplicationGone,
-        };
-        matches!(
-            self,
-            Self::Flink(
-                Tunnel(_)
-                    | NameLookup { .. }
-                    | Proxy { .. }
-                    | Unreachable { .. }
-                    | Timeout { .. }
-                    | LeaderElection { .. }
-                    | Handshake { .. }
-                    | YarnApplicationGone { .. }
-            )
-        )
+        matches!(self, Self::Flink(error) if error.is_outage())
     }
 
     pub fn is_not_found(&self) -> bool {

@@ -52,6 +52,8 @@ impl Reader {
         let polled = Polled::new(Arc::new(self.recording.job()), &self.recording, self.poller.deployments);
         let load = self.sampler.read_load(&polled).await;
         self.add_sampled(load)?;
+        let log = self.sampler.read_log(&polled).await;
+        self.add_sampled(log)?;
         let attempts = self.sampler.read_attempts(&polled).await;
         self.add_sampled(attempts)
     }

@@ -224,9 +224,10 @@ async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>
             }
         };
         send(load, Milestone::Complete).await;
-        let attempts = sampler.read_attempts(&polled).await;
-        if !attempts.entries.is_empty() {
-            send(attempts, Milestone::None).await;
+        for delivery in [sampler.read_attempts(&polled).await, sampler.read_log(&polled).await] {
+            if !delivery.entries.is_empty() {
+                send(delivery, Milestone::None).await;
+            }
         }
         tokio::time::sleep_until(warm_at).await;
         let samples = sampler.sample(job, SAMPLES_PER_POLL, live.interest.shows_metrics()).await;

@@ -2,22 +2,28 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use tokio::time::{Instant, timeout};
 
 use super::fetcher::Fetcher;
 use super::sample_schedule::SampleSchedule;
 use super::{Delivery, Error, unread};
 use crate::analysis::diagnosis;
 use crate::flink::decode::Fact;
-use crate::flink::{Client, Endpoint, Lane, MAX_REQUESTS_IN_FLIGHT};
-use crate::model::{Job, Timestamp, Unread};
+use crate::flink::{Client, Endpoint, Lane, LogExcerpt, MAX_REQUESTS_IN_FLIGHT};
+use crate::model::{Job, Process, Timestamp, Unread};
 use crate::store::{Effort, Entry, Recording};
 
 /// Each earlier attempt of each subtask costs a request. Past this, the TaskManager stays unknown.
 const MAX_ATTEMPT_REQUESTS: usize = 1_000;
 /// Metrics average over a minute, so there is little in reading them more often.
 const POLLS_BETWEEN_LOAD_SAMPLES: u64 = 10;
+/// However often errors change, or the reading breaks off.
+const BETWEEN_LOG_READINGS: Duration = Duration::from_secs(120);
+/// Metrics wait meanwhile.
+const LONGEST_LOG_READING: Duration = Duration::from_secs(45);
 
 /// The job as one poll has left it.
 #[derive(Clone)]
@@ -44,6 +50,7 @@ pub struct Sampler {
     /// For how many polls in a row the diagnosis has needed metrics.
     polls_needing_load: u64,
     attempt_requests_left: usize,
+    log_read_at: Option<Instant>,
     /// Of the metrics that the diagnosis needs.
     unread: Vec<Unread>,
 }
@@ -68,6 +75,7 @@ impl Sampler {
             deployments: 0,
             polls_needing_load: 0,
             attempt_requests_left: 0,
+            log_read_at: None,
             unread: Vec::new(),
         }
     }
@@ -101,12 +109,29 @@ impl Sampler {
             let totals = is_second_look.then(|| Endpoint::Operator(id.clone()));
             [Endpoint::Backpressure(id.clone()), Endpoint::Rates(id)].into_iter().chain(totals)
         });
-        let endpoints: Vec<Endpoint> = endpoints.collect();
+        // Its garbage collection may be the cause.
+        let suspect = diagnosis::diagnose(job).findings.into_iter().find_map(|finding| finding.place.taskmanager);
+        let endpoints: Vec<Endpoint> =
+            endpoints.chain(suspect.map(Process::TaskManager).map(Endpoint::ProcessMetrics)).collect();
         let Batch { entries, refused, failed } = self.read(&endpoints, MAX_REQUESTS_IN_FLIGHT).await;
         self.schedule.note(&endpoints, &refused, job.as_of);
         let failed = failed.iter().filter(|(endpoint, _)| !matches!(endpoint, Endpoint::Operator(_)));
         self.unread = unread::summarize(failed.map(|(endpoint, why)| (endpoint, Some(why.as_str()))), &job.operators);
         self.delivery(entries)
+    }
+
+    /// Looks a failure up in the JobManager's log, if only that has its cause.
+    pub async fn read_log(&mut self, Polled { job, .. }: &Polled) -> Delivery {
+        let is_too_soon = self.log_read_at.is_some_and(|at| at.elapsed() < BETWEEN_LOG_READINGS);
+        let Some(wanted) = diagnosis::wanted_log(job).filter(|_| !is_too_soon) else {
+            return self.delivery(Vec::new());
+        };
+        let Fetcher { client, job_id, effort } = &self.fetcher;
+        let answer =
+            timeout(LONGEST_LOG_READING, LogExcerpt::fetch(client, job_id, wanted.at, wanted.checkpoint_id)).await;
+        self.log_read_at = Some(Instant::now());
+        let entry = answer.ok().and_then(Result::ok).and_then(|answer| Entry::with_effort(&answer, *effort).ok());
+        self.delivery(entry.into_iter().collect())
     }
 
     /// Whether the only metrics read so far were read before the JobManager had time to gather them.

@@ -5,6 +5,7 @@
 mod acting;
 mod architecture;
 mod captures;
+mod cases;
 mod command_line;
 mod comparing;
 mod crashing;
@@ -28,6 +29,7 @@ mod showing_truly;
 mod simulation;
 mod size_cap;
 mod snapshots;
+mod steadiness;
 mod support;
 mod two_windows;
 mod unread;

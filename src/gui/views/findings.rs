@@ -1,9 +1,12 @@
 //! The banner that names the cause, with the further findings below it.
 
+use std::sync::Arc;
+
 use crate::gui::sight::Sight;
 use crate::gui::widgets::links::link_row;
 use crate::model::{CheckpointKey, FailureKind, Job};
-use eframe::egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
+use eframe::egui::text::LayoutJob;
+use eframe::egui::{Align, Galley, Layout, Rect, Ui, UiBuilder, vec2};
 
 use super::Env;
 use crate::analysis::diagnosis::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
@@ -16,6 +19,11 @@ use crate::gui::widgets::text::{Ink, announce};
 
 const PADDING: f32 = 6.0;
 const LINE_HEIGHT: f32 = 19.0;
+const INDENT: f32 = 16.0;
+/// Centres a line's glyphs in its height.
+const TEXT_DROP: f32 = 1.5;
+/// Of the evidence and of the advice. The longest fit in this many on a laptop.
+const MAX_PARAGRAPH_LINES: usize = 6;
 const LINK_NAME_CHARS: usize = 26;
 
 #[derive(Default)]
@@ -46,8 +54,12 @@ impl FindingsView {
         let finding = diagnosis.and_then(|diagnosis| self.shown(diagnosis));
         let has_others = diagnosis.is_some_and(|diagnosis| diagnosis.findings.len() > usize::from(finding.is_some()));
         let links = finding.map(|finding| links(finding, job)).unwrap_or_default();
+        let text_width = ui.available_width() - INDENT - PADDING;
+        let texts = finding.into_iter().flat_map(|finding| [&finding.evidence, &finding.advice]);
+        let paragraphs: Vec<Arc<Galley>> = texts.map(|text| paragraph(ui, text, text_width)).collect();
         if !std::mem::replace(&mut self.has_had_a_diagnosis, diagnosis.is_some()) || !keep_height {
-            let lines = 2 * usize::from(finding.is_some()) + usize::from(has_others || !links.is_empty());
+            let lines = paragraphs.iter().map(|galley| galley.rows.len()).sum::<usize>()
+                + usize::from(has_others || !links.is_empty());
             self.height = 2.0 * PADDING + CONTROL_HEIGHT + lines as f32 * LINE_HEIGHT;
         }
         let rect = take(ui, self.height);
@@ -56,7 +68,7 @@ impl FindingsView {
         let color = finding.map_or(palette.health(diagnosis), |finding| palette.severity(finding.severity));
         ui.painter().add(banner_background(palette, rect, color));
 
-        let inner = rect.shrink2(vec2(16.0, PADDING)).with_max_x(rect.right() - PADDING);
+        let inner = rect.shrink2(vec2(INDENT, PADDING)).with_max_x(rect.right() - PADDING);
         let top = inner.with_max_y(inner.top() + CONTROL_HEIGHT);
         let Some(diagnosis) = diagnosis else {
             Ink::new(theme::body(), palette.weak).left(ui.painter(), top, "Reading the checkpoints…");
@@ -64,25 +76,30 @@ impl FindingsView {
         };
         let buttons_left = buttons(ui, top, finding, env);
         let headline = finding.map_or(&diagnosis.summary, |finding| &finding.summary);
-        let mut lines =
-            vec![(top.with_max_x(buttons_left - 8.0), Ink::new(theme::strong(14.5), palette.text), headline)];
-        let line = |n: usize| {
-            Rect::from_min_size(top.left_bottom() + vec2(0.0, n as f32 * LINE_HEIGHT), vec2(top.width(), LINE_HEIGHT))
-        };
-        let texts = finding.into_iter().flat_map(|finding| [&finding.evidence, &finding.advice]);
-        lines.extend(texts.enumerate().map(|(n, text)| (line(n), Ink::new(theme::body(), palette.text), text)));
-        // While the height is kept, there may be room for the headline alone.
-        let fits = |room: Rect| room.bottom() <= rect.bottom();
-        for (n, (room, ink, text)) in lines.iter().enumerate().filter(|(_, (room, ..))| fits(*room)) {
-            let response = announce(ui, ink.left(ui.painter(), *room, text), n, || (*text).clone());
-            if ink.width(ui.painter(), text) > room.width() {
-                response.on_hover_text(*text);
-            }
+        let (room, ink) = (top.with_max_x(buttons_left - 8.0), Ink::new(theme::strong(14.5), palette.text));
+        let response = announce(ui, ink.left(ui.painter(), room, headline), "headline", || headline.clone());
+        if ink.width(ui.painter(), headline) > room.width() {
+            response.on_hover_text(headline);
         }
-        if !fits(line(lines.len() - 1)) {
+        let mut corner = top.left_bottom();
+        for (n, galley) in paragraphs.into_iter().enumerate() {
+            let room = Rect::from_min_size(corner, vec2(galley.size().x, galley.rows.len() as f32 * LINE_HEIGHT));
+            // While the height is kept, there may be room for only a part.
+            if room.top() + LINE_HEIGHT > rect.bottom() {
+                return;
+            }
+            let response = announce(ui, room.intersect(rect), n, || galley.text().to_owned());
+            if galley.elided || room.bottom() > rect.bottom() {
+                response.on_hover_text(galley.text());
+            }
+            corner.y = room.bottom();
+            ui.painter().galley(room.min + vec2(0.0, TEXT_DROP), galley, palette.text);
+        }
+        let last_line = Rect::from_min_size(corner, vec2(top.width(), LINE_HEIGHT));
+        if last_line.bottom() > rect.bottom() {
             return;
         }
-        let room = link_row(ui, line(lines.len() - 1), links, env.commands);
+        let room = link_row(ui, last_line, links, env.commands);
         if has_others {
             self.others(ui, room, diagnosis, finding);
         }
@@ -118,6 +135,13 @@ impl FindingsView {
     }
 }
 
+fn paragraph(ui: &Ui, text: &str, width: f32) -> Arc<Galley> {
+    let mut job = LayoutJob::simple(text.to_owned(), theme::body(), Palette::of(ui).text, width);
+    job.wrap.max_rows = MAX_PARAGRAPH_LINES;
+    job.sections.iter_mut().for_each(|section| section.format.line_height = Some(LINE_HEIGHT));
+    ui.painter().layout_job(job)
+}
+
 /// From the finding to the machine.
 fn links(finding: &Finding, job: &Job) -> Vec<(String, Sight)> {
     let Place { operator, subtask, taskmanager } = &finding.place;
@@ -130,8 +154,7 @@ fn links(finding: &Finding, job: &Job) -> Vec<(String, Sight)> {
     });
     let stack = operator.clone().zip(*subtask).map(|(id, index)| ("Its stack".to_owned(), Sight::Stack(id, index)));
     let is_logged = |key: &CheckpointKey| {
-        job.checkpoint(*key)
-            .is_some_and(|c| matches!(c.failure_kind, Some(FailureKind::Storage | FailureKind::Declined)))
+        job.checkpoint(*key).is_some_and(|checkpoint| checkpoint.failure_kind.is_some_and(FailureKind::is_error))
     };
     let logged =
         finding.shown_by.filter(is_logged).map(|key| ("Find the cause in the log".to_owned(), Sight::Failure(key)));

@@ -5,6 +5,7 @@ use super::configuration::ConfigurationView;
 use super::exceptions::ExceptionsView;
 use super::graph::GraphView;
 use super::machines::{ProcessView, TaskManagersView};
+use crate::analysis::diagnosis::Kind;
 use crate::gui::app::Page;
 use crate::gui::sight::Sight;
 
@@ -99,7 +100,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
         }
         None => ("No checkpoints yet", "Flink has not reported any, nor the job's checkpoint settings.".to_owned()),
     };
-    if tab == Tab::Checkpoints && !job.checkpointing.is_disabled() {
+    // The page says itself that checkpointing is off, but not that the job has failed.
+    let leading = session.diagnosis.as_ref().and_then(|diagnosis| diagnosis.findings.first());
+    let has_other_news = leading.is_some_and(|finding| finding.kind != Kind::CheckpointingDisabled);
+    if tab == Tab::Checkpoints && (has_other_news || !job.checkpointing.is_disabled()) {
         session.view.findings.show(ui, &job, session.diagnosis.as_deref(), is_being_read, env);
     }
     let is_about_checkpoints = matches!(tab, Tab::Checkpoints | Tab::Summary | Tab::Heatmap);

@@ -70,7 +70,10 @@ pub struct Answers {
 
 impl Answers {
     pub fn read(path: &Path) -> Self {
-        let file: Value = serde_json::from_str(&gunzip(path)).unwrap();
+        Self::from_archive(&serde_json::from_str(&gunzip(path)).unwrap())
+    }
+
+    pub fn from_archive(file: &Value) -> Self {
         let entry = |e: &Value| {
             (e["path"].as_str().unwrap().to_owned(), serde_json::from_str(e["json"].as_str().unwrap()).unwrap())
         };
