@@ -141,5 +141,5 @@ pub(super) fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bo
     is_ticking
         || (has_new_metrics && (shows_metrics || diagnosis::needs_load(job)))
         || minute(shown) != minute(job)
-        || Job { as_of, load, machines, placement, ..shown.clone() } != *job
+        || Job { as_of, load, load_sampled_at: job.load_sampled_at, machines, placement, ..shown.clone() } != *job
 }

@@ -233,6 +233,9 @@ proptest! {
             Some(ms) if ms > 0 && TIMES.contains(&field) => *value = (ms * factor).into(),
             Some(_) => {}
         });
-        prop_assert_eq!(kinds(&diagnosis_of(&answers)), kinds(&before), "{:?}", file);
+        // A restart that takes minutes is a trouble at any interval.
+        let mut after = kinds(&diagnosis_of(&answers));
+        after.retain(|&kind| kind != "not-running");
+        prop_assert_eq!(after, kinds(&before), "{:?}", file);
     }
 }

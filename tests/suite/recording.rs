@@ -31,6 +31,8 @@ pub fn hasty_flink() -> FakeFlink {
     let mut answers = young_job();
     answers.by_path.get_mut("/config").unwrap()["refresh-interval"] = 0.into();
     answers.at("/checkpoints/config")["interval"] = 50.into();
+    // Its checkpoints are 3 s apart, which would otherwise be late.
+    answers.at("/checkpoints/config")["min_pause"] = 3_000.into();
     FakeFlink::serve(answers)
 }
 

@@ -220,6 +220,13 @@ impl JobBuilder {
         self
     }
 
+    /// As Flink's summary of the job's whole life has it.
+    pub fn once_held(mut self, bytes: u64) -> Self {
+        let spread = Spread { min: 0, average: bytes as f64 / 2.0, p50: None, p95: None, p99: None, max: bytes };
+        self.0.lifetime.state_bytes = Some(spread);
+        self
+    }
+
     pub fn calm(self, count: usize) -> Self {
         self.checkpoints(count, |_, _| ())
     }

@@ -93,6 +93,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, tab: Tab, connections: &Connecti
     let disabled = "Nothing is saved, so after a failure this job starts again with no state. \
                     Set execution.checkpointing.interval and resubmit it. Batch jobs take no checkpoints.";
     let (headline, text) = match job.checkpointing.config().and_then(|config| config.interval) {
+        _ if job.state.is_failure() && job.operators.is_empty() => {
+            ("No checkpoints", "The job failed before it had a graph.".to_owned())
+        }
         _ if job.checkpointing.is_disabled() => ("Checkpointing is disabled", disabled.to_owned()),
         _ if job.state.has_ended() => ("No checkpoints", "The job ended before it took one.".to_owned()),
         Some(interval) => {

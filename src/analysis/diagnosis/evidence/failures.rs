@@ -43,6 +43,12 @@ impl<'a> Evidence<'a> {
         self.long_silence(self.last_activity().filter(|_| is_idle)?)
     }
 
+    /// Triggers that fail before there is a checkpoint leave no trace but Flink's count, which never goes back.
+    fn do_triggers_fail(&self) -> bool {
+        let due = self.untriggered_for().zip(self.interval).map(|(silence, interval)| silence.0 / interval.0.max(1));
+        due.zip(self.job.counts).is_some_and(|(due, counts)| counts.failed > due / 2)
+    }
+
     /// When a checkpoint last ended or the tasks last started.
     pub fn last_activity(&self) -> Option<Timestamp> {
         let running_since = self.job.state_since.filter(|&since| since <= self.now).or(self.job.started_at);
@@ -58,7 +64,7 @@ impl<'a> Evidence<'a> {
     fn incident(&self) -> Option<(WantedLog, Timestamp)> {
         let Some(&latest) = self.errors().last() else {
             let is_by_design = self.job.tasks.values().any(|tasks| tasks.finished > 0);
-            let since = self.last_activity().filter(|_| self.untriggered_for().is_some() && !is_by_design)?;
+            let since = self.last_activity().filter(|_| self.do_triggers_fail() && !is_by_design)?;
             return Some((WantedLog { at: self.now, checkpoint_id: None }, since));
         };
         let (mut began_at, mut calm) = (latest.key.triggered_at, 0);

@@ -237,7 +237,8 @@ impl<'a> Evidence<'a> {
 
     /// From one completed checkpoint to the next, if all goes as usual.
     pub fn period(&self) -> Option<Millis> {
-        Some(self.interval?.saturating_add(self.usual_duration().unwrap_or_default()))
+        let min_pause = self.job.checkpointing.config()?.min_pause.unwrap_or_default();
+        Some(self.interval?.max(min_pause).saturating_add(self.usual_duration().unwrap_or_default()))
     }
 
     pub fn last_completed(&self) -> Option<&'a Checkpoint> {

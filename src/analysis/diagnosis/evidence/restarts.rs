@@ -19,8 +19,10 @@ const LONGEST_GAP: Millis = Millis(24 * 3_600_000);
 /// With fewer, the calm must be ten times as long.
 const CALM_GAPS: u64 = 3;
 const COMPLETED_TO_RECOVER: usize = 3;
-/// Two failures are a series only within this many periods, and with one cause.
-const PAIR_WITHIN_PERIODS: u64 = 10;
+/// A gap this many times the usual one is of another order.
+const OTHER_ORDER_FACTOR: u64 = 10;
+/// Two failures are a series only this close together, and with one cause.
+const PAIR_WITHIN: Millis = Millis(15 * 60_000);
 
 /// Restarts that keep happening.
 pub struct Recurrence<'a> {
@@ -102,17 +104,16 @@ impl<'a> Evidence<'a> {
             let mut sorted = gaps[..count].to_vec();
             sorted.sort_unstable();
             let (usual_ms, longest_ms) = (sorted[(count - 1) / 2], sorted[count - 1]);
-            let is_regular = longest_ms <= LONGEST_GAP.0 && longest_ms / PAIR_WITHIN_PERIODS <= usual_ms;
+            let is_regular = longest_ms <= LONGEST_GAP.0 && longest_ms / OTHER_ORDER_FACTOR <= usual_ms;
             is_regular.then_some((count + 1, Millis(usual_ms)))
         });
         let (count, usual_gap) = series?;
         let is_a_series = count > 2 || {
-            let reach = self.period().unwrap_or(SAME_LOSS_UNSAVED_WITHIN).0.saturating_mul(PAIR_WITHIN_PERIODS);
             let has_one_cause = without_ids(&all[0].root_cause) == without_ids(&all[1].root_cause);
-            usual_gap.0 <= reach && has_one_cause && !is_lost_process(all[0])
+            usual_gap <= PAIR_WITHIN && has_one_cause && !is_lost_process(all[0])
         };
         let completed = if self.interval.is_some() { self.completed_since(all[0].at) } else { COMPLETED_TO_RECOVER };
-        let calm_gaps = if completed >= COMPLETED_TO_RECOVER { CALM_GAPS } else { CALM_GAPS * PAIR_WITHIN_PERIODS };
+        let calm_gaps = if completed >= COMPLETED_TO_RECOVER { CALM_GAPS } else { CALM_GAPS * OTHER_ORDER_FACTOR };
         let is_over = completed > 0 && calm.0 / calm_gaps > usual_gap.0;
         (is_a_series && !is_over && calm <= LONGEST_GAP)
             .then(|| Recurrence { failures: all[..count].to_vec(), usual_gap })

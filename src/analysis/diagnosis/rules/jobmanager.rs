@@ -19,10 +19,7 @@ pub fn not_triggered(evidence: &Evidence<'_>) -> Option<Candidate> {
     let candidate = Candidate::new(Fault::NotTriggered, format!("no checkpoint has begun for {silence}"))
         .because(format!("Every task runs, and one is due every {}.", config.interval?.as_setting()));
     let logged = evidence.logged_error().and_then(|logged| Some((logged, logged.root_cause.as_ref()?)));
-    // The log may be about a trigger that failed long ago, unless Flink has counted one for most of the silence.
-    let due = silence.0 / config.interval?.0.max(1);
-    let do_triggers_fail = evidence.job.counts.is_some_and(|counts| counts.failed >= due / 2);
-    let candidate = match logged.filter(|_| do_triggers_fail) {
+    let candidate = match logged {
         Some((logged, root_cause)) => {
             candidate.quoting("The log's latest failed trigger says", root_cause, &logged.lines)
         }
@@ -106,7 +103,7 @@ mod tests {
     fn sources_that_are_idle_and_all_late_wait_for_the_jobmanager() {
         let late = JobBuilder::new().checkpoints(10, |_, row| row.at(SOURCE).wait(4 * MINUTE)).load(SOURCE, 0.1, 0.0);
         let first = late.first();
-        assert!(first.kind == Kind::SlowCoordinator && !first.advice.contains("unaligned"), "{first:?}");
+        assert!(first.kind == Kind::SlowCoordinator && first.advice.contains("JobManager"), "{first:?}");
         assert_eq!(late.load(SOURCE, 0.1, 0.9).load(JOIN, 1.0, 0.0).first().kind, Kind::Backpressure);
     }
 

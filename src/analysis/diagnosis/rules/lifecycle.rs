@@ -72,7 +72,12 @@ pub fn down(evidence: &Evidence<'_>) -> Option<Candidate> {
     };
     let fault = if job.state.0 == "CREATED" { Fault::NoSlots } else { Fault::Down };
     let candidate = Candidate::new(fault, format!("the job has been {} for {waited}", job.state.0)).because(meaning);
-    Some(latest_exception(evidence, candidate).explaining_the_outage())
+    // What made the checkpoints fail is then the cause, and comes first.
+    let is_from_checkpoints = evidence.exceptions().next().is_some_and(|exception| exception.is_from_checkpoints);
+    Some(match is_from_checkpoints && job.state.is_restarting() {
+        true => candidate.with(Severity::Critical),
+        false => latest_exception(evidence, candidate).explaining_the_outage(),
+    })
 }
 
 pub fn restoring(evidence: &Evidence<'_>) -> Option<Candidate> {

@@ -60,14 +60,17 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
     // Where every checkpoint uploads all of it, growth is why uploads have become slow.
     let is_full = history.last().is_some_and(|last| last.sizes.checkpointed == last.sizes.state);
     let uploads = evidence.charges.of_kind(ChargeKind::Async).only(|charge| charge.subtask.operator == operator.id);
+    // A size that the job has had before is part of a cycle, such as that of its day.
+    let size = history.last().and_then(|last| last.sizes.state).unwrap_or_default();
+    let is_a_record = job.lifetime.state_bytes.is_none_or(|lifetime| size.0 >= lifetime.max / 10 * 9);
     let is_lasting = span >= LASTING && to.1.0 / LASTING_FACTOR >= from.1.0;
     Some(if is_full && !is_lifelong && !evidence.slow.is_empty() && evidence.is_worth_naming(uploads.cost()) {
         candidate
             .because(format!("Each checkpoint uploads all of it, which now takes {}.", uploads.usual_time()))
             .explaining(&uploads)
-    } else if has_no_watermark || (is_lasting && !is_window) {
+    } else if has_no_watermark || (is_lasting && is_a_record && !is_window) {
         candidate
-    } else if config.keeps_state_on_heap() && !is_window {
+    } else if config.keeps_state_on_heap() && is_a_record && !is_window {
         candidate.because("It is all on the heap, and each checkpoint writes all of it.")
     } else {
         candidate.because("It costs checkpoints little so far.").with(Severity::Info)
@@ -132,6 +135,13 @@ mod tests {
         assert_eq!((growing(12).warnings(), growing(12).first().kind), (vec![], Kind::StateGrowth));
         assert_eq!(growing(150).warnings(), ["state-growth"]);
         assert!(growing(150).first().advice.contains("table.exec.state.ttl"));
+    }
+
+    #[test]
+    fn growth_on_the_heap_is_a_warning_unless_the_job_has_been_larger() {
+        let on_heap = growing(12).configure(|config| config.state_backend = Some("HashMapStateBackend".to_owned()));
+        assert_eq!(on_heap.warnings(), ["state-growth"]);
+        assert_eq!(on_heap.once_held(400 * GIB).diagnose().verdict, Verdict::Healthy);
     }
 
     #[test]
