@@ -153,6 +153,8 @@ fn a_watched_job_is_there_after_a_restart_with_what_was_missed_as_a_gap() {
     (6..=18).for_each(|id| flink.state().answers.take_checkpoint(id, |_| ()));
     flink.state().fault = None;
     window.wait_for("15 checkpoints");
+    // Until then, banners come and go and move what is below them.
+    window.wait_for("Healthy: the last 14");
     window.click("Sort by Triggered");
     window.wait_for("Gap: Checkpoints 6 to 8 were not recorded");
 

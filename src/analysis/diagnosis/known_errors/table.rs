@@ -40,7 +40,7 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
         "Raise its ephemeral-storage limit, or put io.tmp.dirs on a volume."),
 
     // Kerberos and HDFS.
-    job(&["token & can't be found in cache", "invalidtoken", "delegation_token & is expired"],
+    job(&["token & can't be found in cache", "secretmanager$invalidtoken", "delegation_token & is expired"],
         "The Hadoop delegation token has expired or was cancelled.",
         "Set security.kerberos.login.keytab and security.kerberos.login.principal so that Flink can renew it, and restart the job."),
     job(&["failed to find any kerberos tgt", "gss initiate failed", "client cannot authenticate via"],
@@ -87,7 +87,7 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
         "Bring the NameNode back, or correct its address."),
 
     // Object stores.
-    job(&["slowdown", "503 slow down", "reduce your request rate"],
+    job(&["error code: slowdown", "503:slowdown", "503 slow down", "reduce your request rate"],
         "The object store throttles the job for too many requests under one prefix.",
         "Write fewer files, with a higher {inline-threshold} or a longer interval, and spread them with s3.entropy.key."),
     job(&["expiredtoken", "security token included in the request is expired", "provided token has expired"],
@@ -236,7 +236,7 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
     job(&["could not restore & filenotfoundexception", "could not restore & nosuchkey"],
         "A file of the checkpoint is gone. Incremental checkpoints keep using files that are months old.",
         "Take any expiry rule or cleanup off the checkpoint folder, and restore from a savepoint."),
-    job(&["failed to deserialize", "jsonparseexception"],
+    job(&["failed to deserialize consumer record", "failed to deserialize json", "jsonparseexception"],
         "A record of the input cannot be read, and each restart meets it again.",
         "Skip such records, as with json.ignore-parse-errors or in the deserializer, or correct the schema."),
     job(&["is not null, however, a null value"],
@@ -256,10 +256,10 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
     lost(&["heartbeat of & timed out"],
         "A process stopped answering heartbeats: it paused, was killed, or lost its network.",
         "Look at its garbage collection and at why its container ended, as both often mean too little memory. Raise heartbeat.timeout only for pauses that you accept."),
-    lost(&["jobmanager responsible for & lost the leadership", "job leader for job id & lost leadership", "connectionlossexception", "sessionexpiredexception"],
+    lost(&["jobmanager responsible for & lost the leadership", "job leader for job id & lost leadership", "flink.shaded.zookeeper & connectionlossexception", "flink.shaded.zookeeper & sessionexpiredexception"],
         "The JobManager lost its leadership, as it did not reach ZooKeeper or Kubernetes in time.",
         "Check that service and the JobManager's garbage collection. With ZooKeeper, set high-availability.zookeeper.client.tolerate-suspended-connections."),
-    lost(&["taskexecutor is shutting down", "disconnect job manager", "has no more allocated slots", "slot & was removed"],
+    lost(&["taskexecutor is shutting down", "disconnect job manager", "has no more allocated slots", "assigned slot & was removed"],
         "A TaskManager was shut down or taken away, as when a node is drained.",
         "If that was not planned, find what stops TaskManagers: an autoscaler, preemption, or a failed health check."),
     lost(&["is no longer reachable", "remotetransportexception", "connection unexpectedly closed by remote task manager", "recipientunreachableexception"],
@@ -276,9 +276,9 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
         "Check both for long garbage collection, and raise {ask-timeout}."),
 
     // What many libraries throw.
-    job(&["failed to create directory", "mkdirs failed to create", "permission denied", "accessdeniedexception"],
+    job(&["failed to create directory", "mkdirs failed to create", "(permission denied)", "nio.file.accessdeniedexception"],
         "The process cannot write to that folder.",
-        "Make it writable for Flink's user in every process, or set {dir} to a shared path that is."),
+        "Make it writable for Flink's user in every process. If it is the checkpoint folder, {dir} must be a path that they all share."),
     job(&["pkix path", "sslhandshakeexception"],
         "The TLS handshake with a server failed.",
         "Check that its certificate has not expired, and that the JVM's trust store has its authority."),
