@@ -62,7 +62,9 @@ pub fn events(job: &Job) -> Vec<Event> {
 
 fn change(before: &Job, after: &Job) -> String {
     let subtasks = |job: &Job| job.operators.iter().map(|operator| operator.parallelism as usize).sum::<usize>();
-    let has_new_settings = before.checkpointing.config().zip(after.checkpointing.config()).is_some_and(|(a, b)| a != b);
+    // Until a job runs, Flink gives its settings only in part.
+    let settings = |job: &Job| job.checkpointing.config().filter(|config| config.state_backend.is_some()).cloned();
+    let has_new_settings = settings(before).zip(settings(after)).is_some_and(|(a, b)| a != b);
     let start = match (before.id == after.id, before.started_at == after.started_at) {
         (false, _) => Some(format!("returned as job {}", after.id)),
         (true, false) => Some("started anew, as after a JobManager failover".to_owned()),

@@ -82,12 +82,12 @@ impl Narrator {
             }
         }
         self.tell_checkpoints(job);
-        let told = std::mem::replace(&mut self.unread, job.unread.iter().map(|unread| unread.what.clone()).collect());
-        if told.len() < job.unread.len() {
-            job.unread
-                .iter()
-                .filter(|unread| !told.contains(&unread.what))
-                .for_each(|unread| self.say(&unread.describe()));
+        let told = std::mem::replace(&mut self.unread, job.unread.iter().map(|u| u.subject().to_owned()).collect());
+        let new = job.unread.iter().filter(|unread| !told.iter().any(|subject| subject == unread.subject()));
+        new.filter(|_| progress.problem.is_none()).for_each(|unread| self.say(&unread.describe()));
+        // A verdict on old answers would pass for news.
+        if progress.problem.is_some() {
+            return;
         }
         let diagnosis = diagnose(job);
         let cause = diagnosis.findings.first().filter(|_| diagnosis.verdict == Verdict::Unhealthy);

@@ -9,6 +9,7 @@ mod credentials;
 pub mod decode;
 mod endpoint;
 mod error;
+mod exception_history;
 mod load_samples;
 mod log;
 mod log_excerpt;

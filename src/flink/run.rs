@@ -1,11 +1,11 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::decode::{CheckpointList, Fact, JobDetails, Server};
+use super::exception_history::ExceptionHistory;
 use super::load_samples::LoadSamples;
 use crate::model::{
-    Checkpoint, CheckpointKey, Checkpointing, Job, JobException, LoggedError, Machines, Operator, Placement, TimeRange,
-    Timestamp,
+    Checkpoint, CheckpointKey, Checkpointing, Job, LoggedError, Machines, Operator, Placement, TimeRange, Timestamp,
 };
 
 /// While a job is being recorded. Its file has them all.
@@ -24,7 +24,7 @@ pub struct Run {
     pub job_options: Option<Arc<BTreeMap<String, String>>>,
     pub list: Option<CheckpointList>,
     pub placement: Arc<Placement>,
-    pub exceptions: Arc<[JobException]>,
+    exceptions: ExceptionHistory,
     /// How far the JobManager's clock is ahead of the one that stamps the answers.
     pub clock_offset_ms: i64,
     has_read_exceptions: bool,
@@ -91,7 +91,10 @@ impl Run {
             Fact::TaskManagers(all) => self.machines.taskmanagers = Some(all.into()),
             Fact::ProcessSample(process, Some(sample)) => drop(self.machines.latest.insert(process, sample)),
             Fact::ProcessSample(process, None) => drop(self.machines.latest.remove(&process)),
-            Fact::Exceptions(latest) => self.absorb_exceptions(latest),
+            Fact::Exceptions(latest) => {
+                self.exceptions.absorb(latest);
+                self.has_read_exceptions = true;
+            }
             Fact::LoggedError(error) => {
                 let kept = &self.logged_errors[self.logged_errors.len().saturating_sub(MAX_LOGGED_ERRORS - 1)..];
                 self.logged_errors = kept.iter().cloned().chain([error]).collect();
@@ -140,25 +143,12 @@ impl Run {
         }
     }
 
-    /// Flink keeps only the last 16.
-    fn absorb_exceptions(&mut self, mut all: Vec<JobException>) {
-        let latest: HashSet<Timestamp> = all.iter().map(|exception| exception.at).collect();
-        for exception in &mut all {
-            // A job in a loop throws the same trace thousands of times.
-            if let Some(twin) = self.exceptions.iter().take(latest.len()).find(|known| known.trace == exception.trace) {
-                exception.trace = twin.trace.clone();
-            }
-        }
-        all.extend(self.exceptions.iter().filter(|known| !latest.contains(&known.at)).cloned());
-        all.sort_by_key(|exception| std::cmp::Reverse(exception.at));
-        (self.exceptions, self.has_read_exceptions) = (all.into(), true);
+    pub fn forget_old_exceptions(&mut self) {
+        self.exceptions.forget_all_but(EXCEPTIONS_IN_MEMORY);
     }
 
     /// `has_checkpoint_in` says whether a span of time needs its placement.
-    pub fn forget_old_restarts(&mut self, has_checkpoint_in: impl Fn(&TimeRange) -> bool) {
-        if self.exceptions.len() > EXCEPTIONS_IN_MEMORY {
-            self.exceptions = self.exceptions[..EXCEPTIONS_IN_MEMORY].into();
-        }
+    pub fn forget_old_attempts(&mut self, has_checkpoint_in: impl Fn(&TimeRange) -> bool) {
         if std::mem::take(&mut self.has_new_attempts)
             && let Some(thinned) = self.placement.without_old_attempts(has_checkpoint_in)
         {
@@ -208,7 +198,7 @@ impl Run {
             counts: list.map(|list| list.counts),
             lifetime: list.map(|list| list.lifetime).unwrap_or_default(),
             latest_restore: list.and_then(|list| list.latest_restore.clone()),
-            exceptions: self.exceptions.clone(),
+            exceptions: self.exceptions.newest_first(),
             has_read_exceptions: self.has_read_exceptions,
             logged_errors: self.logged_errors.clone(),
             load: self.load.merged(),

@@ -66,7 +66,7 @@ pub struct Session {
     watched: Option<WatchedJob>,
     client: Option<Client>,
     turning_points: Memo<Same<Job>, Option<Event>>,
-    diagnosed: Memo<Same<Job>, Arc<Diagnosis>>,
+    diagnosed: Memo<(Same<Job>, bool), Arc<Diagnosis>>,
     feed: Feed<JobProgress>,
     followed: Memo<Same<Job>, Option<CheckpointKey>>,
     /// The user has chosen a checkpoint that is not on screen yet.
@@ -130,7 +130,8 @@ impl Session {
     pub fn refresh(&mut self) {
         self.progress = self.feed.latest();
         let job = self.progress.loaded.as_ref().map(|(job, _)| job).filter(|_| self.progress.is_complete);
-        self.diagnosis = job.map(|job| self.diagnosed.get(Same::new(job), || Arc::new(diagnose(job))).clone());
+        let is_stale = self.progress.problem.is_some();
+        self.diagnosis = job.map(|job| self.diagnosed.get((Same::new(job), is_stale), || judge(job, is_stale)).clone());
         let latest = |job: &Job| events(job).into_iter().rfind(|event| event.divides(job));
         self.turning_point = job.and_then(|job| self.turning_points.get(Same::new(job), || latest(job)).clone());
     }
@@ -244,6 +245,18 @@ impl Session {
             None => Readiness::Loading,
         }
     }
+}
+
+/// Trouble that was seen stands until the job answers again, but health does not.
+fn judge(job: &Job, is_stale: bool) -> Arc<Diagnosis> {
+    let diagnosis = diagnose(job);
+    Arc::new(match diagnosis.verdict {
+        Verdict::Healthy if is_stale => {
+            let summary = "Cannot tell how the job is now. It was healthy when it last answered".to_owned();
+            Diagnosis { verdict: Verdict::Unknown, summary, ..diagnosis }
+        }
+        _ => diagnosis,
+    })
 }
 
 impl Drop for Session {

@@ -9,6 +9,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior, params};
 
 use super::error::storage;
+use super::file::make_private;
 use super::frame::{Effort, compress, decompress};
 use super::properties::Properties;
 use super::seal::{self, Seal};
@@ -138,7 +139,12 @@ impl Database {
 
     /// With a rollback journal and no write-ahead log, so that between commits the one file is the whole recording.
     pub fn open_to_write(path: &Path) -> Result<Self, Error> {
-        Self::open(path)?.with_schema()
+        let database = Self::open(path)?;
+        if !database.is_sealed() {
+            // Earlier releases let everyone read their files. Only the owner can change that.
+            let _ = make_private(path);
+        }
+        database.with_schema()
     }
 
     /// For once it has been read.

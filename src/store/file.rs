@@ -138,6 +138,12 @@ pub fn private() -> OpenOptions {
     options
 }
 
+pub(super) fn make_private(path: &Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    path.metadata().map(drop)
+}
+
 pub fn create_private_folder(path: &Path) -> Result<(), Error> {
     let mut folder = std::fs::DirBuilder::new();
     #[cfg(unix)]

@@ -1,5 +1,6 @@
 //! Reads a recording from its file: the digests and the answers that describe the job, but no subtask rows.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::database::{AnswerId, AnswerRow, Database, DigestId, StoredAnswer};
@@ -72,6 +73,10 @@ impl Recording {
         let (digests, last_digest) = database.digests(0).unwrap_or_default();
         self.bookmark = Bookmark::at_end(database, last_digest)?;
         let must_rebuild = digests.is_empty();
+        let triggers: BTreeSet<Timestamp> = match must_rebuild {
+            true => database.checkpoint_answers()?.into_iter().map(|(key, _)| key.triggered_at).collect(),
+            false => digests.iter().map(|(_, checkpoint)| checkpoint.key.triggered_at).collect(),
+        };
         let mut ids: Vec<AnswerId> = Vec::new();
         for AnswerRow { id, run, path } in database.latest_context()? {
             match Endpoint::parse(&path) {
@@ -93,6 +98,13 @@ impl Recording {
             self.unpack_redacted(options.clone())?;
         }
         for answer in answers {
+            // Each restart begins with the job's answer, and adds an attempt for every subtask.
+            let restarted_run = (Endpoint::parse(&answer.packed.path) == Some(Endpoint::Job)).then_some(answer.run);
+            if let Some(run) = restarted_run.and_then(|id| self.runs.get_mut(&id)) {
+                run.forget_old_attempts(|span| {
+                    triggers.range(span.start()..).next().is_some_and(|at| span.contains(at))
+                });
+            }
             self.replay(answer)?;
         }
         if self.run().is_none_or(|run| run.details.id.is_empty()) {

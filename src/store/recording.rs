@@ -152,7 +152,12 @@ impl Recording {
     }
 
     /// What Flink was asked for and has not given. It replaces what was noted before.
-    pub fn note_unread(&mut self, unread: Vec<Unread>) {
+    pub fn note_unread(&mut self, mut unread: Vec<Unread>) {
+        let now = self.run().and_then(|run| run.details.now).unwrap_or_default();
+        for new in &mut unread {
+            let before = self.properties.unread.iter().find(|before| before.subject() == new.subject());
+            new.since = before.map_or(now, |before| before.since);
+        }
         self.change_properties(|properties| properties.unread = unread);
     }
 
@@ -262,8 +267,10 @@ impl Recording {
 
     /// Frees what a restart loop piles up: old exceptions, and attempts during which no checkpoint was triggered.
     pub fn forget_old_restarts(&mut self) {
-        let ledger = &self.ledger;
-        self.runs.values_mut().for_each(|run| run.forget_old_restarts(|span| ledger.has_trigger_in(span)));
+        for run in self.runs.values_mut() {
+            run.forget_old_exceptions();
+            run.forget_old_attempts(|span| self.ledger.has_trigger_in(span));
+        }
     }
 
     /// Why what was committed is only in memory.
@@ -297,7 +304,7 @@ impl Recording {
             job.counts = None;
         }
         job.allow_for_clock_steps();
-        let clock = latest.details.now.filter(|_| !self.properties.is_cut_short);
+        let clock = (!self.properties.is_cut_short).then(|| latest.details.now.unwrap_or(job.as_of));
         job.unread = Unread::of(&job, &self.properties.unread, clock);
         job
     }

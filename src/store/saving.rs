@@ -101,8 +101,7 @@ impl Recording {
             range,
             is_cut_short: own.is_cut_short || self.is_cut_short_by(selection),
             trimmed_until: own.trimmed_until,
-            // It describes the end of the recording.
-            unread: if self.is_cut_short_by(selection) { Vec::new() } else { own.unread.clone() },
+            unread: own.unread.clone(),
             automatic: None,
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Error;
 use super::fetcher::Fetched;
 use super::requests::Requests;
 use crate::flink::Endpoint;
@@ -24,9 +25,13 @@ struct Read {
     arrived: Vec<Entry>,
 }
 
-/// By id, which is how Flink's paths name a checkpoint.
 #[derive(Default)]
-pub struct CheckpointReads(BTreeMap<i64, Read>);
+pub struct CheckpointReads {
+    /// By id, which is how Flink's paths name a checkpoint.
+    reads: BTreeMap<i64, Read>,
+    /// Those before it are listed only as the latest of their kind, and a HistoryServer has nothing more of them.
+    pub oldest_in_history: Option<i64>,
+}
 
 impl CheckpointReads {
     /// Two lists with a checkpoint in common are of one run.
@@ -35,14 +40,14 @@ impl CheckpointReads {
     }
 
     fn has(&self, key: CheckpointKey) -> bool {
-        self.0.get(&key.id).is_some_and(|read| read.key == key)
+        self.reads.get(&key.id).is_some_and(|read| read.key == key)
     }
 
     /// Forgets those that Flink has, and returns what had arrived of them.
     pub fn forget_unlisted(&mut self, listed: &[Checkpoint], requests: &mut Requests) -> Vec<Entry> {
-        let gone = self.0.extract_if(.., |_, read| listed.iter().all(|checkpoint| checkpoint.key != read.key));
+        let gone = self.reads.extract_if(.., |_, read| listed.iter().all(|checkpoint| checkpoint.key != read.key));
         let arrived = gone.flat_map(|(_, read)| read.arrived).collect();
-        requests.retain(|endpoint| endpoint.checkpoint_id().is_none_or(|id| self.0.contains_key(&id)));
+        requests.retain(|endpoint| endpoint.checkpoint_id().is_none_or(|id| self.reads.contains_key(&id)));
         arrived
     }
 
@@ -51,7 +56,7 @@ impl CheckpointReads {
         let (key, status, since_poll) = (checkpoint.key, checkpoint.status, requests.polls);
         let is_new = !self.has(key);
         let new = || Read { key, status, since_poll, is_own: Ok(false), unvouched: Vec::new(), arrived: Vec::new() };
-        let read = self.0.entry(key.id).or_insert_with(new);
+        let read = self.reads.entry(key.id).or_insert_with(new);
         let has_changed = std::mem::replace(&mut read.status, status) != status;
         if has_changed {
             read.since_poll = since_poll;
@@ -67,21 +72,23 @@ impl CheckpointReads {
     }
 
     pub fn take_in(&mut self, endpoint: Endpoint, fetched: Fetched, has_job_ended: bool, requests: &mut Requests) {
-        let Some(read) = endpoint.checkpoint_id().and_then(|id| self.0.get_mut(&id)) else { return };
+        let Some(read) = endpoint.checkpoint_id().and_then(|id| self.reads.get_mut(&id)) else { return };
         let details = Endpoint::Checkpoint(read.key.id);
+        let is_forgotten =
+            |error: &Error| error.is_not_found() && self.oldest_in_history.is_none_or(|id| read.key.id < id);
+        let is_forgotten = fetched.as_ref().is_err_and(is_forgotten);
         if endpoint == details {
             requests.answered(&details, None);
             read.is_own = match &fetched {
                 Ok(entry) => Ok(matches!(entry.fact(), Fact::Checkpoint(own) if own.key == read.key)),
-                Err(error) if error.is_not_found() => Ok(false),
+                Err(_) if is_forgotten => Ok(false),
                 Err(error) => Err(error.to_string()),
             };
             read.arrived.extend(fetched.ok().filter(|_| read.is_own == Ok(true)));
         } else {
             match fetched {
                 Ok(entry) => read.unvouched.push((endpoint, entry)),
-                // Flink has forgotten it, or the operator was not in it.
-                Err(error) if error.is_not_found() => requests.answered(&endpoint, None),
+                Err(_) if is_forgotten => requests.answered(&endpoint, None),
                 Err(error) => requests.failed(&endpoint, &error.to_string()),
             }
         }
@@ -92,12 +99,12 @@ impl CheckpointReads {
 
     /// What has arrived of the checkpoints that `is_ready`.
     pub fn take_arrived(&mut self, is_ready: impl Fn(i64) -> bool) -> Vec<Entry> {
-        let ready = self.0.iter_mut().filter(|(id, read)| !read.arrived.is_empty() && is_ready(**id));
+        let ready = self.reads.iter_mut().filter(|(id, read)| !read.arrived.is_empty() && is_ready(**id));
         ready.flat_map(|(_, read)| std::mem::take(&mut read.arrived)).collect()
     }
 
     pub fn is_finished(&self, id: i64) -> bool {
-        self.0.get(&id).is_some_and(|read| read.status.is_finished())
+        self.reads.get(&id).is_some_and(|read| read.status.is_finished())
     }
 }
 

@@ -48,7 +48,9 @@ impl Intake {
                 tracing::debug!("left out an answer about another job");
             }
         }
-        if self.is_foreign {
+        if recording.run().is_none() {
+            return Ok(());
+        } else if self.is_foreign {
             return Err(Error::ReusedId(recording.run().map(|run| run.details.id.clone()).unwrap_or_default()));
         }
         self.unread_by_poller = delivery.unread;

@@ -22,6 +22,8 @@ pub struct Opened {
     pub news: Option<String>,
     /// Why it is only in memory.
     pub write_problem: Option<String>,
+    /// The job's file, while another Barrierscope is recording to it.
+    pub awaited_file: Option<PathBuf>,
 }
 
 /// `loss` says what became of the file that this job was being recorded to until now.
@@ -34,6 +36,11 @@ pub async fn open(live: &LiveJob, loss: Option<String>) -> Result<Opened, Error>
         (Keeping::Automatic(allowance), None) => match resume(&allowance.library, live).await {
             Ok(Some(recording)) => (Opened::from(recording), None),
             Ok(None) => (begin(live)?, None),
+            // A second file would split the job's history.
+            Err(store::Error::BeingRecorded(path)) => {
+                let news = format!("Another window is recording {}. This one takes over when it stops.", live.job.name);
+                (Opened { awaited_file: Some(path), ..Recording::new()?.into() }, Some(news))
+            }
             Err(error) => {
                 (begin(live)?, Some(format!("The earlier recording of {} is left as it is. {error}", live.job.name)))
             }
@@ -49,7 +56,7 @@ pub async fn open(live: &LiveJob, loss: Option<String>) -> Result<Opened, Error>
 
 impl From<Recording> for Opened {
     fn from(recording: Recording) -> Self {
-        Self { recording, news: None, write_problem: None }
+        Self { recording, news: None, write_problem: None, awaited_file: None }
     }
 }
 

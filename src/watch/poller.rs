@@ -24,9 +24,9 @@ const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(250);
 const POLLS_PER_HISTORY: u32 = 3;
 /// While the first checkpoints arrive faster than this, drawing each would only slow the loading down.
 const SHOWING_INTERVAL: Duration = Duration::from_millis(250);
-/// Answers wait for those that belong with them, but no longer than this.
-const LONGEST_HOLD: Duration = Duration::from_secs(30);
-/// Nor while more subtask rows than this pile up, as when a long history is caught up on.
+/// Answers wait for those that belong with them, while those keep coming, for one checkpoint interval within these.
+const LONGEST_HOLD: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(600)];
+/// They do not wait while more subtask rows than this pile up, as when a long history is caught up on.
 const MOST_HELD_ROWS: usize = 250_000;
 
 type InFlight = Option<BoxFuture<'static, Fetched>>;
@@ -58,6 +58,8 @@ pub struct Poller {
     list_answer: Option<Fetched>,
     /// Why the job's own answer is not as new as its list of checkpoints.
     job_problem: Option<String>,
+    /// Why the job answers and its list of checkpoints does not.
+    list_problem: Option<String>,
     ready: Vec<Entry>,
     /// Since when there has been something to deliver.
     held_since: Option<Instant>,
@@ -81,6 +83,7 @@ impl Poller {
             job_answer: None,
             list_answer: None,
             job_problem: None,
+            list_problem: None,
             ready: Vec::new(),
             held_since: None,
             held_rows: 0,
@@ -140,7 +143,7 @@ impl Poller {
             }
             let poll_at = (keeps_polling && !self.is_polling()).then(|| self.listed_at + self.interval());
             let job_late_at = Some(self.polled_at + LATE_AFTER).filter(|&at| self.is_polling() && at > Instant::now());
-            let held_until = self.held_since.map(|since| since + LONGEST_HOLD);
+            let held_until = self.held_until().filter(|&at| at > Instant::now());
             let wake_at =
                 [poll_at, job_late_at, held_until, self.heard.requests.next_lateness()].into_iter().flatten().min();
             tokio::select! {
@@ -191,9 +194,16 @@ impl Poller {
             Some(Ok(job)) => {
                 // Flink 1.18 and later answer with an error until the job has started.
                 let is_starting = job.job_details().is_some_and(|details| details.state.is_starting());
-                let list = if is_starting { list.ok() } else { Some(list?) };
-                self.take_in_job(job);
-                list.into_iter().for_each(|list| self.take_in_list(list));
+                self.list_problem = list.as_ref().err().filter(|_| !is_starting).map(ToString::to_string);
+                // The clock of a job that runs, without the checkpoints up to then, would make it look stuck.
+                if list.is_ok() || job.job_details().is_some_and(|details| !details.state.is_running()) {
+                    self.take_in_job(job);
+                }
+                match list {
+                    Ok(list) => self.take_in_list(list),
+                    Err(_) if is_starting => {}
+                    Err(error) => return Err(error),
+                }
             }
             Some(Err(error)) if error.is_not_found() => {
                 return Err(flink::Error::UnknownJob { id: self.fetcher.job_id.clone() }.into());
@@ -226,6 +236,7 @@ impl Poller {
 
     fn take_in_list(&mut self, entry: Entry) {
         let operators = self.operator_ids();
+        self.list_problem = None;
         let mut in_order: Vec<&Checkpoint> = listed(&entry).iter().collect();
         // The oldest is the next that Flink forgets, but at first someone waits for the newest.
         in_order.sort_by_key(|checkpoint| checkpoint.key.id);
@@ -236,11 +247,16 @@ impl Poller {
         }
         let heard = &mut self.heard;
         if let Fact::Checkpoints(list) = entry.fact() {
+            heard.checkpoints.oldest_in_history = list.oldest_in_history;
             // A restart of one region can come and go between two polls, and leave only this trace.
             heard.has_redeployed |=
                 std::mem::replace(&mut heard.latest_restore, list.latest_restore.clone()) != list.latest_restore;
         }
         heard.requests.polls += 1;
+        // Such a job is polled only for what it lacks, and ever less often.
+        if heard.details.as_ref().is_some_and(|details| details.state.has_ended()) {
+            heard.requests.retry_now();
+        }
         heard.listed_count = in_order.len();
         self.ready.extend(heard.checkpoints.forget_unlisted(listed(&entry), &mut heard.requests));
 
@@ -282,6 +298,7 @@ impl Poller {
             self.held_rows += fetched.as_ref().map_or(0, Entry::subtask_rows);
             return heard.checkpoints.take_in(endpoint, fetched, has_job_ended, &mut heard.requests);
         }
+        let is_running = heard.details.as_ref().is_some_and(|details| details.state.is_running());
         match fetched {
             Ok(entry) => {
                 match entry.fact() {
@@ -297,7 +314,7 @@ impl Poller {
                 self.ready.push(entry);
             }
             // Between two deployments, the operator is not in the graph.
-            Err(error) if error.is_not_found() && matches!(endpoint, Endpoint::Operator(_)) => {
+            Err(error) if error.is_not_found() && matches!(endpoint, Endpoint::Operator(_)) && !is_running => {
                 heard.requests.answered(&endpoint, None);
             }
             Err(error) => {
@@ -309,9 +326,14 @@ impl Poller {
         }
     }
 
+    fn held_until(&self) -> Option<Instant> {
+        let interval = Duration::from_millis(self.heard.checkpoint_interval.unwrap_or_default().0);
+        Some(self.held_since? + interval.clamp(LONGEST_HOLD[0], LONGEST_HOLD[1]))
+    }
+
     fn due_delivery(&mut self) -> Option<Delivery> {
-        let (held_for, Heard { requests, checkpoints, .. }) = (self.held_since?.elapsed(), &mut self.heard);
-        let is_overfull = held_for >= LONGEST_HOLD || self.held_rows > MOST_HELD_ROWS;
+        let is_overfull = self.held_until()? <= Instant::now() || self.held_rows > MOST_HELD_ROWS;
+        let Heard { requests, checkpoints, .. } = &mut self.heard;
         if !requests.awaits(|_| true) || (is_overfull && !self.is_first_reading) {
             self.is_first_reading = false;
             self.compress_thoroughly();
@@ -346,9 +368,10 @@ impl Poller {
         let counts = |(endpoint, why): &(&Endpoint, Option<&str>)| {
             why.is_some() || endpoint.checkpoint_id().is_none_or(|id| checkpoints.is_finished(id))
         };
-        let of_job = self.job_problem.as_deref().map(|why| (&Endpoint::Job, Some(why)));
+        let of_poll = [(&Endpoint::Job, &self.job_problem), (&Endpoint::Checkpoints, &self.list_problem)];
+        let of_poll = of_poll.into_iter().filter_map(|(endpoint, why)| Some((endpoint, Some(why.as_deref()?))));
         let operators = details.as_ref().map_or(&[][..], |details| &details.operators);
-        unread::summarize(of_job.into_iter().chain(requests.missing().filter(counts)), operators)
+        unread::summarize(of_poll.chain(requests.missing().filter(counts)), operators)
     }
 }
 

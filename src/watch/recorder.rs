@@ -28,6 +28,7 @@ use crate::store::WatchedJob;
 
 /// How long a job that has ended or gone waits to be found again. With a 1 s interval, Flink's history lasts no longer.
 const LONGEST_SEARCH_DELAY: Duration = Duration::from_secs(8);
+const LONGEST_RETRY_DELAY_WHEN_ENDED: Duration = Duration::from_secs(600);
 /// So that the metrics that the diagnosis needs never wait long behind a large job's samples.
 const SAMPLES_PER_POLL: usize = 48;
 
@@ -81,7 +82,7 @@ pub(super) async fn record(mut live: LiveJob, publisher: &Publisher<JobProgress>
         match ending {
             Some(Ending::Failed(error)) => return error,
             Some(Ending::Lost(why)) => loss = Some(why),
-            Some(Ending::Missed) | None => {}
+            Some(Ending::Reopen) | None => {}
         }
         loss.iter().for_each(|why| tracing::warn!("{why}"));
     }
@@ -111,7 +112,7 @@ struct Polling<'a> {
 
 impl Polling<'_> {
     async fn run(&mut self) -> Infallible {
-        let mut backoff = Backoff::default();
+        let (mut backoff, mut lacking) = (Backoff::default(), Backoff::default());
         self.poller.begin_poll();
         loop {
             match self.poller.next(!self.poller.has_job_ended()).await {
@@ -122,13 +123,14 @@ impl Polling<'_> {
                     if !(self.poller.has_job_ended() && self.poller.is_idle()) {
                         continue;
                     }
-                    self.await_return(is_lacking).await;
+                    let retry_delay = is_lacking.then(|| lacking.next_delay(LONGEST_RETRY_DELAY_WHEN_ENDED));
+                    self.await_return(retry_delay).await;
                 }
                 Err(error) => {
                     hand_over(&mut self.poller, &self.messages).await;
                     self.messages.send(Message::Problem(error.to_string())).await;
                     match error {
-                        Error::Flink(flink::Error::UnknownJob { .. }) => self.await_return(false).await,
+                        Error::Flink(flink::Error::UnknownJob { .. }) => self.await_return(None).await,
                         _ => self.live.client.pause(backoff.next_delay(error.longest_retry_delay())).await,
                     }
                 }
@@ -137,11 +139,12 @@ impl Polling<'_> {
         }
     }
 
-    /// Waits until the job runs again, under its own id or a new one. If it `is_lacking` answers, it looks only once.
-    async fn await_return(&mut self, is_lacking: bool) {
+    /// Waits until the job runs again, under its own id or a new one. It gives up after `retry_delay`.
+    async fn await_return(&mut self, retry_delay: Option<Duration>) {
+        let began = Instant::now();
         let (client, mut backoff) = (self.live.client.clone(), Backoff::default());
         if self.poller.is_history_server() {
-            return client.pause(if is_lacking { LONGEST_SEARCH_DELAY } else { Duration::MAX }).await;
+            return client.pause(retry_delay.unwrap_or(Duration::MAX)).await;
         }
         loop {
             client.pause(backoff.next_delay(LONGEST_SEARCH_DELAY)).await;
@@ -159,7 +162,7 @@ impl Polling<'_> {
                 (self.live.job.id, self.poller) = (id.clone(), Poller::new(client, id));
                 return self.messages.send(Message::Returned).await;
             }
-            if is_lacking {
+            if retry_delay.is_some_and(|delay| began.elapsed() >= delay) {
                 return;
             }
         }
@@ -190,7 +193,7 @@ impl Drop for Polling<'_> {
 /// What has come is worth keeping even if the rest never does.
 async fn hand_over(poller: &mut Poller, messages: &Outbox) {
     let delivery = Delivery { is_whole: false, ..poller.deliver() };
-    if !delivery.entries.is_empty() {
+    if !delivery.entries.is_empty() || !delivery.unread.is_empty() {
         messages.send(Message::Polled(delivery, poller.deployments)).await;
     }
 }
@@ -204,6 +207,8 @@ async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>
         };
         let (job, run) = (&polled.job, (polled.job.id.clone(), polled.job.started_at));
         current.take_if(|(sampled, _)| *sampled != run);
+        // Only the first verdict on a run waits for the metrics.
+        let patience = if current.is_none() { LATE_AFTER } else { Duration::MAX };
         let new = || (run.clone(), Sampler::new(live.client.clone(), job.id.clone(), Lane::Side));
         let (_, sampler) = current.get_or_insert_with(new);
         let send = |delivery: Delivery, milestone: Milestone| {
@@ -212,7 +217,7 @@ async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>
 
         let load = {
             let mut reading = std::pin::pin!(sampler.read_load(&polled));
-            match timeout(LATE_AFTER, &mut reading).await {
+            match timeout(patience, &mut reading).await {
                 Ok(load) => load,
                 Err(_) => {
                     let awaited: Vec<Endpoint> =

@@ -103,6 +103,13 @@ impl Requests {
         }
     }
 
+    pub fn retry_now(&mut self) {
+        self.known
+            .values_mut()
+            .filter(|request| request.failure.is_some())
+            .for_each(|request| request.due_at_poll = Some(0));
+    }
+
     /// Its answer has come, and will not change.
     pub fn is_final(&self, endpoint: &Endpoint) -> bool {
         self.known.get(endpoint).is_some_and(|request| !request.is_pending && request.due_at_poll.is_none())

@@ -12,6 +12,7 @@ pub const NO_ANSWER: &str = "Flink has not answered yet.";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
     Job,
+    Checkpoints,
     Exceptions,
     Settings,
     Subtasks,
@@ -35,6 +36,7 @@ pub fn summarize<'a>(
     for (endpoint, why) in missing {
         let (subject, operator) = match endpoint {
             Endpoint::Job => (Subject::Job, None),
+            Endpoint::Checkpoints => (Subject::Checkpoints, None),
             Endpoint::Exceptions => (Subject::Exceptions, None),
             Endpoint::CheckpointConfig => (Subject::Settings, None),
             Endpoint::Subtasks { operator, .. } => (Subject::Subtasks, Some(operator)),
@@ -53,6 +55,7 @@ pub fn summarize<'a>(
             named.map_or_else(|| counted(missing.operators.len(), "operator"), |only| only.name.label().to_owned());
         let what = match (subject, missing.checkpoints.first().filter(|_| missing.checkpoints.len() == 1)) {
             (Subject::Job, _) => "the job's state".to_owned(),
+            (Subject::Checkpoints, _) => "the list of checkpoints".to_owned(),
             (Subject::Exceptions, _) => Unread::EXCEPTIONS.to_owned(),
             (Subject::Settings, _) => "the checkpoint settings".to_owned(),
             (Subject::Subtasks, Some(id)) => format!("{} of {of} in checkpoint {id}", Unread::SUBTASKS),

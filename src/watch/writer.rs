@@ -1,5 +1,6 @@
 //! The one task that writes a live job's recording, and publishes what is in it. Nobody who asks Flink waits for it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,8 +29,8 @@ const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 pub enum Ending {
     /// The file is no longer ours, for this reason.
     Lost(String),
-    /// Answers were missed, and those that Flink still has must be asked for again.
-    Missed,
+    /// Its file can be written now, and lacks answers that Flink may still have.
+    Reopen,
     Failed(Error),
 }
 
@@ -46,6 +47,7 @@ pub struct Writer {
     unwritten_since: Option<Instant>,
     has_missed_answers: bool,
     trims_to_bytes: Option<u64>,
+    awaited_file: Option<PathBuf>,
 }
 
 impl Writer {
@@ -57,7 +59,7 @@ impl Writer {
         polled: watch::Sender<Option<Polled>>,
         publisher: Publisher<JobProgress>,
     ) -> Option<Ending> {
-        let Opened { recording, news, write_problem } = match keeping::open(&live, loss).await {
+        let Opened { recording, news, write_problem, awaited_file } = match keeping::open(&live, loss).await {
             Ok(opened) => opened,
             Err(error) => return Some(Ending::Failed(error)),
         };
@@ -78,6 +80,7 @@ impl Writer {
             unwritten_since: None,
             has_missed_answers: false,
             trims_to_bytes: None,
+            awaited_file,
             live,
             publisher,
             polled,
@@ -140,7 +143,9 @@ impl Writer {
         if let Keeping::Named(_) = self.live.keeping {
             recording.forget_all_but(CHECKPOINTS_IN_MEMORY);
         }
-        if self.has_missed_answers && self.unwritten_since.is_none() { Err(Ending::Missed) } else { Ok(()) }
+        let is_file_free = self.awaited_file.as_deref().is_some_and(|path| !Recording::is_being_recorded(path));
+        let can_catch_up = self.has_missed_answers && self.unwritten_since.is_none();
+        if is_file_free || can_catch_up { Err(Ending::Reopen) } else { Ok(()) }
     }
 
     fn take_in(&mut self, recording: &mut Recording, message: Message) -> Result<(), Error> {

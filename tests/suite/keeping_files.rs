@@ -244,6 +244,25 @@ fn a_flipped_bit_is_refused_or_changes_nothing() {
 }
 
 #[test]
+fn a_second_window_on_a_job_begins_no_second_file_and_takes_over_the_first() {
+    let (flink, mut first) = (hasty_flink(), Window::launch(barrierscope::gui::Opening::Nothing));
+    first.add_connection("prod", &flink.url());
+    first.wait_for("Live, recording");
+    first.wait_for("Healthy: ");
+    let mut second = Window::launch_in(first.folder.clone(), barrierscope::gui::Opening::Nothing);
+    second.wait_for("Another window is recording orders");
+    for id in 6..=16 {
+        flink.state().answers.take_checkpoint(id, |_| ());
+        first.wait_for(&format!("Checkpoint {id}"));
+    }
+    drop(first);
+    second.wait_for("Live, recording");
+    second.wait_for("16 checkpoints");
+    let files = names_in(&second.folder.path().join("recordings"));
+    assert_eq!(files.iter().filter(|name| name.ends_with(".barrierscope")).count(), 1);
+}
+
+#[test]
 fn a_damaged_recording_is_named_and_kept_when_a_new_one_takes_over() {
     let (flink, mut window) = (hasty_flink(), Window::launch(barrierscope::gui::Opening::Nothing));
     window.add_connection("prod", &flink.url());

@@ -128,6 +128,19 @@ fn the_environment_and_odd_parameters_follow_the_rule_for_options() {
 }
 
 #[test]
+fn a_secret_in_a_key_or_one_that_begins_like_a_port_is_masked() {
+    for key in ["jdbc:mysql://app:leak@db/shop", "password:leak", "password leak"] {
+        let answer = json!({"execution-config": {"user-config": {key: "__NO_VALUE_KEY"}}});
+        assert!(!redact_with(&Redactor::default(), "/jobs/a/config", answer).to_string().contains("leak"), "{key}");
+    }
+    // As an earlier release left it, with only its scheme masked.
+    assert!(!stored_trace(&Redactor::default(), "header Authorization:****** leak1leak==\" refused").contains("leak"));
+    let stored = |value: &str| stored_option(&Redactor::default(), "state.savepoints.dir", value);
+    assert_eq!(stored("s3a://id:123/leak/leak@bucket/p"), "s3a://******@bucket/p");
+    assert_eq!(stored("hdfs://name:8020/user/app@REALM/p"), "hdfs://name:8020/user/app@REALM/p");
+}
+
+#[test]
 fn secrets_inside_text_are_masked_and_the_rest_kept() {
     let wrong = TEXTS.iter().filter_map(|(text, secret)| {
         let (planted, expected) = (text.replace('§', secret), text.replace('§', MASK));

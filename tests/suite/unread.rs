@@ -31,7 +31,9 @@ fn a_refused_answer_rules_out_healthy_live_and_in_the_snapshot() {
         ("/exceptions", 404, "the exceptions"),
         ("/checkpoints/config", 500, "the checkpoint settings"),
         ("/subtasks/", 403, "the subtasks of 4 operators in "),
-        ("/subtasks/", 404, "the subtasks of checkpoint "),
+        ("/subtasks/", 404, "the subtasks of 4 operators in "),
+        ("/details/9/", 404, "the subtasks of 4 operators in checkpoint 9"),
+        ("/vertices/", 404, "the tasks of 4 operators"),
     ] {
         flink.state().fault = Some((path, refusal(status)));
         shell.output(&["snapshot", &flink.url(), "-o", "job", "--force"]);
@@ -43,7 +45,7 @@ fn a_refused_answer_rules_out_healthy_live_and_in_the_snapshot() {
     }
     for format in ["text", "markdown", "html"] {
         let output = shell.command(PROGRAM).args(["check", "job", "--format", format]).output().unwrap();
-        assert!(String::from_utf8(output.stdout).unwrap().contains("Not read: the subtasks"), "{format}");
+        assert!(String::from_utf8(output.stdout).unwrap().contains("Not read: the tasks"), "{format}");
     }
     // No verdict rests on these.
     for path in ["/jobmanager/config", "/metrics"] {
@@ -81,6 +83,50 @@ fn the_window_and_record_show_what_is_missing_until_it_comes() {
     recorder.wait_for("Healthy");
     window.wait_for("Healthy: ");
     assert!(!window.shows("Not read"));
+}
+
+#[test]
+fn a_range_remembers_what_was_missing_by_its_end() {
+    let (shell, mut watched) = (Shell::new(), Watched::new(young_job()));
+    for id in 6..=14 {
+        watched.flink.state().answers.take_checkpoint_at(id, (id - 5) * 3_000, |_| ());
+        if id == 10 {
+            let state = &mut watched.flink.state();
+            (state.fault, state.answers.at("")["timestamps"]["RUNNING"]) =
+                (Some(("/exceptions", refusal(403))), 1.into());
+        }
+        watched.poll();
+    }
+    watched.recording().save(&shell.path("whole"), Overwrite::Refuse).unwrap();
+    for (last, verdict) in [(8, "healthy"), (12, "unknown")] {
+        let until = watched.recording().job().checkpoints[last - 1].key.triggered_at.to_calendar().unwrap().to_string();
+        shell.output(&["snapshot", "whole", "-o", "part", "--force", "--until", &until]);
+        assert_eq!(check(&shell, "part").1["verdict"], verdict);
+    }
+    assert!(
+        shell.output(&["compare", "whole", "part"]).contains("After the change, the exceptions could not be read.")
+    );
+}
+
+#[test]
+fn without_its_list_of_checkpoints_a_job_that_was_healthy_is_so_no_longer() {
+    let (shell, flink) = (Shell::new(), hasty_flink());
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Healthy: ");
+    shell.start(&["record", &flink.url(), "-o", "job"]).wait_for("Healthy");
+    let list = format!("{}/checkpoints", flink.state().answers.job);
+    flink.state().gate = Box::new(move |request| (request.url.path() == list).then(|| refusal(500)));
+    let mut recorder = shell.start(&["record", &flink.url(), "-o", "job"]);
+    recorder.wait_for("HTTP 500");
+    recorder.signal("INT");
+    assert!(recorder.lines("Healthy").is_empty());
+    assert_eq!(check(&shell, "job").1["summary"], "Cannot tell: the list of checkpoints could not be read");
+    window.wait_for("Cannot tell: the list of checkpoints");
+
+    flink.state().gate = Box::new(|_| None);
+    window.wait_for("Healthy: ");
+    flink.state().fault = Some(("", ResponseTemplate::new(502)));
+    window.wait_for("Cannot tell how the job is now");
 }
 
 #[test]

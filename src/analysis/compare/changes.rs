@@ -127,5 +127,8 @@ pub fn warnings(jobs: [&Job; 2], pairs: &[Pair], measures: &[Measure]) -> Vec<St
         (has_sizes && before.reports_one_size() != after.reports_one_size())
             .then(|| "They measure size differently: before Flink 1.15, the size of an incremental checkpoint is only its delta.".to_owned()),
     ];
-    warnings.into_iter().flatten().collect()
+    let sides = jobs.into_iter().zip(["Before", "After"]);
+    let unread =
+        sides.filter_map(|(job, side)| Some(format!("{side} the change, {}.", job.unread.first()?.what_is_missing())));
+    warnings.into_iter().flatten().chain(unread).collect()
 }

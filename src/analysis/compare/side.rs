@@ -44,7 +44,7 @@ impl Side {
         if job.checkpoints.last().map(|last| last.key) != whole.checkpoints.last().map(|newest| newest.key) {
             job.end_at_last_checkpoint();
             job.load.clear();
-            job.unread = Unread::of(&job, &[], None);
+            job.unread = Unread::of(&job, &whole.unread, None);
         }
         let (diagnosis, gap_count) = (diagnose(&job), gaps(&job).len());
 

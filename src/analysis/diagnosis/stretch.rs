@@ -101,7 +101,7 @@ fn as_it_was(whole: &Job, stretch: &TimeRange) -> Job {
         latest_restore: run.latest_restore.clone().filter(|restore| restore.restored_at <= time),
         exceptions: run.exceptions.iter().filter(|e| (*stretch.start()..=time).contains(&e.at)).cloned().collect(),
         has_read_exceptions: run.has_read_exceptions,
-        unread: if is_present { run.unread.clone() } else { Vec::new() },
+        unread: whole.unread.iter().filter(|unread| is_present || unread.since <= time).cloned().collect(),
         logged_errors: run.logged_errors.clone(),
         load: if is_present || run.load_sampled_at.is_some() { run.load.clone() } else { Default::default() },
         load_sampled_at: run.load_sampled_at,

@@ -14,6 +14,7 @@ pub struct CheckpointList {
     pub lifetime: LifetimeStats,
     pub latest_restore: Option<Restore>,
     pub latest_ack_at: Option<Timestamp>,
+    pub oldest_in_history: Option<i64>,
     /// Flink's history, and the latest of each kind even if it has left the history. Newest first.
     pub checkpoints: Vec<Checkpoint>,
 }
@@ -163,6 +164,7 @@ pub(super) fn list(answer: &Answer) -> Result<CheckpointList, Error> {
     let newest_at = history.iter().max_by_key(|entry| entry.id).map(|newest| newest.trigger_timestamp);
     let by_this_clock = history.iter().filter(|entry| Some(entry.trigger_timestamp) <= newest_at);
     let latest_ack_at = by_this_clock.filter_map(|entry| entry.latest_ack_timestamp.timestamp()).max();
+    let oldest_in_history = history.iter().map(|entry| entry.id).min();
     let entries = history.into_iter().chain([completed, savepoint, failed].into_iter().flatten());
     let mut checkpoints: Vec<Checkpoint> = entries.map(Checkpoint::from).collect();
     checkpoints.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.key));
@@ -193,6 +195,7 @@ pub(super) fn list(answer: &Answer) -> Result<CheckpointList, Error> {
             external_path: restore.external_path.filter(|path| is_addressable(path)),
         }),
         latest_ack_at,
+        oldest_in_history,
         checkpoints,
     })
 }

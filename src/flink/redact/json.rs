@@ -92,6 +92,9 @@ impl<'a> Walk<'a> {
                 let stored = format!("{name}={}", options::stored_value(name, inner));
                 self.replace(&mut key, stored);
             }
+            // So is any other argument that it takes for a flag.
+            let stored = options::stored_key(&key).into_owned();
+            self.replace(&mut key, stored);
             members.insert(key, value);
         }
     }

@@ -10,6 +10,8 @@ use super::pattern;
 
 /// In these, what stands before the `@` is a container or Flink's own name, and no user.
 const SCHEMES_WITHOUT_USERS: [&str; 5] = ["abfs", "abfss", "wasb", "wasbs", ".tcp"];
+/// These have no ports, so digits after a colon begin a password.
+const OBJECT_STORES: [&str; 6] = ["s3://", "s3a://", "s3n://", "s3p://", "gs://", "oss://"];
 
 /// Their credentials, and all from the first query on.
 pub fn find(value: &str) -> Vec<Range<usize>> {
@@ -24,6 +26,13 @@ pub fn find(value: &str) -> Vec<Range<usize>> {
         let has_users = !SCHEMES_WITHOUT_USERS.iter().any(|scheme| value[..scheme_end].ends_with(scheme));
         let credentials = found.name("password").or(found.name("user").filter(|_| has_users));
         spans.extend(credentials.map(|credentials| shifted(credentials.range(), start)));
+    }
+    for (scheme, _) in OBJECT_STORES.iter().flat_map(|scheme| value.match_indices(scheme)) {
+        let start = scheme + value[scheme..].find("://").unwrap_or(0) + "://".len();
+        let location = value[start..].split("://").next().unwrap_or_default();
+        let credentials = location.rsplit_once('@').map(|(before, _)| before);
+        let has_password = |before: &&str| before.split('/').next().is_some_and(|first| first.contains(':'));
+        spans.extend(credentials.filter(has_password).map(|credentials| start..start + credentials.len()));
     }
     let mut marks = value.match_indices('?').map(|(at, _)| at);
     let query = marks.find(|at| value[..*at].contains('/') && !spans.iter().any(|span| span.contains(at)));

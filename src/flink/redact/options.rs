@@ -27,6 +27,14 @@ pub fn stored_value<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
     }
 }
 
+/// A real key is one word. What follows that is masked as in free text, or wholly if the word is a secret's key.
+pub fn stored_key(key: &str) -> Cow<'_, str> {
+    match key.split_once([' ', ':']).filter(|(word, _)| !word.contains('=') && secrecy(word).is_some()) {
+        Some((word, _)) => Cow::Owned(format!("{}{MASK}", &key[..=word.len()])),
+        None => mask(key, text::find(key, Style::Prose)),
+    }
+}
+
 /// Without credentials or a query, nor anything that would be masked in free text.
 pub fn stored_location(value: &str) -> Cow<'_, str> {
     let located = mask(value, locations::find(value));

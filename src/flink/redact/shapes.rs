@@ -10,7 +10,7 @@ use super::pattern;
 
 /// In lower case. Every text that [`find`] finds something in contains one of these, or of the keys' hints.
 pub const HINTS: &str = "@|akia|asia|aiza|eyj|gh[pousr]_|github_pat|glpat|xox|sk_live|sk-ant|sk-proj|hook|identified\
-    |curl|basic |sensitive|code=";
+    |curl|basic |sensitive|code=|mysql|mariadb";
 
 /// The group `secret` is masked, or else `other`. Where there is a group `key`, it must be a secret's key.
 static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -25,6 +25,13 @@ static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?<secret>(?s:[^-]|-[^-])*?)-----END|(?<other>(?:(?:\s|\\[nr])*(?:[A-Za-z0-9+/=*]{6,}|(?:Proc-Type|DEK-Info): [^\s\\]+))+))",
         // The first branch passes over a port.
         r#"://[^\s/:"'\[]*:(?:[0-9]+[/?,;:)\]]|(?<secret>[^\s"']+|[^\s"'0-9][^\s"'@]* [^\s"'@]+)@)"#,
+        // What follows a port is a path, which seldom has a digit or a capital just before an `@`.
+        r#"://[^\s/:"'\[]*:(?<secret>[0-9]+[/,;][^\s/@"':=?]*[0-9A-Z][^\s/@"':=?]*)@"#,
+        r#"(?:mysql|mysqldump|mariadb) (?:[^\n]{0,200}? )?-p(?<secret>[^\s"']+)"#,
+        // YAML's value on the next line. An earlier release masked only the `|` before it.
+        r#"(?m)^ *(?<key>[A-Za-z0-9_.-]+):(?: \*{6})?\r?\n +(?<secret>[^\s:-][^\s:]*)\r?$"#,
+        // It also masked only the scheme of a header in quotes.
+        r#"(?i-u:authorization)["':= ]+\*{6} (?<secret>[A-Za-z._~+/-]*[0-9=][A-Za-z0-9._~+/=-]*|[A-Za-z._~+/-]{16,})"#,
         r#"https?://(?<secret>[^\s/:@"']+)@"#,
         r"jdbc:oracle:[a-z]+:[^\s/@]+/(?<secret>[^\s]+)@",
         r"[a-z]:(?<secret>[^\s]+)@tcp\(",

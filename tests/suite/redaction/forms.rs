@@ -49,7 +49,12 @@ pub const OPTIONS: &[(&str, &str)] = &[
 
 /// Text, and the secret that stands in it at `§`.
 pub const TEXTS: &[(&str, &str)] = &[
+    ("mysql -h db -u app -p§ shop", "leak"),
+    ("db:\n  password:\n    §\n  user: app", "leak"),
+    ("db:\n  password: ******\n    §\n  user: app", "leak"),
     // In URLs.
+    ("postgres://app:§@db/shop", "2024/leak7"),
+    ("postgres://app:§@db/shop", "12345,leakX"),
     ("jdbc:postgresql://app:§@db:5432/shop failed", "leak@leak/leak"),
     ("redis://:§@cache:6379", "1leak"),
     ("amqp://app:§@mq/", "leak leak"),
