@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+CURRENT_LOG = "flink.log"
+
 
 def load(file: Path) -> dict[str, str]:
     data = file.read_bytes()
@@ -45,8 +47,19 @@ def find(answers: dict[str, str], target: str) -> str | None:
     wanted = parse_qs(url.query).get("get")
     if not wanted:
         return answers.get(path)
-    known = next((text for key, text in answers.items() if key.startswith(f"{path}?get=")), "[]")
-    return json.dumps([metric for metric in json.loads(known) if metric["id"] in wanted[0].split(",")])
+    known = (metric for key, text in answers.items() if key.startswith(f"{path}?get=") for metric in json.loads(text))
+    return json.dumps([metric for metric in known if metric["id"] in wanted[0].split(",")])
+
+
+def find_log(answers: dict[str, str], target: str) -> str | None:
+    path = urlsplit(target).path.removeprefix("/v1").rstrip("/")
+    # Flink serves these two files under two names each, and a capture holds them once.
+    path = {
+        f"/jobmanager/logs/{CURRENT_LOG}": "/jobmanager/log",
+        "/jobmanager/stdout": "/jobmanager/logs/flink.out",
+    }.get(path, path)
+    is_log = path == "/jobmanager/log" or path.startswith("/jobmanager/logs/")
+    return json.loads(answers[path]) if is_log and path in answers else None
 
 
 def main() -> None:
@@ -77,7 +90,9 @@ def main() -> None:
             time.sleep(args.latency_ms / 1000)
             target = self.path.removeprefix(args.prefix) if self.path.startswith(args.prefix) else "/outside-the-prefix"
             page = "web" + ("/index.html" if target == "/" else urlsplit(target).path)
-            if (text := find(answers, target)) is not None:
+            if (log := find_log(answers, target)) is not None:
+                self.reply(200, "text/plain", log.encode())
+            elif (text := find(answers, target)) is not None:
                 self.reply(200, "application/json; charset=UTF-8", text.encode())
             elif args.web_ui and page in args.web_ui.NameToInfo:
                 self.reply(200, mimetypes.guess_type(page)[0] or "application/octet-stream", args.web_ui.read(page))

@@ -17,6 +17,7 @@ mod polling;
 mod reaching;
 mod real_flink;
 mod real_flink_drilling;
+mod real_flink_stack;
 mod recording;
 mod redaction;
 mod scale;

@@ -26,6 +26,10 @@ import org.apache.flink.util.Collector;
  */
 public class LabJob {
     public static void main(String[] args) throws Exception {
+        new LabJob().submit(args);
+    }
+
+    void submit(String[] args) throws Exception {
         Configuration conf = new Configuration();
         for (String arg : args) {
             if (arg.startsWith("-D")) {
@@ -43,28 +47,36 @@ public class LabJob {
             if (!arg.startsWith("name=")) continue;
             Options stage = new Options(arg);
             String name = stage.text("name", null);
-            int parallelism = (int) stage.number("p", 6);
-            DataStream<Tuple2<Long, byte[]>> out;
-            if (stage.has("rate")) {
-                out = env.fromSequence(0, stage.number("records", Long.MAX_VALUE / 2))
-                        .name(name).setParallelism(parallelism)
-                        .map(new Generate(stage)).name("parse").setParallelism(parallelism);
-            } else {
-                DataStream<Tuple2<Long, byte[]>> in = null;
-                for (String from : stage.text("from", previous).split(",")) {
-                    in = in == null ? streams.get(from) : in.union(streams.get(from));
-                }
-                String edge = stage.text("edge", "rebalance");
-                in = edge.equals("key") ? in.keyBy(event -> event.f0, Types.LONG)
-                        : edge.equals("rescale") ? in.rescale() : in.rebalance();
-                if (stage.has("broadcast")) in = in.union(streams.get(stage.text("broadcast", null)).broadcast());
-                out = in.transform(name, in.getType(), new Flushing(new Work(stage))).setParallelism(parallelism);
-            }
-            streams.put(name, out);
+            streams.put(name, isSource(stage) ? source(env, stage) : operator(input(streams, previous, stage), stage));
             previous = name;
         }
         System.out.println(env.executeAsync(args[0]).getJobID());
         if (isClient) System.exit(0);
+    }
+
+    boolean isSource(Options stage) { return stage.has("rate"); }
+
+    DataStream<Tuple2<Long, byte[]>> source(StreamExecutionEnvironment env, Options stage) {
+        return env.fromSequence(0, stage.number("records", Long.MAX_VALUE / 2))
+                .name(stage.text("name", null)).setParallelism(stage.parallelism())
+                .map(new Generate(stage)).name("parse").setParallelism(stage.parallelism());
+    }
+
+    DataStream<Tuple2<Long, byte[]>> operator(DataStream<Tuple2<Long, byte[]>> in, Options stage) {
+        return in.transform(stage.text("name", null), in.getType(), new Flushing(new Work(stage)))
+                .setParallelism(stage.parallelism());
+    }
+
+    private static DataStream<Tuple2<Long, byte[]>> input(
+            Map<String, DataStream<Tuple2<Long, byte[]>>> streams, String previous, Options stage) {
+        DataStream<Tuple2<Long, byte[]>> in = null;
+        for (String from : stage.text("from", previous).split(",")) {
+            in = in == null ? streams.get(from) : in.union(streams.get(from));
+        }
+        String edge = stage.text("edge", "rebalance");
+        in = edge.equals("key") ? in.keyBy(event -> event.f0, Types.LONG)
+                : edge.equals("rescale") ? in.rescale() : edge.equals("forward") ? in : in.rebalance();
+        return stage.has("broadcast") ? in.union(streams.get(stage.text("broadcast", null)).broadcast()) : in;
     }
 
     static class Options implements Serializable {
@@ -77,6 +89,12 @@ public class LabJob {
         boolean has(String key) { return values.containsKey(key); }
         String text(String key, String fallback) { return values.getOrDefault(key, fallback); }
         long number(String key, long fallback) { return has(key) ? Long.parseLong(values.get(key)) : fallback; }
+        int parallelism() { return (int) number("p", 6); }
+
+        long randomKey() {
+            ThreadLocalRandom random = ThreadLocalRandom.current();
+            return random.nextInt(100) < number("hot_percent", 0) ? number("hot_key", 7) : random.nextLong(number("keys", 600));
+        }
     }
 
     static class Generate extends RichMapFunction<Long, Tuple2<Long, byte[]>> {
@@ -87,10 +105,7 @@ public class LabJob {
         @Override
         public Tuple2<Long, byte[]> map(Long sequence) {
             LockSupport.parkNanos(1_000_000_000L / stage.number("rate", 1));
-            ThreadLocalRandom random = ThreadLocalRandom.current();
-            boolean hot = random.nextInt(100) < stage.number("hot_percent", 0);
-            long key = hot ? stage.number("hot_key", 7) : random.nextLong(stage.number("keys", 600));
-            return Tuple2.of(key, new byte[(int) stage.number("bytes", 512)]);
+            return Tuple2.of(stage.randomKey(), new byte[(int) stage.number("bytes", 512)]);
         }
     }
 
