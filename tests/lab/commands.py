@@ -40,6 +40,7 @@ def pause_forever(process: Process, stopped: float, running: float) -> None:
 class Commands:
     def __init__(self, cluster: Cluster, scenarios: dict[str, Scenario]) -> None:
         self.cluster, self.scenarios = cluster, scenarios
+        self.timelines_over = threading.Event()
 
     def submit(self, scenario: Scenario) -> None:
         self.cluster.submit(scenario)
@@ -54,7 +55,8 @@ class Commands:
     def follow(self, timeline: list[tuple[float, str]]) -> None:
         start = time.monotonic()
         for seconds, command in sorted(timeline, key=lambda step: step[0]):
-            time.sleep(max(0, start + seconds - time.monotonic()))
+            if self.timelines_over.wait(start + seconds - time.monotonic()):
+                return
             self.do(command)
 
     def do(self, command: str) -> str:

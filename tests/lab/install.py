@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from scenario import Scenario
 
 HERE = Path(__file__).resolve().parent
-CACHE = Path(os.environ.get("FLINK_LAB_CACHE", Path.home() / ".cache" / "flink-lab"))
+CACHE = Path(os.environ.get("FLINK_LAB_CACHE", Path.home() / ".cache" / "flink-lab")).resolve()
 COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 
 

@@ -65,6 +65,7 @@ def main() -> None:
             capture.write(args.capture)
         else:
             time.sleep(seconds)
+        commands.timelines_over.set()
         if args.archive or args.history_seconds:
             archive = cluster.cancel_and_archive()
         if args.archive:

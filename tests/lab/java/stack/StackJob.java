@@ -1,5 +1,7 @@
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -10,6 +12,8 @@ import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
 import org.apache.flink.streaming.api.datastream.AsyncDataStream;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -20,6 +24,7 @@ import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindo
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 
 /** A {@link LabJob} whose stages may have a {@code kind}. It needs Flink 1.20 or later, and the Kafka connector. */
 public class StackJob extends LabJob {
@@ -86,9 +91,14 @@ public class StackJob extends LabJob {
 
     private static Source<Tuple2<Long, byte[]>, ?, ?> kafkaSource(Options stage) {
         String topic = stage.text("topic", null);
-        return KafkaSource.<Tuple2<Long, byte[]>>builder()
+        KafkaSourceBuilder<Tuple2<Long, byte[]>> source = KafkaSource.<Tuple2<Long, byte[]>>builder()
                 .setBootstrapServers(BROKER).setTopics(topic).setGroupId(topic + "-reader")
-                .setDeserializer(new Deserializer()).build();
+                .setDeserializer(new Deserializer());
+        if (stage.has("until")) {
+            source.setBounded(OffsetsInitializer.offsets(IntStream.range(0, stage.parallelism()).boxed()
+                    .collect(Collectors.toMap(n -> new TopicPartition(topic, n), n -> stage.number("until", 0)))));
+        }
+        return source.build();
     }
 
     private static KafkaSink<Tuple2<Long, byte[]>> kafkaSink(Options stage) {
