@@ -22,6 +22,7 @@ mod polling;
 mod reaching;
 mod real_flink;
 mod real_flink_drilling;
+mod real_flink_stack;
 mod recording;
 mod redaction;
 mod scale;
