@@ -14,7 +14,7 @@ use super::storage::{Home, Storage};
 use super::{Error, Progress, Recording};
 use crate::flink::decode::decode;
 use crate::flink::{Answer, Endpoint, Redactor};
-use crate::model::{CheckpointKey, Timestamp};
+use crate::model::{CheckpointKey, TimeRange, Timestamp};
 
 /// How much of a file has been read.
 #[derive(Default)]
@@ -97,15 +97,14 @@ impl Recording {
         for options in answers.iter().filter(|a| a.is_loosely_redacted && Redactor::holds_options(&a.packed.path)) {
             self.unpack_redacted(options.clone())?;
         }
-        for answer in answers {
-            // Each restart begins with the job's answer, and adds an attempt for every subtask.
-            let restarted_run = (Endpoint::parse(&answer.packed.path) == Some(Endpoint::Job)).then_some(answer.run);
-            if let Some(run) = restarted_run.and_then(|id| self.runs.get_mut(&id)) {
-                run.forget_old_attempts(|span| {
-                    triggers.range(span.start()..).next().is_some_and(|at| span.contains(at))
-                });
-            }
+        let is_needed = |span: &TimeRange| triggers.range(span.start()..).next().is_some_and(|at| span.contains(at));
+        let mut answers = answers.into_iter().peekable();
+        while let Some(answer) = answers.next() {
             self.replay(answer)?;
+            // Each restart adds an attempt for every subtask, and the next begins with the job's answer.
+            if answers.peek().is_none_or(|next| Endpoint::parse(&next.packed.path) == Some(Endpoint::Job)) {
+                self.runs.values_mut().for_each(|run| run.forget_old_attempts(is_needed));
+            }
         }
         if self.run().is_none_or(|run| run.details.id.is_empty()) {
             return Err(storage("it holds no job"));

@@ -38,7 +38,9 @@ pub fn stored_key(key: &str) -> Cow<'_, str> {
 /// Without credentials or a query, nor anything that would be masked in free text.
 pub fn stored_location(value: &str) -> Cow<'_, str> {
     let located = mask(value, locations::find(value));
-    Cow::Owned(mask(&located, text::find(&located, Style::Name)).into_owned())
+    let masked = mask(&located, text::find(&located, Style::Name));
+    // A password that looked like a port may only now show its user for one.
+    Cow::Owned(mask(&masked, locations::find(&masked)).into_owned())
 }
 
 /// The JVM's own switches stay, because the collector and its limits are evidence. A property is an option.
