@@ -1,7 +1,7 @@
 //! Reads what no checkpoint waits for: metrics, and where subtasks ran before we looked.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -95,7 +95,10 @@ impl Sampler {
                 job.as_of,
             );
         }
-        let is_needed = job.state.is_running() && diagnosis::needs_load(job);
+        // After the first two polls, the samples bring watermarks soon enough.
+        let diagnosis = LazyLock::new(|| diagnosis::diagnose(job));
+        let watermarks = (self.polls <= 2).then(|| diagnosis::wanted_watermarks(job, &diagnosis)).flatten();
+        let is_needed = job.state.is_running() && (watermarks.is_some() || diagnosis::needs_load(job));
         self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
         // The first request of all only wakes the JobManager's gathering of metrics.
         let is_second_look = is_needed && self.polls == 2;
@@ -110,9 +113,10 @@ impl Sampler {
             [Endpoint::Backpressure(id.clone()), Endpoint::Rates(id)].into_iter().chain(totals)
         });
         // Its garbage collection may be the cause.
-        let suspect = diagnosis::diagnose(job).findings.into_iter().find_map(|finding| finding.place.taskmanager);
-        let endpoints: Vec<Endpoint> =
-            endpoints.chain(suspect.map(Process::TaskManager).map(Endpoint::ProcessMetrics)).collect();
+        let suspect = diagnosis.findings.iter().find_map(|finding| finding.place.taskmanager.clone());
+        let of_suspects =
+            [suspect.map(Process::TaskManager).map(Endpoint::ProcessMetrics), watermarks.map(Endpoint::Watermarks)];
+        let endpoints: Vec<Endpoint> = endpoints.chain(of_suspects.into_iter().flatten()).collect();
         let Batch { entries, refused, failed } = self.read(&endpoints, MAX_REQUESTS_IN_FLIGHT).await;
         self.schedule.note(&endpoints, &refused, job.as_of);
         let failed = failed.iter().filter(|(endpoint, _)| !matches!(endpoint, Endpoint::Operator(_)));

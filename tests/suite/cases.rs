@@ -22,6 +22,8 @@ fn read_case(file: &Path) -> (Answers, Option<String>) {
     let mut capture: Value = serde_json::from_str(&gunzip(file)).unwrap();
     let entries = capture["archive"].as_array_mut().unwrap();
     let log = entries.iter().find(|entry| entry["path"] == LOG).map(|entry| entry["json"].as_str().unwrap().to_owned());
+    // The lab keeps a log as a JSON string.
+    let log = log.map(|log| serde_json::from_str(&log).unwrap_or(log));
     entries.retain(|entry| serde_json::from_str::<Value>(entry["json"].as_str().unwrap()).is_ok());
     (Answers::from_archive(&capture), log)
 }
@@ -63,11 +65,13 @@ fn each_situation_gets_its_verdict_its_cause_and_advice_that_fits() {
             None => findings[0][field] == *wanted,
         };
 
+        let warnings = findings.iter().filter(|f| f["severity"] != "info").map(|f| f["kind"].as_str().unwrap());
         let checks = [
             ("verdict", case["verdict"].is_null() || case["verdict"] == report["verdict"]),
             ("not_verdict", case["not_verdict"] != report["verdict"]),
             ("first", members("first").all(is_first)),
             ("kinds", listed("kinds").all(|kind| findings.iter().any(|finding| finding["kind"] == kind))),
+            ("warnings", case["warnings"].is_null() || listed("warnings").eq(warnings)),
             ("says", listed("says").all(says)),
             ("never", !listed("never").any(says)),
             ("only_with", members("only_with").all(|(one, other)| !says(one) || says(other.as_str().unwrap()))),

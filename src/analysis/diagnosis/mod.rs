@@ -23,7 +23,7 @@ pub use self::evidence::{Load, WantedLog};
 pub use self::finding::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
 use self::harm::Strain;
 pub use self::stretch::{diagnose_at, diagnose_stretch};
-use crate::model::{Checkpoint, FailureKind, Job, TimeRange};
+use crate::model::{Checkpoint, FailureKind, Job, OperatorId, TimeRange};
 
 /// How the job is now, or how it was when it ended.
 pub fn diagnose(job: &Job) -> Diagnosis {
@@ -37,6 +37,13 @@ pub fn diagnose(job: &Job) -> Diagnosis {
 pub fn needs_load(job: &Job) -> bool {
     let evidence = Evidence::gather(job);
     !evidence.slow.is_empty() || evidence.has_traces_of_queues()
+}
+
+/// An operator that grows, and whose watermark would say whether it is only filling or will never fire.
+pub fn wanted_watermarks(job: &Job, diagnosis: &Diagnosis) -> Option<OperatorId> {
+    let growing =
+        diagnosis.findings.iter().find(|finding| finding.kind == Kind::StateGrowth)?.place.operator.clone()?;
+    job.operator(&growing).is_some_and(|operator| evidence::plan::goes_by_event_time(operator)).then_some(growing)
 }
 
 /// The failure to look up in the JobManager's log, unless that has been done in this incident.

@@ -38,6 +38,10 @@ pub fn mentions(operator: &Operator, words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
+pub fn goes_by_event_time(operator: &Operator) -> bool {
+    mentions(operator, &["eventtimewindows", "eventtimesession", "rowtime"])
+}
+
 pub fn is_keyed(operator: &Operator) -> bool {
     operator.inputs.iter().any(|input| input.ship_strategy == "HASH")
 }

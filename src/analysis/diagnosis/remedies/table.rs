@@ -141,7 +141,7 @@ pub const REMEDIES: &[Remedy] = &[
     relief(&[JobFailed], |s| s.keeps_a_checkpoint().is_none(), "It is not known to have completed a checkpoint, so submit it again as you did before."),
     cure(&[FinishedTasks], |s| s.minor_version() >= 14, "Set execution.checkpointing.checkpoints-after-tasks-finish.enabled to true, or keep those subtasks running."),
     cure(&[FinishedTasks], |s| s.minor_version() < 14, "Keep those subtasks running, or upgrade Flink to 1.15 or later."),
-    cure(&[UnionState], ALWAYS, "Checkpoints resume once all its subtasks have finished. Keep them running until then, or move the operator with union state out of the source's chain."),
+    cure(&[UnionState], ALWAYS, "Checkpoints resume once all its subtasks have finished. Keep them running until then, or replace the union state with ordinary list state."),
     cure(&[NoSlots], ALWAYS, "Start more TaskManagers, or lower the job's parallelism. If new ones do not come up, look at the cluster's quota and their logs."),
     cure(&[Restoring], ALWAYS, "Take a thread dump of its TaskManager to see whether it downloads state, replays in-flight data or waits in open()."),
     relief(&[Restoring], |s| !s.is_on("{local-recovery}"), "For the next restart, {local-recovery} saves the download."),

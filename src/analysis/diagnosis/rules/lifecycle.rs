@@ -99,26 +99,37 @@ pub fn restoring(evidence: &Evidence<'_>) -> Option<Candidate> {
 pub fn finished_tasks(evidence: &Evidence<'_>) -> Option<Candidate> {
     let config = evidence.job.checkpointing.config().filter(|config| config.interval.is_some())?;
     let (operator, tasks, _) = in_stage(evidence, |tasks| tasks.finished).filter(|_| evidence.is_running())?;
-    let finished = |operator: &Operator, tasks: &Tasks| {
-        let name = evidence.job.operator_label(&operator.id);
-        format!("{} of {} of {name} finished", tasks.finished, counted(operator.parallelism as usize, "subtask"))
+    let reason = match config.after_tasks_finish {
+        Some(true) => return None,
+        Some(false) => "Checkpoints after tasks finish are turned off, so every trigger fails from then on.",
+        None => "Before version 1.14, Flink takes no checkpoint once any task has finished.",
     };
-    if config.after_tasks_finish != Some(true) {
-        let reason = match config.after_tasks_finish {
-            Some(_) => "Checkpoints after tasks finish are turned off, so every trigger fails from then on.",
-            None => "Before version 1.14, Flink takes no checkpoint once any task has finished.",
-        };
-        let candidate = Candidate::new(Fault::FinishedTasks, finished(operator, tasks)).because(reason);
-        return Some(candidate.at(Place::operator(&operator.id)).explaining_the_outage());
-    }
+    let candidate = Candidate::new(Fault::FinishedTasks, how_many_finished(operator, tasks)).because(reason);
+    Some(candidate.at(Place::operator(&operator.id)).explaining_the_outage())
+}
+
+fn how_many_finished(operator: &Operator, tasks: &Tasks) -> String {
+    let subtasks = counted(operator.parallelism as usize, "subtask");
+    format!("{} of {subtasks} of {} finished", tasks.finished, operator.name.label())
+}
+
+/// A subtask at the end of its input waits for one more checkpoint, so it may say RUNNING for as long as this lasts.
+pub fn union_state(evidence: &Evidence<'_>) -> Option<Candidate> {
+    let job = evidence.job;
     let latest = *evidence.errors().last().filter(|latest| latest.failure_kind == Some(FailureKind::TaskClosing))?;
-    let (operator, tasks) = evidence.job.operators.iter().find_map(|operator| {
-        let tasks = evidence.job.tasks.get(&operator.id)?;
-        (1..operator.parallelism).contains(&tasks.finished).then_some((operator, tasks))
-    })?;
-    let candidate = Candidate::new(Fault::UnionState, finished(operator, tasks))
+    let logged = evidence.logged_error().map(|logged| &logged.lines).filter(|lines| lines.contains("UnionListState"));
+    let by_log = job.operators.iter().find(|operator| logged.is_some_and(|lines| lines.contains(&*operator.id)));
+    let by_state = job.operators.iter().find_map(|operator| {
+        let tasks = job.tasks.get(&operator.id)?;
+        (1..operator.parallelism).contains(&tasks.finished).then_some((operator, how_many_finished(operator, tasks)))
+    });
+    let by_log =
+        by_log.map(|operator| (operator, format!("only some subtasks of {} have finished", operator.name.label())));
+    let (operator, summary) = by_log.or(by_state).filter(|_| evidence.is_running())?;
+    let candidate = Candidate::new(Fault::UnionState, summary)
         .at(Place::operator(&operator.id))
-        .because("Flink declines each checkpoint with \"task is closing\", as it does while an operator with union state has finished only in part.");
+        .because("Flink declines each checkpoint with \"task is closing\", as it does while an operator with union state has finished only in part.")
+        .also(logged.map(|_| "The JobManager's log names this operator and its union state.".to_owned()));
     Some(candidate.shown_by(Some(latest)).explaining_the_outage())
 }
 

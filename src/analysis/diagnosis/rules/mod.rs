@@ -36,6 +36,7 @@ const RULES: &[Rule] = {
         One(lifecycle::down),
         One(lifecycle::restoring),
         One(lifecycle::finished_tasks),
+        One(lifecycle::union_state),
         One(lifecycle::disabled),
         One(errors::find),
         One(jobmanager::not_triggered),

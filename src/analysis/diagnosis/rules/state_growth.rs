@@ -41,8 +41,8 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         growing.max_by(|a, b| a.1.bytes_per_ms.total_cmp(&b.1.bytes_per_ms))?;
 
     let (span, is_window) = (to.0.since(from.0), plan::has_windows(operator));
-    let has_no_watermark = plan::mentions(operator, &["eventtimewindows", "eventtimesession", "rowtime"])
-        && job.load.get(&operator.id).is_some_and(|load| load.lacks_watermarks);
+    let has_no_watermark =
+        plan::goes_by_event_time(operator) && job.load.get(&operator.id).is_some_and(|load| load.lacks_watermarks);
     let fault = match (has_no_watermark, is_window) {
         (true, _) => Fault::StalledWatermark,
         (false, true) => Fault::WindowGrowth,

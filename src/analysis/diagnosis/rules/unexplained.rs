@@ -59,6 +59,11 @@ pub fn failures(evidence: &Evidence<'_>) -> Option<Candidate> {
     let summary = format!("{} of {} checkpoints failed, with no restart", failed.len(), evidence.recent.len());
     let candidate = Candidate::new(Fault::UnknownFailures, summary)
         .because(format!("Flink says: {}", latest.failure_message.as_deref().unwrap_or_default()));
+    let candidate = match evidence.logged_error().and_then(|logged| Some((logged.root_cause.as_ref()?, &logged.lines)))
+    {
+        Some((root_cause, lines)) => candidate.quoting("The JobManager's log says", root_cause, lines),
+        None => candidate,
+    };
     let lost_ms = evidence.interval.unwrap_or_default().0;
     Some(candidate.explaining_whole(failed.iter().map(|&checkpoint| (checkpoint, lost_ms))))
 }
