@@ -73,7 +73,7 @@ pub struct Tasks {
 }
 
 /// Flink's counters, since the JobManager took on the job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub triggered: u64,
     pub in_progress: u64,

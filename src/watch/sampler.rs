@@ -95,10 +95,11 @@ impl Sampler {
                 job.as_of,
             );
         }
-        // After the first two polls, the samples bring watermarks soon enough.
+        // After the first two polls, the samples bring watermarks and the load of a calm job soon enough.
         let diagnosis = LazyLock::new(|| diagnosis::diagnose(job));
         let watermarks = (self.polls <= 2).then(|| diagnosis::wanted_watermarks(job, &diagnosis)).flatten();
-        let is_needed = job.state.is_running() && (watermarks.is_some() || diagnosis::needs_load(job));
+        let is_needed_at_first = watermarks.is_some() || (self.polls <= 2 && diagnosis::is_between_checkpoints(job));
+        let is_needed = job.state.is_running() && (is_needed_at_first || diagnosis::needs_load(job));
         self.polls_needing_load = if is_needed { self.polls_needing_load + 1 } else { 0 };
         // The first request of all only wakes the JobManager's gathering of metrics.
         let is_second_look = is_needed && self.polls == 2;

@@ -227,6 +227,43 @@ impl JobBuilder {
         self
     }
 
+    /// The state that it has now is the end of a steady growth from nothing.
+    pub fn grew_all_its_life(self) -> Self {
+        let size = self.0.checkpoints.last().unwrap().sizes.state.unwrap();
+        let mut job = self.once_held(size.0);
+        job.0.counts = Some(Counts { completed: 13_000, ..Counts::default() });
+        job
+    }
+
+    pub fn option(mut self, name: &str, value: &str) -> Self {
+        Arc::make_mut(self.0.cluster_options.get_or_insert_default()).insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// It is submitted now.
+    pub fn restored_from_savepoint(mut self) -> Self {
+        let (checkpoint_id, restored_at) = (self.latest_id(), self.0.as_of);
+        self.0.latest_restore = Some(Restore { checkpoint_id, restored_at, from_savepoint: true, external_path: None });
+        (self.0.started_at, self.0.unchanged_since) = (Some(restored_at), Some(restored_at));
+        self
+    }
+
+    pub fn last(mut self, change: impl FnOnce(&mut Checkpoint)) -> Self {
+        change(Arc::make_mut(self.0.checkpoints.last_mut().unwrap()));
+        self
+    }
+
+    pub fn last_is_savepoint(self) -> Self {
+        self.last(|last| last.kind = CheckpointKind::Savepoint)
+    }
+
+    pub fn last_is_in_progress(self) -> Self {
+        self.last(|last| {
+            (last.status, last.duration, last.acknowledged, last.digest) =
+                (CheckpointStatus::InProgress, None, 0, None);
+        })
+    }
+
     pub fn calm(self, count: usize) -> Self {
         self.checkpoints(count, |_, _| ())
     }

@@ -31,6 +31,7 @@ pub enum Strain {
 #[derive(Clone, Copy)]
 pub struct Yardstick {
     budget: Millis,
+    crowding_from: Millis,
     /// How long its quicker checkpoints take, and what they upload.
     pub habit: Option<Millis>,
     usual_upload_bytes: Option<u64>,
@@ -47,9 +48,14 @@ impl Yardstick {
         // Flink's summary remembers the calm that its history of ten has forgotten, though not other settings.
         let lifetime = Some(job.lifetime).filter(|_| job.unchanged_since == job.started_at).unwrap_or_default();
         let lifetime_upload = lifetime.checkpointed_bytes.or(lifetime.state_bytes).map(|bytes| bytes.average as u64);
-        let habit_ms = [lower_quartile(|c| Some(c.duration?.0)), lifetime.duration_ms.and_then(|spread| spread.p50)];
+        let lifetime_ms = lifetime.duration_ms.map(|spread| spread.p50.unwrap_or(spread.average as u64));
+        let habit_ms = [lower_quartile(|c| Some(c.duration?.0)), lifetime_ms.filter(|&ms| ms > 0)];
         let upload_bytes = [lower_quartile(|c| Some(c.uploaded()?.0)), lifetime_upload];
+        // A minimum pause keeps time free between checkpoints, however much of the interval they take.
+        let paused_ms = config.min_pause.unwrap_or_default().0.saturating_mul(100) / (100 - CROWDING_PERCENT);
+        let room = config.interval.map(|interval| interval.max(Millis(paused_ms))).into_iter().chain(config.timeout);
         Some(Self {
+            crowding_from: Millis(room.min()?.0.saturating_mul(CROWDING_PERCENT) / 100).max(SLOW_FLOOR),
             budget: config.interval.into_iter().chain(config.timeout).min()?,
             habit: habit_ms.into_iter().flatten().min().map(Millis),
             usual_upload_bytes: upload_bytes.into_iter().flatten().min(),
@@ -62,7 +68,7 @@ impl Yardstick {
 
     pub fn strain(self, checkpoint: &Checkpoint, elapsed: Millis) -> Strain {
         let noticeable = self.share(NOTICEABLE_PERCENT).max(NOTICEABLE_FLOOR);
-        if elapsed >= self.share(CROWDING_PERCENT) {
+        if elapsed >= self.crowding_from {
             return Strain::Crowding;
         } else if elapsed < noticeable.min(self.share(HELD_UP_PERCENT)) {
             return Strain::Light;
@@ -76,7 +82,9 @@ impl Yardstick {
         // After a compaction there is more to upload, and that takes longer.
         let has_more_to_upload = |upload: &Charge| {
             let uploaded = checkpoint.uploaded().zip(self.usual_upload_bytes);
-            upload.uploads_most() || uploaded.is_some_and(|(bytes, usual)| bytes.0 / 2 >= usual)
+            let times_more = uploaded.map_or(0.0, |(bytes, usual)| bytes.0 as f64 / usual.max(1) as f64);
+            let times_longer = elapsed.0 as f64 / self.habit.unwrap_or(elapsed).0.max(1) as f64;
+            upload.uploads_most() || (times_more >= 2.0 && times_longer < times_more * HABIT_FACTOR as f64)
         };
         let is_lopsided = |upload: &Charge| {
             let is_compaction = upload.uploads_most() && !upload.holds_most() && upload.full_state.is_some();
@@ -114,10 +122,19 @@ mod tests {
 
     #[test]
     fn a_break_with_the_jobs_habit_is_harm_unless_there_was_more_to_upload() {
-        for (bytes, expected) in [(GIB, &["slow-storage", "worsening"][..]), (12 * GIB, &[])] {
+        let slower = &["slow-storage", "worsening"][..];
+        for (bytes, expected) in [(GIB, slower), (9 * GIB / 4, slower), (12 * GIB, &[])] {
             let job = JobBuilder::new().calm(14).checkpoints(6, |_, row| row.at(JOIN).upload(2 * MINUTE, bytes));
             assert_eq!(job.warnings(), expected);
         }
+    }
+
+    #[test]
+    fn uploads_do_not_crowd_a_job_that_pauses_as_long_after_each() {
+        let job = JobBuilder::new().configure(|config| config.timeout = Some(Millis(HOUR)));
+        let job = job.checkpoints(20, |_, row| row.at(JOIN).upload(8 * MINUTE, 20 * GIB));
+        let paused = job.clone().configure(|config| config.min_pause = Some(Millis(10 * MINUTE)));
+        assert_eq!([job, paused].map(|job| job.diagnose().verdict), [Verdict::Unhealthy, Verdict::Healthy]);
     }
 
     #[test]

@@ -36,7 +36,13 @@ pub fn diagnose(job: &Job) -> Diagnosis {
 /// Whether busy and backpressure metrics could change the diagnosis. They cost requests, so they are read only then.
 pub fn needs_load(job: &Job) -> bool {
     let evidence = Evidence::gather(job);
-    !evidence.slow.is_empty() || evidence.has_traces_of_queues()
+    let is_long = |checkpoint: &Checkpoint| evidence.elapsed(checkpoint) > super::focus::overdue_after(job);
+    !evidence.slow.is_empty() || evidence.has_traces_of_queues() || evidence.in_progress().any(is_long)
+}
+
+/// Whether no checkpoint vouches for the time that metrics cover, in which the job may have stopped dead.
+pub fn is_between_checkpoints(job: &Job) -> bool {
+    job.checkpoints.last().is_some_and(|last| job.as_of.since(last.ended_at()) > evidence::METRIC_PERIOD)
 }
 
 /// An operator that grows, and whose watermark would say whether it is only filling or will never fire.

@@ -24,7 +24,9 @@ pub fn conclude(evidence: &Evidence<'_>, findings: Vec<Finding>) -> Diagnosis {
             None => {
                 let completed = counted(evidence.completed_durations().len(), "checkpoint");
                 let usual = evidence.usual_duration().unwrap_or_default();
-                (Verdict::Healthy, format!("Healthy: the last {completed} took a median of {usual}"))
+                let until = evidence.has_ended().then(|| format!(" until it ended as {}", evidence.job.state.0));
+                let until = until.unwrap_or_default();
+                (Verdict::Healthy, format!("Healthy{until}: the last {completed} took a median of {usual}"))
             }
         },
     };
@@ -40,10 +42,17 @@ fn doubt(evidence: &Evidence<'_>) -> Option<String> {
         Some(format!("Cannot tell yet: {} so far", counted(completed, "completed checkpoint")))
     } else if evidence.interval.is_none() {
         Some("Cannot tell: Flink has not reported the checkpoint interval".to_owned())
+    } else if let Some(ids) = evidence.unlisted_ids() {
+        Some(format!(
+            "Cannot tell: Flink lists nothing for {ids} recent checkpoint ids; look for \"Failed to trigger\" in its log"
+        ))
     } else if evidence.has_ended() {
         None
     } else {
-        not_up(evidence).or_else(|| out_of_step(evidence)).map(|why| format!("Cannot tell yet: {why}"))
+        not_up(evidence)
+            .or_else(|| halted(evidence))
+            .or_else(|| out_of_step(evidence))
+            .map(|why| format!("Cannot tell yet: {why}"))
     }
 }
 
@@ -55,6 +64,13 @@ fn not_up(evidence: &Evidence<'_>) -> Option<String> {
     }
     let restarted_at = evidence.restarted_at().filter(|&at| evidence.completed_since(at) == 0)?;
     Some(format!("no checkpoint has completed since the restart {} ago", evidence.now.since(restarted_at)))
+}
+
+/// It may be stuck or in one long call, which the next checkpoint shows.
+fn halted(evidence: &Evidence<'_>) -> Option<String> {
+    let subtask = evidence.load.blocker()?;
+    let reads_nothing = evidence.load.rates(&subtask.operator)?.min == 0.0;
+    reads_nothing.then(|| format!("{} is fully busy, and no records move", evidence.describe(&subtask)))
 }
 
 fn out_of_step(evidence: &Evidence<'_>) -> Option<String> {
@@ -88,6 +104,27 @@ mod tests {
         let verdicts =
             [calm(), calm().wait(18 * MINUTE), restarted(), restarted().calm(1)].map(|job| job.diagnose().verdict);
         assert_eq!(verdicts, [Verdict::Healthy, Verdict::Unknown, Verdict::Unknown, Verdict::Healthy]);
+    }
+
+    #[test]
+    fn a_job_that_has_stopped_dead_since_its_last_checkpoint_is_not_healthy() {
+        let job = JobBuilder::new().calm(12).wait(8 * MINUTE).load(SOURCE, 0.0, 1.0).load(JOIN, 0.0, 0.0);
+        let [dead, moving] = [0.0, 900.0].map(|rate| job.clone().busiest(JOIN, 5, 1).rates(JOIN, [rate; 2]).diagnose());
+        assert_eq!((dead.verdict, moving.verdict), (Verdict::Unknown, Verdict::Healthy));
+        assert!(dead.summary.contains("subtask 5"), "{}", dead.summary);
+    }
+
+    #[test]
+    fn ids_that_keep_going_missing_are_not_healthy_and_one_gap_is() {
+        let skip = |job: JobBuilder, _| job.calm(1).last(|last| last.key.id += 3);
+        let verdicts = [1, 3].map(|gaps| (0..gaps).fold(JobBuilder::new().calm(12), skip).calm(2).diagnose().verdict);
+        assert_eq!(verdicts, [Verdict::Healthy, Verdict::Unknown]);
+    }
+
+    #[test]
+    fn a_cancelled_job_is_said_to_have_ended() {
+        let summary = JobBuilder::new().calm(12).state("CANCELED", 0).diagnose().summary;
+        assert!(summary.starts_with("Healthy until it ended as CANCELED"), "{summary}");
     }
 
     #[test]

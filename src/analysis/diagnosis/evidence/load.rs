@@ -3,10 +3,14 @@
 use super::Charges;
 use super::plan::{Spreading, spreading};
 use crate::analysis::stats::median;
-use crate::model::{Checkpoint, InputRates, Job, Millis, Operator, OperatorId, SubtaskLoad, SubtaskRef, Timestamp};
+use crate::model::{
+    Checkpoint, Input, InputRates, Job, Millis, Operator, OperatorId, SubtaskLoad, SubtaskRef, Timestamp,
+};
 
 /// Flink's own boundary between "ok" and "low".
 const HELD_BACK_FROM: f32 = 0.1;
+/// For all of the time that the metric covers.
+pub const SATURATED_FROM: f32 = 0.99;
 /// A few subtasks carry an operator when the median of the rest is at most this share as busy.
 const CONCENTRATED_BELOW: f32 = 0.5;
 
@@ -46,7 +50,7 @@ impl<'a> Load<'a> {
     pub fn of(job: &'a Job) -> Self {
         // Just after a restart, every subtask reads as fully busy.
         let mut measured = job.load.values().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.utilisation);
-        let is_measured = measured.any(|utilisation| utilisation.busy.is_none_or(|busy| busy < 0.99));
+        let is_measured = measured.any(|utilisation| utilisation.busy.is_none_or(|busy| busy < SATURATED_FROM));
         let is_current = job
             .load_sampled_at
             .is_none_or(|at| job.as_of.since(at) <= SAMPLE_REACH && at.since(job.as_of) <= METRIC_PERIOD);
@@ -104,6 +108,15 @@ impl<'a> Load<'a> {
     /// The first operator that sends to this one and is backpressured.
     pub fn victim_of(self, operator: &Operator) -> Option<&OperatorId> {
         operator.inputs.iter().map(|input| &input.from).find(|from| self.is_held_back(from))
+    }
+
+    /// A subtask that is busy all the time, while what feeds it can send nothing at all.
+    pub fn blocker(self) -> Option<SubtaskRef> {
+        self.job.operators.iter().find_map(|operator| {
+            let is_blocked = |input: &Input| self.backpressured(&input.from) >= Some(SATURATED_FROM);
+            let busiest = self.busiest(&operator.id).filter(|_| operator.inputs.iter().any(is_blocked))?;
+            (busiest.busy >= SATURATED_FROM).then_some(busiest.subtask)
+        })
     }
 
     /// Of its busiest subtask.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use self::bottleneck::{BUSY_FROM, Queues};
 pub use self::charges::Charges;
 pub use self::failures::WantedLog;
-pub use self::load::Load;
+pub use self::load::{Load, METRIC_PERIOD, SATURATED_FROM};
 pub use self::restarts::Recurrence;
 pub use self::stalls::Standstill;
 use super::harm::{Strain, Yardstick, lasts};
@@ -28,6 +28,7 @@ pub const HISTORY: usize = 1_000;
 pub const NEAR_PERCENT: u64 = 80;
 /// A cause is named when it costs this share of the slow checkpoints' time.
 const CAUSE_SHARE: f64 = 0.2;
+const MIN_ID_GAPS: usize = 3;
 /// Nothing saved for this many periods is a long time.
 const SILENT_PERIODS: u64 = 3;
 /// Flink's answers are a few seconds old, and a job needs a moment to start.
@@ -103,8 +104,31 @@ impl<'a> Evidence<'a> {
         // One that seems to outlast its timeout is from a cached answer, unless it is only being finalized.
         let is_alive =
             |c: &Checkpoint| c.acknowledged == c.subtasks || self.timeout.is_none_or(|t| self.elapsed(c) <= t);
-        let mut running = self.in_progress().filter(|c| !is_expiring && !c.kind.is_savepoint() && is_alive(c));
+        let mut running = self
+            .in_progress()
+            .filter(|c| !is_expiring && !c.kind.is_savepoint() && is_alive(c) && !self.is_given_time(c));
         running.find(|checkpoint| self.elapsed(checkpoint) > overdue_after)
+    }
+
+    /// A savepoint uploads all the state, and so does the first checkpoint of a job that started from one.
+    fn uploads_everything_once(&self, checkpoint: &Checkpoint) -> bool {
+        let restore = self.job.latest_restore.as_ref().filter(|restore| restore.from_savepoint);
+        checkpoint.kind.is_savepoint()
+            || restore.is_some_and(|r| r.checkpoint_id.checked_add(1) == Some(checkpoint.key.id))
+    }
+
+    /// It is expected to be long, and has used less than half of the timeout.
+    pub fn is_given_time(&self, checkpoint: &Checkpoint) -> bool {
+        self.uploads_everything_once(checkpoint) && self.timeout.is_some_and(|t| self.elapsed(checkpoint).0 < t.0 / 2)
+    }
+
+    /// How many ids are missing between the latest checkpoints, if most follow a gap. A missed poll leaves only one.
+    pub fn unlisted_ids(&self) -> Option<u64> {
+        let whole =
+            &self.history[self.history.partition_point(|c| Some(c.key.triggered_at) <= self.job.trimmed_until)..];
+        let latest = whole.windows(2).rev().take(2 * MIN_ID_GAPS - 1);
+        let gaps = latest.map(|pair| pair[1].key.id.abs_diff(pair[0].key.id).saturating_sub(1)).filter(|&ids| ids > 0);
+        (gaps.clone().count() >= MIN_ID_GAPS).then(|| gaps.fold(0, u64::saturating_add))
     }
 
     /// Checkpoints and savepoints, oldest first.
@@ -130,6 +154,12 @@ impl<'a> Evidence<'a> {
         if recent.len() > 2 && recent[0].key.id == 1 && recent[0].status == CheckpointStatus::Completed {
             recent.remove(0);
         }
+        recent.retain(|c| {
+            !(c.is_completed_checkpoint()
+                && self.uploads_everything_once(c)
+                && self.strain(c) > Strain::Light
+                && !self.is_near_timeout(c))
+        });
         recent
     }
 
@@ -249,7 +279,8 @@ impl<'a> Evidence<'a> {
     pub fn unsaved_since(&self) -> Option<Timestamp> {
         let is_cut = self.history.len() == HISTORY;
         let last = self.last_completed().or(self.history.first().map(|first| &**first).filter(|_| is_cut));
-        last.map(|checkpoint| checkpoint.key.triggered_at).max(self.job.unchanged_since.or(self.job.started_at))
+        let saved_at = |c: &Checkpoint| if self.uploads_everything_once(c) { c.ended_at() } else { c.key.triggered_at };
+        last.map(saved_at).max(self.job.unchanged_since.or(self.job.started_at))
     }
 
     /// The time from `since` to now, if several checkpoints should have completed in it.

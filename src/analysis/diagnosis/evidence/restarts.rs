@@ -24,11 +24,22 @@ const OTHER_ORDER_FACTOR: u64 = 10;
 /// Two failures are a series only this close together, and with one cause.
 const PAIR_WITHIN: Millis = Millis(15 * 60_000);
 
+/// Failures this close together are one incident, where incidents recur.
+const BURST_WITHIN: Millis = Millis(5 * 60_000);
+
 /// Restarts that keep happening.
 pub struct Recurrence<'a> {
     /// Newest first, and at least two.
     pub failures: Vec<&'a JobException>,
     pub usual_gap: Millis,
+}
+
+impl Recurrence<'_> {
+    /// Three failures that are far apart and have nothing in common.
+    pub fn is_chance(&self) -> bool {
+        let [a, b, c] = self.failures[..] else { return false };
+        self.usual_gap > PAIR_WITHIN && ![(a, b), (b, c), (a, c)].into_iter().any(|(x, y)| have_one_cause(x, y))
+    }
 }
 
 impl<'a> Evidence<'a> {
@@ -84,19 +95,33 @@ impl<'a> Evidence<'a> {
             return taskmanager.map_or(nowhere, |id| (id.to_string(), Place::taskmanager(&id)));
         }
         let Some((name, index)) = &latest.task else { return nowhere };
-        let alike = exceptions.iter().filter(|other| other.task.as_ref().is_some_and(|(other, _)| other == name));
-        match self.job.operator_named(name).filter(|_| alike.count() * 2 > exceptions.len()) {
+        let alike =
+            exceptions.iter().filter(|other| other.task.as_ref().is_some_and(|(other, _)| other == name)).count();
+        match self.job.operator_named(name).filter(|_| alike * 2 > exceptions.len()) {
             Some(operator) if exceptions.iter().all(|other| other.task == latest.task) => {
                 let subtask = SubtaskRef { operator: operator.id.clone(), index: *index, taskmanager };
                 (self.describe(&subtask), Place::from(&subtask))
             }
-            Some(operator) => (self.label(&operator.id).to_owned(), Place::operator(&operator.id)),
+            Some(operator) => {
+                let (label, place) = (self.label(&operator.id), Place::operator(&operator.id));
+                (
+                    if alike == exceptions.len() { label.to_owned() } else { format!("the job, mostly in {label},") },
+                    place,
+                )
+            }
             None => nowhere,
         }
     }
 
     pub fn recurrence(&self, is_from_checkpoints: bool) -> Option<Recurrence<'a>> {
         let all = self.failures(is_from_checkpoints);
+        // The short gaps within bursts would hide the long ones between them.
+        let bursts = all.chunk_by(|later, earlier| later.at.since(earlier.at) <= BURST_WITHIN);
+        let incidents: Vec<&JobException> = bursts.filter_map(|burst| burst.last().copied()).collect();
+        self.series(&all).or_else(|| self.series(&incidents))
+    }
+
+    fn series(&self, all: &[&'a JobException]) -> Option<Recurrence<'a>> {
         let gaps: Vec<u64> = all.windows(2).map(|pair| pair[0].at.since(pair[1].at).0).collect();
         let calm = self.now.since(all.first()?.at);
         // The longest series up to the latest restart whose gaps are of one order, so that old ones do not join it.
@@ -108,16 +133,18 @@ impl<'a> Evidence<'a> {
             is_regular.then_some((count + 1, Millis(usual_ms)))
         });
         let (count, usual_gap) = series?;
-        let is_a_series = count > 2 || {
-            let has_one_cause = without_ids(&all[0].root_cause) == without_ids(&all[1].root_cause);
-            usual_gap <= PAIR_WITHIN && has_one_cause && !is_lost_process(all[0])
-        };
+        let is_a_series =
+            count > 2 || (usual_gap <= PAIR_WITHIN && have_one_cause(all[0], all[1]) && !is_lost_process(all[0]));
         let completed = if self.interval.is_some() { self.completed_since(all[0].at) } else { COMPLETED_TO_RECOVER };
         let calm_gaps = if completed >= COMPLETED_TO_RECOVER { CALM_GAPS } else { CALM_GAPS * OTHER_ORDER_FACTOR };
         let is_over = completed > 0 && calm.0 / calm_gaps > usual_gap.0;
         (is_a_series && !is_over && calm <= LONGEST_GAP)
             .then(|| Recurrence { failures: all[..count].to_vec(), usual_gap })
     }
+}
+
+fn have_one_cause(a: &JobException, b: &JobException) -> bool {
+    without_ids(&a.root_cause) == without_ids(&b.root_cause) || (is_lost_process(a) && is_lost_process(b))
 }
 
 fn is_lost_process(exception: &JobException) -> bool {

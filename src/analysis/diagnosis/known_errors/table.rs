@@ -28,7 +28,7 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
         "Close the clients and executors that the job opens, or raise the container's limit on processes."),
     machine(&["outofmemoryerror: java heap space", "gc overhead limit exceeded"],
         "The heap is full.",
-        "Raise taskmanager.memory.process.size, or find what fills the heap with a heap dump; large keyed state belongs in RocksDB."),
+        "Raise taskmanager.memory.process.size if a task threw it, and jobmanager.memory.process.size if the JobManager did; or find what fills the heap with a heap dump."),
     job(&["insufficient number of network buffers"],
         "The TaskManager has too little network memory for this parallelism.",
         "Raise taskmanager.memory.network.fraction, and taskmanager.memory.network.max if that caps it, or run fewer slots in each TaskManager."),
@@ -92,7 +92,7 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
     // Object stores.
     job(&["error code: slowdown", "503 slow down", "reduce your request rate"],
         "The object store throttles the job for sending too many requests.",
-        "If they are for checkpoints, write fewer files with a higher {inline-threshold} or a longer interval. On S3, spread them by setting s3.entropy.key and putting that key in the checkpoint path."),
+        "If they are a sink's, write fewer and larger files. If they are for checkpoints, raise {inline-threshold} or the interval, and on S3 set s3.entropy.key and put that key in the checkpoint path."),
     job(&["error code: expiredtoken", "security token included in the request is expired", "the provided token has expired"],
         "The job's temporary cloud credentials have expired.",
         "Use a credentials provider that renews them, such as the pod's or the instance's role."),
@@ -122,9 +122,12 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
         "Put that file system's jar in a folder of its own under plugins, or Hadoop on the class path, in every process."),
 
     // Local disks and RocksDB.
+    machine(&["rocksdb & no space left on device"],
+        "RocksDB's disk is full.",
+        "Free or enlarge the disk under state.backend.rocksdb.localdir, or else io.tmp.dirs. Compaction needs spare room there."),
     machine(&["no space left on device", "disk quota exceeded"],
         "A disk is full.",
-        "Free or enlarge the disk that holds that path. RocksDB's files are under state.backend.rocksdb.localdir, or else io.tmp.dirs, and compaction needs spare room there."),
+        "Free or enlarge the disk that holds that path, which may be in a system that the job writes to."),
     machine(&["too many open files"],
         "The process has used up its file descriptors.",
         "Raise its limit on open files, or set state.backend.rocksdb.files.open."),

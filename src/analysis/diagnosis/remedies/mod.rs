@@ -21,7 +21,8 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         let offered = REMEDIES.iter().filter(move |remedy| remedy.role == role && remedy.faults.contains(&fault));
         offered.filter(|remedy| (remedy.applies)(&setup)).map(|remedy| remedy.text).take(most)
     });
-    let advice: Vec<&str> = error.map(|error| error.remedy).into_iter().chain(fitting).collect();
+    let known = error.map(|error| fitted(error.remedy, &setup));
+    let advice: Vec<&str> = known.as_deref().into_iter().chain(fitting).collect();
     facts.extend(rival);
     Finding {
         kind: fault.kind(),
@@ -31,6 +32,16 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         advice: options::spell_out(&advice.join(" "), setup.minor_version()),
         place,
         shown_by,
+    }
+}
+
+/// A known error's remedy is written for any job, and this one may have the option that it says to set.
+fn fitted(remedy: &str, setup: &Setup<'_>) -> String {
+    let words: Vec<&str> = remedy.split(' ').collect();
+    let to_set = words.windows(2).filter(|pair| pair[0].eq_ignore_ascii_case("set"));
+    match to_set.map(|pair| pair[1].trim_end_matches([',', '.', ';'])).find(|name| setup.option(name).is_some()) {
+        Some(name) => format!("{remedy} Here {name} is set already, so check its value."),
+        None => remedy.to_owned(),
     }
 }
 
@@ -61,6 +72,14 @@ mod tests {
     fn incremental_checkpoints_are_not_offered_to_a_job_that_has_them() {
         let job = JobBuilder::new().checkpoints(10, |_, row| row.at(JOIN).upload(8 * MINUTE, GIB));
         assert!(job.first().kind == Kind::SlowStorage && !job.first().advice.contains(".incremental"));
+    }
+
+    #[test]
+    fn a_known_errors_remedy_says_when_its_option_is_set() {
+        let job = JobBuilder::new().calm(5).failures(2, FailureKind::Storage, |_| ()).logs("GSS initiate failed");
+        assert!(!job.first().advice.contains("set already"));
+        let advice = job.option("security.kerberos.login.keytab", "/etc/flink.keytab").first().advice;
+        assert!(advice.contains("security.kerberos.login.keytab is set already"), "{advice}");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The names of Flink options that were renamed. The old names still work, so they serve an unknown version.
 
 /// The placeholder in a remedy, the old name, and the 1.x release that brought the new name.
-const RENAMED: [(&str, &str, u32, &str); 11] = [
+const RENAMED: [(&str, &str, u32, &str); 14] = [
     ("{unaligned}", "execution.checkpointing.unaligned", 17, "execution.checkpointing.unaligned.enabled"),
     (
         "{aligned-timeout}",
@@ -16,6 +16,14 @@ const RENAMED: [(&str, &str, u32, &str); 11] = [
     ("{inline-threshold}", "state.storage.fs.memory-threshold", 20, "execution.checkpointing.data-inline-threshold"),
     ("{local-recovery}", "state.backend.local-recovery", 20, "execution.state-recovery.from-local"),
     ("{changelog}", "state.backend.changelog.enabled", 20, "state.changelog.enabled"),
+    ("{changelog-storage}", "state.backend.changelog.storage", 20, "state.changelog.storage"),
+    ("{changelog-path}", "dstl.dfs.base-path", 20, "state.changelog.dstl.dfs.base-path"),
+    (
+        "{after-tasks-finish}",
+        "execution.checkpointing.checkpoints-after-tasks-finish.enabled",
+        20,
+        "execution.checkpointing.checkpoints-after-tasks-finish",
+    ),
     ("{framesize}", "akka.framesize", 18, "pekko.framesize"),
     ("{ask-timeout}", "akka.ask.timeout", 18, "pekko.ask.timeout"),
 ];

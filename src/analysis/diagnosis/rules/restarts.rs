@@ -10,7 +10,7 @@ const RARE_FROM: Millis = Millis(6 * 3_600_000);
 const WORKING_PERIODS: u64 = 10;
 
 fn frequent<'a>(evidence: &Evidence<'a>, is_from_checkpoints: bool) -> Option<Recurrence<'a>> {
-    evidence.recurrence(is_from_checkpoints).filter(|series| series.usual_gap < RARE_FROM)
+    evidence.recurrence(is_from_checkpoints).filter(|series| series.usual_gap < RARE_FROM && !series.is_chance())
 }
 
 pub fn restart_loop(evidence: &Evidence<'_>) -> Option<Candidate> {
@@ -68,6 +68,14 @@ mod tests {
         for job in [after(&old_loop, BUG), after(&[25 * MINUTE, 9 * DAY, 45 * DAY], BUG), after(&drained, LOST)] {
             assert_eq!(job.diagnose().verdict, Verdict::Healthy, "{:#?}", job.diagnose());
         }
+    }
+
+    #[test]
+    fn failures_that_come_in_pairs_are_a_loop_and_three_unrelated_ones_are_not() {
+        let pairs: Vec<u64> = (1..9).flat_map(|n| [n * 30 * MINUTE, n * 30 * MINUTE + 20 * SECOND]).collect();
+        assert_eq!(after(&pairs, BUG).warnings(), ["restart-loop"]);
+        let unrelated = after(&[14 * HOUR], BUG).throws(19 * HOUR, SINK, "java.io.IOException").throws(DAY, JOIN, LOST);
+        assert_eq!((unrelated.diagnose().verdict, unrelated.first().kind), (Verdict::Healthy, Kind::Restarted));
     }
 
     #[test]

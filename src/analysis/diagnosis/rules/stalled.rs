@@ -1,11 +1,9 @@
 //! Checkpoints that never finish because of subtasks that have stopped.
 
 use super::prelude::*;
-use crate::analysis::diagnosis::evidence::Standstill;
+use crate::analysis::diagnosis::evidence::{SATURATED_FROM, Standstill};
 use crate::model::{Checkpoint, Millis, OperatorId, Phase, percent};
 
-/// Busy for all of the time that the metric covers.
-const SATURATED_FROM: f32 = 0.99;
 /// Acknowledgements that take this long, and this many times those of other operators, are large.
 const LARGE_ACK: Millis = Millis(250);
 const LARGE_ACK_FACTOR: u64 = 10;

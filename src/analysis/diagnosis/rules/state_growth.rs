@@ -1,5 +1,7 @@
 //! State that keeps growing. It is a note until it costs something, or has gone on for too long to be a window.
 
+use std::sync::Arc;
+
 use super::prelude::*;
 use crate::model::{Bytes, ChargeKind, Checkpoint, Millis, Operator, OperatorFinder, Timestamp};
 
@@ -14,6 +16,8 @@ const MATERIALIZATIONS_FOR_A_TREND: u64 = 4;
 /// Growth on disk is a warning once it has lasted this long and multiplied the state by this much.
 const LASTING: Millis = Millis(12 * 3_600_000);
 const LASTING_FACTOR: u64 = 4;
+/// Less than this is nothing to any heap.
+const NOTABLE_ON_HEAP: Bytes = Bytes(16 << 20);
 const HOUR_MS: f64 = 3_600_000.0;
 
 type Sample = (Timestamp, Bytes);
@@ -32,9 +36,12 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         evidence.history.iter().map(|c| &**c).filter(|c| c.is_completed_checkpoint()).collect();
     let cycle =
         config.changelog_materialization_interval.filter(|_| config.changelog == Some(true)).unwrap_or_default();
+    let latest_size = |operator: &&Arc<Operator>| history.last()?.operator_digest(&operator.id)?.sizes.state;
+    let largest = job.operators.iter().max_by_key(latest_size).filter(|o| latest_size(o).is_some()).map(|o| &o.id);
     let growing = job.operators.iter().filter_map(|operator| {
         let samples = samples(&history, operator);
-        let growth = lifelong(evidence, &history, &samples).or_else(|| steady(&samples))?;
+        let growth =
+            steady(&samples).or_else(|| lifelong(evidence, &history).filter(|_| Some(&operator.id) == largest))?;
         (growth.to.0.since(growth.from.0).0 / MATERIALIZATIONS_FOR_A_TREND >= cycle.0).then_some((operator, growth))
     });
     let (operator, Growth { bytes_per_ms, from, to, is_lifelong }) =
@@ -48,12 +55,18 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         (false, true) => Fault::WindowGrowth,
         (false, false) => Fault::Growth,
     };
-    let summary =
-        format!("{} grows by {} an hour", evidence.label(&operator.id), Bytes((bytes_per_ms * HOUR_MS) as u64));
-    let whose = if is_lifelong { "The job's state, most of which is there," } else { "Its state" };
+    let (label, hourly) = (evidence.label(&operator.id), Bytes((bytes_per_ms * HOUR_MS) as u64));
+    let (summary, whose, trend) = match is_lifelong {
+        true => (
+            format!("the job grows by {hourly} an hour, and {label} holds the most"),
+            "The job's",
+            "its average size fits a steady growth",
+        ),
+        false => (format!("{label} grows by {hourly} an hour"), "Its", "is not levelling off"),
+    };
     let candidate = Candidate::new(fault, summary)
         .at(Place::operator(&operator.id))
-        .because(format!("{whose} went from {} to {} in {span}, and is not levelling off.", from.1, to.1))
+        .because(format!("{whose} state went from {} to {} in {span}, and {trend}.", from.1, to.1))
         .also(has_no_watermark.then(|| "It has had no watermark, so no window fires.".to_owned()))
         .shown_by(history.last().copied());
 
@@ -70,7 +83,7 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
             .explaining(&uploads)
     } else if has_no_watermark || (is_lasting && is_a_record && !is_window) {
         candidate
-    } else if config.keeps_state_on_heap() && is_a_record && !is_window {
+    } else if config.keeps_state_on_heap() && is_a_record && !is_window && to.1 >= NOTABLE_ON_HEAP {
         candidate.because("It is all on the heap, and each checkpoint writes all of it.")
     } else {
         candidate.because("It costs checkpoints little so far.").with(Severity::Info)
@@ -102,24 +115,25 @@ fn steady(samples: &[Sample]) -> Option<Growth> {
 
 /// Ten checkpoints show little of a slow growth. But a size that is now at its lifetime maximum, has averaged
 /// about half of that, and still rises at about the rate that would have brought it there, has grown all along.
-fn lifelong(evidence: &Evidence<'_>, history: &[&Checkpoint], samples: &[Sample]) -> Option<Growth> {
+fn lifelong(evidence: &Evidence<'_>, history: &[&Checkpoint]) -> Option<Growth> {
     let job = evidence.job;
     let (spread, started_at) = job.lifetime.state_bytes.zip(job.started_at).filter(|_| !job.reports_one_size())?;
-    let (first, last, size) = (samples.first()?, samples.last()?, history.last()?.sizes.state?);
+    let sample = |checkpoint: &&Checkpoint| Some((checkpoint.key.triggered_at, checkpoint.sizes.state?));
+    let (first, last) = (sample(history.first()?)?, sample(history.last()?)?);
     let is_partly_forgotten = job.counts?.completed > history.len() as u64;
-    let (grown, age) = (size.0.saturating_sub(spread.min), last.0.since(started_at));
-    let bytes_per_ms = grown as f64 / age.0.max(1) as f64;
-    let recent_rate = last.1.0.saturating_sub(first.1.0) as f64 / last.0.since(first.0).0.max(1) as f64;
-    let is_linear = (0.35..=0.65).contains(&((spread.average - spread.min as f64) / grown.max(1) as f64))
-        && (0.25..=4.0).contains(&(recent_rate / bytes_per_ms));
+    let (size, grown) = (last.1, last.1.0.saturating_sub(spread.min));
+    let bytes_per_ms = grown as f64 / last.0.since(started_at).0.max(1) as f64;
+    let expected_rise = (bytes_per_ms * last.0.since(first.0).0 as f64).max(1.0);
+    let average_share = (spread.average - spread.min as f64) / grown.max(1) as f64;
+    // Compactions can move the size by more than it grew meanwhile. The average must then fit all the better.
+    let falls = history.windows(2).filter_map(|pair| pair[0].sizes.state?.0.checked_sub(pair[1].sizes.state?.0));
+    let is_linear = ((0.35..=0.65).contains(&average_share)
+        && (0.25..=4.0).contains(&(size.0.saturating_sub(first.1.0) as f64 / expected_rise)))
+        || ((0.45..=0.55).contains(&average_share)
+            && falls.max().is_some_and(|fall| fall as f64 > expected_rise / 2.0));
     let is_at_its_most = size.0 >= spread.max / 10 * 9 && size.0 / 2 >= spread.min && grown >= MIN_GROWN_BYTES;
-    (is_partly_forgotten && is_linear && is_at_its_most && last.1.0 >= size.0 / 2 && steady(samples).is_none())
-        .then_some(Growth {
-            bytes_per_ms,
-            from: (started_at, Bytes(spread.min)),
-            to: (last.0, size),
-            is_lifelong: true,
-        })
+    let growth = Growth { bytes_per_ms, from: (started_at, Bytes(spread.min)), to: last, is_lifelong: true };
+    (is_partly_forgotten && is_linear && is_at_its_most).then_some(growth)
 }
 
 #[cfg(test)]
@@ -142,6 +156,20 @@ mod tests {
         let on_heap = growing(12).configure(|config| config.state_backend = Some("HashMapStateBackend".to_owned()));
         assert_eq!(on_heap.warnings(), ["state-growth"]);
         assert_eq!(on_heap.once_held(400 * GIB).diagnose().verdict, Verdict::Healthy);
+    }
+
+    #[test]
+    fn lifelong_growth_shows_through_compactions_and_when_it_is_spread_over_operators() {
+        let noisy = JobBuilder::new().checkpoints(10, |n, row| row.hold(40 * GIB - (n as u64 % 2) * GIB / 4));
+        assert_eq!(noisy.grew_all_its_life().warnings(), ["state-growth"]);
+        assert_eq!(JobBuilder::new().calm(10).grew_all_its_life().diagnose().verdict, Verdict::Healthy);
+    }
+
+    #[test]
+    fn a_few_megabytes_more_on_the_heap_are_a_note() {
+        let job = JobBuilder::new().configure(|config| config.state_backend = Some("HashMapStateBackend".to_owned()));
+        let job = job.checkpoints(10, |n, row| row.at(JOIN).hold((n as u64 + 1) * 50_000));
+        assert_eq!((job.warnings(), job.first().kind), (vec![], Kind::StateGrowth));
     }
 
     #[test]

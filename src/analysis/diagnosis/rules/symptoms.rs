@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::analysis::diagnosis::evidence::NEAR_PERCENT;
 use crate::analysis::diagnosis::harm::SLOW_FLOOR;
-use crate::model::{Checkpoint, CheckpointStatus, Millis, Retention, counted};
+use crate::model::{Checkpoint, CheckpointStatus, Millis, Retention, Timestamp, counted};
 
 const MIN_CHECKPOINTS_FOR_A_TREND: usize = 6;
 const WORSENING_FACTOR: u64 = 2;
@@ -18,10 +18,17 @@ pub fn overdue(evidence: &Evidence<'_>) -> Option<Candidate> {
 }
 
 pub fn no_recent_success(evidence: &Evidence<'_>) -> Option<Candidate> {
-    let silence = evidence.long_silence(evidence.unsaved_since().filter(|_| evidence.is_running())?)?;
+    let since = evidence.unsaved_since().filter(|_| evidence.is_running())?;
+    let (silence, running) = (evidence.long_silence(since)?, evidence.in_progress().next());
+    // Other checkpoints wait for one that uploads everything.
+    if let Some(full) = running.filter(|running| evidence.is_given_time(running)) {
+        evidence.long_silence(Timestamp(since.0.saturating_add_unsigned(evidence.elapsed(full).0)))?;
+    }
+    let savepoint = running.filter(|running| running.kind.is_savepoint());
     let summary = format!("nothing has been saved for {silence}, though the job says RUNNING");
-    let candidate =
-        Candidate::new(Fault::NoRecentSuccess, summary).because("A restart now would replay all of that time.");
+    let candidate = Candidate::new(Fault::NoRecentSuccess, summary)
+        .also(savepoint.map(|s| format!("Savepoint {} has been in progress for {}.", s.key.id, evidence.elapsed(s))))
+        .because("A restart now would replay all of that time.");
     Some(candidate.with(Severity::Critical))
 }
 
@@ -29,8 +36,10 @@ pub fn failures_near_limit(evidence: &Evidence<'_>) -> Option<Candidate> {
     let job = evidence.job;
     let tolerated = job.checkpointing.config()?.tolerable_failures.filter(|&tolerated| tolerated > 0)?;
     // Flink's count ends with a success, or when it is exceeded. Only the adaptive scheduler forgets it at any restart.
-    let scheduler = job.cluster_options.as_ref().and_then(|options| options.get("jobmanager.scheduler"));
-    let is_adaptive = scheduler.is_some_and(|name| name.eq_ignore_ascii_case("adaptive"));
+    let is_set = |(option, value): (&str, &str)| {
+        job.cluster_options.as_ref().and_then(|set| set.get(option)).is_some_and(|set| set.eq_ignore_ascii_case(value))
+    };
+    let is_adaptive = [("jobmanager.scheduler", "adaptive"), ("scheduler-mode", "reactive")].into_iter().any(is_set);
     let exceeded_at =
         evidence.exceptions().find(|exception| exception.is_from_checkpoints).map(|exception| exception.at);
     let reset_at = if is_adaptive { evidence.restarted_at() } else { exceeded_at };
@@ -114,6 +123,21 @@ mod tests {
         let job = failing(JobBuilder::new().configure(|config| config.tolerable_failures = Some(4)).calm(10));
         let is_near = |job: JobBuilder| failing(job).warnings().contains(&"failures-near-limit");
         assert!(is_near(job.clone().throws(0, JOIN, "java.io.IOException: unrelated")));
+        assert!(!is_near(job.clone().option("scheduler-mode", "REACTIVE").throws(0, JOIN, "java.io.IOException")));
         assert!(!is_near(job.calm(1)));
+    }
+
+    #[test]
+    fn an_upload_of_everything_is_given_half_the_timeout() {
+        let job = JobBuilder::new().configure(|c| (c.interval, c.timeout) = (Some(Millis(MINUTE)), Some(Millis(HOUR))));
+        let long = |job: JobBuilder| job.checkpoints(1, |_, row| row.at(JOIN).upload(12 * MINUTE, 100 * GIB));
+        let (savepoint, upgrade) =
+            (long(job.clone().calm(10)).last_is_savepoint(), long(job.restored_from_savepoint()));
+        for job in [savepoint, upgrade] {
+            assert_eq!(job.clone().warnings(), [""; 0]);
+            assert_eq!(job.clone().calm(2).diagnose().verdict, Verdict::Healthy);
+            assert_eq!(job.clone().last_is_in_progress().diagnose().verdict, Verdict::Unknown);
+            assert!(job.last_is_in_progress().wait(20 * MINUTE).warnings().contains(&"no-recent-success"));
+        }
     }
 }
