@@ -19,3 +19,4 @@ pub mod shares;
 pub mod stats;
 pub mod threads;
 pub mod together;
+pub mod trace;

@@ -1,6 +1,8 @@
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::model::{CheckpointKey, OperatorId, SubtaskRef};
+use crate::analysis::trace::Trace;
+use crate::model::{Bytes, CheckpointKey, Millis, OperatorId, SubtaskRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -186,6 +188,22 @@ pub struct Finding {
     pub advice: String,
     /// A checkpoint that shows it.
     pub shown_by: Option<CheckpointKey>,
+    /// What the code was doing, or what it threw.
+    pub trace: Option<Trace>,
+    /// A look at the stacks would say more than the metrics do, and none has been taken.
+    pub lacks_stacks: bool,
+    /// What the relief is expected to bring.
+    pub forecast: Option<Forecast>,
+}
+
+/// What a setting would make of the checkpoints.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Forecast {
+    /// As in `execution.checkpointing.unaligned.enabled: true`.
+    pub setting: String,
+    pub duration: RangeInclusive<Millis>,
+    /// The in-flight data that each checkpoint would store.
+    pub persisted: RangeInclusive<Bytes>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -20,7 +20,7 @@ mod verdict;
 
 use self::evidence::Evidence;
 pub use self::evidence::{Load, WantedLog};
-pub use self::finding::{Diagnosis, Finding, Kind, Place, Severity, Verdict};
+pub use self::finding::{Diagnosis, Finding, Forecast, Kind, Place, Severity, Verdict};
 use self::harm::Strain;
 pub use self::stretch::{diagnose_at, diagnose_stretch};
 use crate::model::{Checkpoint, FailureKind, Job, OperatorId, TimeRange};

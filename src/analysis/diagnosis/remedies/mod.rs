@@ -32,6 +32,9 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         advice: options::spell_out(&advice.join(" "), setup.minor_version()),
         place,
         shown_by,
+        trace: None,
+        lacks_stacks: false,
+        forecast: None,
     }
 }
 
