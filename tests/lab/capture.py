@@ -7,10 +7,12 @@ import re
 import socket
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import stacks
 from cluster import Cluster
 from install import CACHE, HERE
 from processes import NO_ANSWER
@@ -22,6 +24,11 @@ TASK_METRICS = (
 SUBTASK_METRICS = re.compile(
     r"\d+\.(mailboxLatencyMs_max|mailboxQueueSize|checkpoint\w+|numRecords(In|Out)PerSecond|\w+TimeMsPerSecond"
     r"|.*\.(current(Input|Output)Watermark|pendingRecords))"
+)
+# What a capture with stacks holds, and one of its fix. Kafka's client has hundreds more, of which only the lag is kept.
+CAUSE_METRICS = re.compile(
+    r"(?!.*KafkaConsumer).*([wW]atermark|pending|Lag|IdleTime|mailbox|Timers|Time(Ms)?(PerSecond)?$|BackPressure|numRecords"
+    r"|checkpoint|[bB]uffers\.|Offset$|rocksdb|[cC]ommittables|split).*|.*records-lag(-max)?"
 )
 # A metric is asked for by its name for each subtask, and Flink's server refuses a long request.
 MAX_SUBTASKS_WITH_METRICS, MAX_QUERY = 16, 3000
@@ -56,10 +63,10 @@ class Capture:
         vertices = self.keep(self.job)["vertices"]
         deadline = time.time() + seconds
         while time.time() < deadline:
-            self.keep_checkpoints()
-            for vertex in vertices:
-                self.keep(f"{self.job}/vertices/{vertex['id']}/backpressure")
+            self.follow(vertices)
             time.sleep(2)
+        if self.cluster.scenario.stacks:
+            self.keep_stacks(vertices)
         for path in ("/config", "/overview", "/jobs", "/jobs/overview", "/jobmanager/config"):
             self.keep(path)
         for path in ("", "/config", "/plan", "/exceptions", "/checkpoints/config", "/metrics", "/jobmanager/config"):
@@ -77,6 +84,19 @@ class Capture:
         self.keep_checkpoints()
         self.keep_logs()
 
+    def keep_stacks(self, vertices: list[dict[str, Any]]) -> None:
+        """Checkpoints and metrics are followed meanwhile, since the slow phase may be long in coming."""
+        with ThreadPoolExecutor(1) as pool:
+            taken = pool.submit(stacks.take, self.cluster, vertices)
+            while wait([taken], timeout=2).not_done:
+                self.follow(vertices)
+        self.answers |= {path: portable(text, self.cluster) for path, text in taken.result().items()}
+
+    def follow(self, vertices: list[dict[str, Any]]) -> None:
+        self.keep_checkpoints()
+        for vertex in vertices:
+            self.keep(f"{self.job}/vertices/{vertex['id']}/backpressure")
+
     def keep_checkpoints(self) -> None:
         for entry in self.keep(f"{self.job}/checkpoints").get("history", []):
             path = f"{self.job}/checkpoints/details/{entry['id']}"
@@ -91,12 +111,19 @@ class Capture:
         base = f"{self.job}/vertices/{vertex['id']}"
         for path in ("", "/subtasktimes", "/taskmanagers", "/backpressure", "/watermarks"):
             self.keep(base + path)
+        if self.cluster.scenario.has_all_metrics:
+            for path in (f"{base}/metrics", f"{base}/subtasks/metrics"):
+                self.keep_metrics(path, self.keep(path), CAUSE_METRICS)
+            return
         self.keep(f"{base}/subtasks/metrics?get={TASK_METRICS}")
         self.keep(f"{base}/subtasks/metrics?get=mailboxLatencyMs_max")
         if vertex["parallelism"] <= MAX_SUBTASKS_WITH_METRICS:
-            names = sorted(filter(SUBTASK_METRICS.fullmatch, (m["id"] for m in self.cluster.read(f"{base}/metrics"))))
-            for query in textwrap.wrap(" ".join(map(quote, names)), MAX_QUERY, break_on_hyphens=False):
-                self.keep(f"{base}/metrics?get={query.replace(' ', ',')}")
+            self.keep_metrics(f"{base}/metrics", self.cluster.read(f"{base}/metrics"), SUBTASK_METRICS)
+
+    def keep_metrics(self, path: str, listed: list[dict[str, str]], wanted: re.Pattern[str]) -> None:
+        names = sorted(filter(wanted.fullmatch, (metric["id"] for metric in listed)))
+        for query in textwrap.wrap(" ".join(map(quote, names)), MAX_QUERY, break_on_hyphens=False):
+            self.keep(f"{path}?get={query.replace(' ', ',')}")
 
     def keep_logs(self) -> None:
         """Each is kept as a JSON string, so that every entry of a capture is JSON."""

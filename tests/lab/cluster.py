@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 import urllib.request
 import zipfile
@@ -175,11 +176,15 @@ class Cluster:
 
     def submit(self, scenario: Scenario) -> None:
         options = {"execution.target": "remote", "rest.address": "127.0.0.1", "rest.port": self.port, **scenario.job}
-        arguments = [scenario.name, *(f"-D{k}={v}" for k, v in options.items()), *(scenario.sql or scenario.stages)]
+        java = self.java
+        if scenario.needs_shop:
+            # Sent with the job as a user's JAR is, since a thread dump shows each frame's class loader.
+            jar = shutil.make_archive(str(self.dir / "shop"), "zip", install.shop_classes(self.version))
+            options["pipeline.jars"] = Path(jar).replace(self.dir / "shop.jar").as_uri()
+            java = [*java[:-1], f"{java[-1]}:{self.dir}/shop.jar"]
+        arguments = [scenario.name, *(f"-D{k}={v}" for k, v in options.items()), *scenario.arguments]
         kafka = [self.expand("-Dlab.kafka=$KAFKA")] if "kafka" in self.services else []
-        self.job = self.processes.run([*self.java, *kafka, scenario.main_class, *map(self.expand, arguments)]).split()[
-            -1
-        ]
+        self.job = self.processes.run([*java, *kafka, scenario.main_class, *map(self.expand, arguments)]).split()[-1]
         wait_for(lambda: self.read(f"/jobs/{self.job}")["state"] == "RUNNING", "the job")
 
     def wait_for_tasks(self) -> None:

@@ -87,11 +87,19 @@ def job_classes(version: str) -> Path:
     return compiled(version, "java", flink(version))
 
 
+def connector(version: str) -> str:
+    return jars(f"kafka-connector-{version.split('.')[0]}")
+
+
+def shop_classes(version: str) -> Path:
+    return compiled(version, "java/shop", f"{flink(version)}:{connector(version)}")
+
+
 def classpath(version: str, scenario: Scenario | None = None) -> str:
     """What a Flink process needs to run the scenario."""
     path = f"{job_classes(version)}:{flink(version)}"
     if scenario and scenario.needs_connector:
-        path += ":" + jars(f"kafka-connector-{version.split('.')[0]}")
+        path += ":" + connector(version)
         path += f":{compiled(version, 'java/stack', path)}"
     if scenario and "hdfs" in scenario.services:
         path += ":" + jars("hdfs-client")
@@ -100,5 +108,7 @@ def classpath(version: str, scenario: Scenario | None = None) -> str:
 
 def install(version: str, scenario: Scenario) -> None:
     classpath(version, scenario)
-    for service in scenario.services:
+    if scenario.needs_shop:
+        shop_classes(version)
+    for service in set(scenario.services) - {"http"}:
         jars(service)

@@ -44,11 +44,29 @@ def widen(answers: dict[str, str], factor: int) -> dict[str, str]:
 def find(answers: dict[str, str], target: str) -> str | None:
     url = urlsplit(target)
     path = url.path.removeprefix("/v1").rstrip("/")
-    wanted = parse_qs(url.query).get("get")
-    if not wanted:
-        return answers.get(path)
+    query = {key: values[0] for key, values in parse_qs(url.query).items()}
+    if path.endswith("/flamegraph"):
+        return find_flame_graph(answers, path, query)
+    if "get" in query:
+        return json.dumps(find_metrics(answers, path, query["get"].split(",")))
+    return answers.get(path)
+
+
+def find_flame_graph(answers: dict[str, str], path: str, query: dict[str, str]) -> str | None:
+    kind = query.get("type", "full").lower()
+    wanted = [] if kind == "full" else [f"type={kind}"]
+    if "subtaskindex" in query:
+        wanted.append(f"subtaskindex={query['subtaskindex']}")
+    return answers.get(f"{path}?{'&'.join(wanted)}" if wanted else path)
+
+
+def find_metrics(answers: dict[str, str], path: str, names: list[str]) -> list[dict[str, Any]]:
+    # One unknown name empties Flink's aggregated answer. Only a capture with the list of names can tell which they are.
+    if path.endswith("/subtasks/metrics") and path in answers:
+        if not {metric["id"] for metric in json.loads(answers[path])}.issuperset(names):
+            return []
     known = (metric for key, text in answers.items() if key.startswith(f"{path}?get=") for metric in json.loads(text))
-    return json.dumps([metric for metric in known if metric["id"] in wanted[0].split(",")])
+    return [metric for metric in known if metric["id"] in names]
 
 
 def find_log(answers: dict[str, str], target: str) -> str | None:

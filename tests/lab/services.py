@@ -1,7 +1,8 @@
-"""Kafka, HDFS and ZooKeeper: their makers' own servers, one node each, on 127.0.0.1."""
+"""Kafka, HDFS and ZooKeeper as their makers' own servers, and a slow HTTP service: one node each, on 127.0.0.1."""
 
 import json
 import socket
+import sys
 import urllib.request
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -29,9 +30,11 @@ class Service(ABC):
         self.address = f"127.0.0.1:{self.port}"
         self.servers: list[tuple[Process, Path]] = []
         self.home.mkdir()
-        classpath = f"{self.home}:{install.jars(self.name)}"
-        self.java = ["java", *JVM_OPTIONS, "-XX:+UseSerialGC", "-Xmx512m", f"-Djava.io.tmpdir={self.home}"]
-        self.java += ["-cp", classpath]
+
+    @property
+    def java(self) -> list[str]:
+        options = [*JVM_OPTIONS, "-XX:+UseSerialGC", "-Xmx512m", f"-Djava.io.tmpdir={self.home}"]
+        return ["java", *options, "-cp", f"{self.home}:{install.jars(self.name)}"]
 
     @abstractmethod
     def start(self) -> None: ...
@@ -50,6 +53,13 @@ class Service(ABC):
 
     def wait(self) -> None:
         wait_for(self.is_ready, self.name, *self.servers)
+
+
+class Http(Service):
+    name = "http"
+
+    def start(self) -> None:
+        self.serve("server", [sys.executable, install.HERE / "slow_server.py", str(self.port)])
 
 
 class ZooKeeper(Service):
@@ -155,4 +165,4 @@ class Kafka(Service):
         self.processes.run([*self.java, "kafka.admin.ConfigCommand", "--bootstrap-server", self.address, *arguments])
 
 
-SERVICES: dict[str, type[Service]] = {service.name: service for service in (ZooKeeper, Hdfs, Kafka)}
+SERVICES: dict[str, type[Service]] = {service.name: service for service in (Http, ZooKeeper, Hdfs, Kafka)}

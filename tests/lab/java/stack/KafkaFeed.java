@@ -56,8 +56,10 @@ public class KafkaFeed implements Runnable {
     @Override
     public void run() {
         ThreadLocalRandom random = ThreadLocalRandom.current();
-        long due = topic.number("rate", 0) * (System.currentTimeMillis() - startedAt) / 1000;
-        int partitions = (int) (topic.number("partitions", 4) - topic.number("empty", 0));
+        long elapsedMs = System.currentTimeMillis() - startedAt;
+        long due = topic.number("rate", 0) * elapsedMs / 1000;
+        long quiet = elapsedMs >= 1000 * topic.number("empty_after_s", 0) ? topic.number("empty", 0) : 0;
+        int partitions = (int) (topic.number("partitions", 4) - quiet);
         for (; sent < due; sent++) {
             long key = topic.randomKey();
             byte[] note = new byte[(int) topic.number("bytes", 100) * 3 / 4];
