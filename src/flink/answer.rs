@@ -42,6 +42,11 @@ impl Answer {
     }
 }
 
+pub(super) fn parse<'a, T: Deserialize<'a>>(answer: &'a Answer) -> Result<T, Error> {
+    serde_json::from_str(&answer.body)
+        .map_err(|error| Error::Unreadable { path: answer.path.clone(), cause: error.to_string() })
+}
+
 /// A parsed value takes far more memory than its two bytes of text. Nesting is limited by the parser itself.
 pub fn check_value_count(path: &str, body: &[u8]) -> Result<(), Error> {
     if body.len() > MAX_VALUES && memchr::memchr3_iter(b',', b'[', b'{', body).nth(MAX_VALUES).is_some() {

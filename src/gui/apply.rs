@@ -99,8 +99,8 @@ impl App {
             Command::SaveReport(path, overwrite) => self.save_report(path, overwrite),
             Command::ReportSaved(outcome) => drop(self.tell_outcome(outcome)),
 
-            Command::AskToDeleteRecording(shelved) => self.dialog = Some(Dialog::DeleteRecording(shelved)),
-            Command::DeleteRecording(shelved) => self.delete_recording(shelved),
+            Command::AskToDeleteRecording(recorded) => self.dialog = Some(Dialog::DeleteRecording(recorded)),
+            Command::DeleteRecording(recorded) => self.delete_recording(recorded),
             Command::RecordingsChanged(outcome) => {
                 self.notice = outcome.err().map(|error| Notice::problem(error.to_string())).or(self.notice.take());
                 self.shelf.iter().for_each(Shelf::rescan);

@@ -14,7 +14,7 @@ use super::views::notice::Notice;
 use crate::analysis::diagnosis::Place;
 use crate::flink::{self, ActionOutcome, ClusterAction, Secrets, Target};
 use crate::model::{CheckpointKey, TimeRange};
-use crate::store::{self, Overwrite, Progress, SavedConnection, Selection, Shelved, ThemeChoice};
+use crate::store::{self, Overwrite, Progress, RecordingFile, SavedConnection, Selection, ThemeChoice};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Tab {
@@ -105,8 +105,8 @@ pub enum Command {
     SaveReport(PathBuf, Overwrite),
     ReportSaved(Result<PathBuf, store::Error>),
 
-    AskToDeleteRecording(Shelved),
-    DeleteRecording(Shelved),
+    AskToDeleteRecording(RecordingFile),
+    DeleteRecording(RecordingFile),
     RecordingsChanged(Result<(), store::Error>),
     SetRecordingOptions {
         cap_mib: Option<u64>,

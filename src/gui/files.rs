@@ -9,7 +9,7 @@ use super::session::{Session, SessionKey};
 use super::shelf::Shelf;
 use super::views::notice::Notice;
 use crate::report::{ReportFormat, check};
-use crate::store::{self, Overwrite, Progress, Selection, Shelved, suggested_file_name, write_text};
+use crate::store::{self, Overwrite, Progress, RecordingFile, Selection, suggested_file_name, write_text};
 use crate::watch::JobOrigin;
 
 impl App {
@@ -31,7 +31,7 @@ impl App {
     pub(super) fn remember_opened_files(&mut self) {
         let just_opened = self.sessions.iter_mut().filter_map(Session::take_newly_opened_file);
         let is_automatic = |path: &PathBuf| {
-            self.shelf.as_ref().is_some_and(|shelf| path.parent() == Some(shelf.janitor.library().folder()))
+            self.shelf.as_ref().is_some_and(|shelf| path.parent() == Some(shelf.janitor.recordings().folder()))
         };
         for path in just_opened.filter(|path| !is_automatic(path)).collect::<Vec<PathBuf>>() {
             self.change_settings(move |settings| settings.note_recent_file(&path));
@@ -105,10 +105,10 @@ impl App {
         });
     }
 
-    pub(super) fn delete_recording(&mut self, shelved: Shelved) {
-        self.close(&SessionKey::File(shelved.path.clone()));
+    pub(super) fn delete_recording(&mut self, recorded: RecordingFile) {
+        self.close(&SessionKey::File(recorded.path.clone()));
         self.dialog = None;
-        self.background.spawn_blocking(move || Command::RecordingsChanged(shelved.delete()));
+        self.background.spawn_blocking(move || Command::RecordingsChanged(recorded.delete()));
     }
 
     /// `cap_mib` is `None` unless the user changed it, so that another window's choice stays.

@@ -6,25 +6,25 @@ use tokio::runtime::Handle;
 
 use super::background::Background;
 use crate::store::SettingsFile;
-use crate::watch::{Janitor, LibraryState};
+use crate::watch::{Janitor, RecordingFolderState};
 
 /// At the end, for the last answers to reach their files.
 const CLOSING_GRACE: Duration = Duration::from_secs(10);
 
 pub struct Shelf {
     pub janitor: Janitor,
-    pub contents: LibraryState,
+    pub contents: RecordingFolderState,
     runtime: Handle,
 }
 
 impl Shelf {
     pub fn watch(background: &Background, settings: SettingsFile) -> Self {
         let janitor = Janitor::spawn(&background.handle, background.waker(), settings);
-        Self { janitor, contents: LibraryState::default(), runtime: background.handle.clone() }
+        Self { janitor, contents: RecordingFolderState::default(), runtime: background.handle.clone() }
     }
 
     /// Returns the state before.
-    pub fn refresh(&mut self) -> LibraryState {
+    pub fn refresh(&mut self) -> RecordingFolderState {
         std::mem::replace(&mut self.contents, self.janitor.latest())
     }
 

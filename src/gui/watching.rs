@@ -33,10 +33,10 @@ impl App {
         else {
             return;
         };
-        let mut taken = if saved.watched.is_empty() { Vec::new() } else { shelf.janitor.library().list() };
-        taken.retain(|shelved| shelved.is_of(&address) && Recording::is_being_recorded(&shelved.path));
+        let mut taken = if saved.watched.is_empty() { Vec::new() } else { shelf.janitor.recordings().list() };
+        taken.retain(|recorded| recorded.is_of(&address) && Recording::is_being_recorded(&recorded.path));
         let mut watched = saved.watched.clone();
-        watched.retain(|job| !taken.iter().any(|shelved| shelved.job_id() == job.id));
+        watched.retain(|job| !taken.iter().any(|recorded| recorded.job_id() == job.id));
         // Only our own copy forgets them, so that they are not taken for jobs that we have stopped watching.
         let own = self.connections.get_mut(connection).and_then(|connection| connection.saved.as_mut());
         own.into_iter().for_each(|own| own.watched.clone_from(&watched));

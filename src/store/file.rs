@@ -4,46 +4,26 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use super::database::Database;
+use super::Error;
 use super::lock::WriteLock;
-use super::{Archive, Error, Progress, Recording};
 use crate::model::{Job, Timestamp};
 
 pub const SNAPSHOT_EXTENSION: &str = "barrierscope";
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 const MAX_NAME_CHARS: usize = 48;
 pub(super) const TEMPORARY_PREFIX: &str = ".barrierscope-";
-/// SQLite applies these to whatever file has their database's name.
-const JOURNAL_ENDINGS: [&str; 3] = ["-journal", "-wal", "-shm"];
-
-pub enum OpenedFile {
-    Snapshot(Box<Recording>),
-    Archive(Archive),
-}
-
-/// Goes by the content, because Flink's archives have no extension.
-pub fn open_file(path: &Path, progress: &Progress) -> Result<OpenedFile, Error> {
-    let (mut reader, bytes) = reader(path)?;
-    if starts_as_database(path, &mut reader)? {
-        // Closing any handle on a file drops SQLite's locks on it, so this one goes first.
-        drop(reader);
-        Ok(OpenedFile::Snapshot(Box::new(Recording::open(path, progress).map_err(|error| error.in_file(path))?)))
-    } else {
-        Archive::read(path, reader, bytes, progress).map(OpenedFile::Archive)
-    }
-}
 
 pub(super) fn is_database(path: &Path) -> Result<bool, Error> {
     starts_as_database(path, &mut reader(path)?.0)
 }
 
-fn reader(path: &Path) -> Result<(BufReader<File>, u64), Error> {
+pub(super) fn reader(path: &Path) -> Result<(BufReader<File>, u64), Error> {
     let file = File::open(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
     let bytes = file.metadata().map_or(0, |metadata| metadata.len());
     Ok((BufReader::new(file), bytes))
 }
 
-fn starts_as_database(path: &Path, reader: &mut impl BufRead) -> Result<bool, Error> {
+pub(super) fn starts_as_database(path: &Path, reader: &mut impl BufRead) -> Result<bool, Error> {
     Ok(reader.fill_buf().map_err(|cause| Error::Read { path: path.to_owned(), cause })?.starts_with(SQLITE_MAGIC))
 }
 
@@ -84,36 +64,6 @@ pub fn write_whole(
         Overwrite::Refuse => temporary.persist_noclobber(&target),
     };
     persisted.map(drop).map_err(|error| io_failed(error.error))
-}
-
-/// The same, for a database, which must not meet the journal of an earlier file of its name.
-pub(super) fn write_database(
-    path: &Path,
-    overwrite: Overwrite,
-    write: impl FnOnce(&Path) -> Result<(), Error>,
-) -> Result<(), Error> {
-    write_whole(path, overwrite, |temporary| {
-        write(temporary)?;
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if JOURNAL_ENDINGS.iter().any(|ending| beside(&target, ending).exists()) {
-            // Opening undoes a write that was cut short, so the old file is whole even if it is not replaced after all.
-            if let Err(Error::Busy) = Database::open_to_read(&target) {
-                return Err(Error::Locked(path.to_owned()));
-            }
-            remove_journals(&target)?;
-        }
-        Ok(())
-    })
-}
-
-pub(super) fn remove_database(path: &Path) -> Result<(), Error> {
-    std::fs::remove_file(path).map_err(|cause| Error::writing(path, &cause))?;
-    remove_journals(path)
-}
-
-fn remove_journals(database: &Path) -> Result<(), Error> {
-    let mut journals = JOURNAL_ENDINGS.iter().map(|ending| beside(database, ending)).filter(|path| path.exists());
-    journals.try_for_each(|path| std::fs::remove_file(&path).map_err(|cause| Error::writing(&path, &cause)))
 }
 
 pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {

@@ -2,8 +2,8 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Error;
-use super::file::{FileId, beside, private};
+use super::file::beside;
+use super::{Error, FileId, private};
 
 const TRIES: u32 = 20;
 const PAUSE: Duration = Duration::from_millis(50);

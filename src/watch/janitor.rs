@@ -1,4 +1,4 @@
-//! Looks after the library: lists it, and decides what must be trimmed.
+//! Looks after the folder of recordings: lists it, and decides what must be trimmed.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use tokio::sync::{Notify, watch};
 
 use super::feed::{FeedState, blocking};
 use super::{Feed, Waker};
-use crate::store::{Library, Recording, SettingsFile, Shelved, fair_share};
+use crate::store::{Recording, RecordingFile, RecordingFolder, SettingsFile, fair_share};
 
 const ROUND_INTERVAL: Duration = Duration::from_secs(30);
 /// The jobs that were being watched take their files first.
@@ -17,9 +17,9 @@ const FIRST_TRIM_DELAY: Duration = Duration::from_secs(5);
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Default, PartialEq)]
-pub struct LibraryState {
+pub struct RecordingFolderState {
     /// Those that nobody is adding to, the latest first.
-    pub resting: Arc<[Shelved]>,
+    pub resting: Arc<[RecordingFile]>,
     /// Of all, in whole MiB so that an idle window is not redrawn for every checkpoint.
     pub total_mib: u64,
     /// As the settings file has it, which another window may have changed.
@@ -27,38 +27,38 @@ pub struct LibraryState {
     pub problem: Option<String>,
 }
 
-impl FeedState for LibraryState {
+impl FeedState for RecordingFolderState {
     fn note_failure(&mut self, problem: String) {
         self.problem = Some(problem);
     }
 }
 
-/// A writer's place in the library.
+/// A writer's place in the folder of recordings.
 #[derive(Clone)]
 pub struct Allowance {
-    pub(super) library: Library,
-    /// In bytes, each time that the library is found to be over its cap.
+    pub(super) recordings: RecordingFolder,
+    /// In bytes, each time that the folder is found to be over its cap.
     pub(super) share: watch::Receiver<u64>,
 }
 
 pub struct Janitor {
-    library: Library,
+    recordings: RecordingFolder,
     share: watch::Sender<u64>,
     changed: Arc<Notify>,
-    feed: Feed<LibraryState>,
+    feed: Feed<RecordingFolderState>,
 }
 
 impl Janitor {
     pub fn spawn(runtime: &Handle, waker: Waker, settings: SettingsFile) -> Self {
-        let library = Library::new(settings.recordings_folder.clone());
+        let recordings = RecordingFolder::new(settings.recordings_folder.clone());
         let (share, changed) = (watch::Sender::new(u64::MAX), Arc::new(Notify::new()));
-        let shared = (library.clone(), settings, share.clone(), changed.clone());
+        let shared = (recordings.clone(), settings, share.clone(), changed.clone());
         let feed = Feed::spawn(runtime, waker, move |publisher| {
-            let (library, settings, share, changed) = shared.clone();
+            let (recordings, settings, share, changed) = shared.clone();
             async move {
                 for is_first in [true].into_iter().chain(std::iter::repeat(false)) {
-                    let (library, settings, share) = (library.clone(), settings.clone(), share.clone());
-                    let state = blocking(move || go_round(&library, &settings, (!is_first).then_some(&share))).await;
+                    let (recordings, settings, share) = (recordings.clone(), settings.clone(), share.clone());
+                    let state = blocking(move || go_round(&recordings, &settings, (!is_first).then_some(&share))).await;
                     publisher.update(|shown| std::mem::replace(shown, state) != *shown);
                     let pause = if is_first { FIRST_TRIM_DELAY } else { ROUND_INTERVAL };
                     if tokio::time::timeout(pause, changed.notified()).await.is_ok() {
@@ -67,18 +67,18 @@ impl Janitor {
                 }
             }
         });
-        Self { library, share, changed, feed }
+        Self { recordings, share, changed, feed }
     }
 
-    pub fn library(&self) -> &Library {
-        &self.library
+    pub fn recordings(&self) -> &RecordingFolder {
+        &self.recordings
     }
 
     pub fn allowance(&self) -> Allowance {
-        Allowance { library: self.library.clone(), share: self.share.subscribe() }
+        Allowance { recordings: self.recordings.clone(), share: self.share.subscribe() }
     }
 
-    pub fn latest(&self) -> LibraryState {
+    pub fn latest(&self) -> RecordingFolderState {
         self.feed.latest()
     }
 
@@ -93,24 +93,28 @@ impl Janitor {
 }
 
 /// Trims only if there is a way to tell the `writers`.
-fn go_round(library: &Library, settings: &SettingsFile, writers: Option<&watch::Sender<u64>>) -> LibraryState {
+fn go_round(
+    recordings: &RecordingFolder,
+    settings: &SettingsFile,
+    writers: Option<&watch::Sender<u64>>,
+) -> RecordingFolderState {
     // With the user's cap unreadable, ours must not trim their recordings.
-    let (settings, mut all, mut problem) = (settings.load().ok(), library.list(), None);
+    let (settings, mut all, mut problem) = (settings.load().ok(), recordings.list(), None);
     if let Some((writers, cap_bytes)) = writers.zip(settings.as_ref().map(|settings| settings.recordings_cap_bytes())) {
-        library.remove_abandoned_files();
+        recordings.remove_abandoned_files();
         if let Some(share) = fair_share(&all, cap_bytes) {
             writers.send_replace(share);
-            problem = library
+            problem = recordings
                 .make_room(cap_bytes)
                 .err()
                 .map(|error| format!("The recordings are over their size cap. {error}"));
             problem.iter().for_each(|problem| tracing::warn!("{problem}"));
-            all = library.list();
+            all = recordings.list();
         }
     }
-    let total_mib = all.iter().map(|shelved| shelved.bytes).sum::<u64>() >> 20;
-    all.retain(|shelved| !Recording::is_being_recorded(&shelved.path));
-    LibraryState {
+    let total_mib = all.iter().map(|recorded| recorded.bytes).sum::<u64>() >> 20;
+    all.retain(|recorded| !Recording::is_being_recorded(&recorded.path));
+    RecordingFolderState {
         resting: all.into(),
         total_mib,
         cap_mib: settings.map(|settings| settings.recordings_cap_mib),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::feed::blocking;
 use super::lineage::{list_jobs, returned_as};
 use super::{Allowance, Error, LiveJob};
-use crate::store::{self, Library, Recording, unused_name_beside};
+use crate::store::{self, Recording, RecordingFolder, unused_name_beside};
 
 #[derive(Clone)]
 pub enum Keeping {
@@ -33,7 +33,7 @@ pub async fn open(live: &LiveJob, loss: Option<String>) -> Result<Opened, Error>
             let path = if loss.is_some() { unused_name_beside(path) } else { path.clone() };
             (Opened::from(blocking(move || Recording::record_to(&path)).await?), loss)
         }
-        (Keeping::Automatic(allowance), None) => match resume(&allowance.library, live).await {
+        (Keeping::Automatic(allowance), None) => match resume(&allowance.recordings, live).await {
             Ok(Some(recording)) => (Opened::from(recording), None),
             Ok(None) => (begin(live)?, None),
             // A second file would split the job's history.
@@ -64,22 +64,25 @@ impl From<Recording> for Opened {
 pub fn begin(LiveJob { client, job, keeping, .. }: &LiveJob) -> Result<Opened, store::Error> {
     let Keeping::Automatic(allowance) = keeping else { return Recording::new().map(Opened::from) };
     allowance
-        .library
+        .recordings
         .begin(&client.address(), &job.id, &job.name)
         .map(Opened::from)
         .or_else(|error| Ok(Opened { write_problem: Some(error.to_string()), ..Recording::new()?.into() }))
 }
 
 /// This job's recording, or that of the job that it is the return of.
-async fn resume(library: &Library, LiveJob { client, job, .. }: &LiveJob) -> Result<Option<Recording>, store::Error> {
-    let (library, address, wanted) = (library.clone(), client.address(), job.clone());
+async fn resume(
+    recordings: &RecordingFolder,
+    LiveJob { client, job, .. }: &LiveJob,
+) -> Result<Option<Recording>, store::Error> {
+    let (recordings, address, wanted) = (recordings.clone(), client.address(), job.clone());
     let open = move || {
-        let (all, unreadable) = library.of_job(&address, &wanted.name);
-        let own = all.iter().find(|shelved| shelved.job_id() == wanted.id);
+        let (all, unreadable) = recordings.of_job(&address, &wanted.name);
+        let own = all.iter().find(|recorded| recorded.job_id() == wanted.id);
         let newest = all.first().filter(|newest| wanted.follows && !Recording::is_being_recorded(&newest.path));
         match (own, unreadable) {
             (None, Some(error)) => Err(error),
-            _ => own.or(newest).map(|shelved| library.resume(shelved)).transpose(),
+            _ => own.or(newest).map(|recorded| recordings.resume(recorded)).transpose(),
         }
     };
     let Some(recording) = blocking(open).await? else { return Ok(None) };

@@ -29,7 +29,7 @@ use delivery::Delivery;
 pub use error::Error;
 pub use feed::{Feed, Waker};
 pub use inspector::{Inspected, Inspector, MAX_ATTACHED_LOG_BYTES, OptionOwner};
-pub use janitor::{Allowance, Janitor, LibraryState};
+pub use janitor::{Allowance, Janitor, RecordingFolderState};
 pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
 pub use keeping::Keeping;
 pub use lineage::{job_to_record, watched_job};

@@ -1,6 +1,6 @@
 //! The graph, exceptions, machines, logs and flame graphs, on real captures.
 
-use barrierscope::analysis::together::failed_together;
+use barrierscope::analysis::shared_failures::failed_together;
 use barrierscope::flink::{Answer, Log, LogFile, LoggedFailure, Zone, decode};
 use barrierscope::model::{JobListing, JobState, Process, Text, Timestamp};
 use eframe::egui::{Key, Modifiers};

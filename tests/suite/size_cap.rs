@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use barrierscope::analysis::events::gaps;
 use barrierscope::gui::Opening;
 use barrierscope::model::CheckpointStatus;
-use barrierscope::store::{Library, Overwrite, Recording, SettingsFile, Trimmed};
+use barrierscope::store::{Overwrite, Recording, RecordingFolder, SettingsFile, Trimmed};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -14,8 +14,8 @@ use crate::support::watched::Watched;
 use crate::support::window::Window;
 use crate::support::{exported_rows, open, wait_until};
 
-fn begin(library: &Library, name: &str) -> Recording {
-    library.begin(&"localhost:1".parse().unwrap(), "id", name).unwrap()
+fn begin(recordings: &RecordingFolder, name: &str) -> Recording {
+    recordings.begin(&"localhost:1".parse().unwrap(), "id", name).unwrap()
 }
 
 fn bytes_of(path: &Path) -> u64 {
@@ -26,9 +26,9 @@ fn at_rest(mut watched: Watched) -> PathBuf {
     watched.recording().path().unwrap().to_owned()
 }
 
-fn short_recording(library: &Library, name: &str) -> PathBuf {
+fn short_recording(recordings: &RecordingFolder, name: &str) -> PathBuf {
     let mut watched = Watched::new(young_job());
-    *watched.recording() = begin(library, name);
+    *watched.recording() = begin(recordings, name);
     watched.poll();
     at_rest(watched)
 }
@@ -37,10 +37,10 @@ fn short_recording(library: &Library, name: &str) -> PathBuf {
 fn the_size_cap_spares_failed_slow_and_new_checkpoints_and_the_users_files() {
     const CAP_BYTES: u64 = 900_000;
     let folder = TempDir::new().unwrap();
-    let library = Library::new(folder.path().to_owned());
-    let path = at_rest(long_recording(begin(&library, "orders")));
+    let recordings = RecordingFolder::new(folder.path().to_owned());
+    let path = at_rest(long_recording(begin(&recordings, "orders")));
     let [saved, copied] = ["saved.barrierscope", "copied.barrierscope"].map(|name| folder.path().join(name));
-    let (rows_before, recorded_until) = (exported_rows(&open(&path)), library.list()[0].modified_at);
+    let (rows_before, recorded_until) = (exported_rows(&open(&path)), recordings.list()[0].modified_at);
     open(&path).save(&saved, Overwrite::Refuse).unwrap();
     std::fs::copy(&path, &copied).unwrap();
     let bytes_before = bytes_of(&path);
@@ -49,13 +49,13 @@ fn the_size_cap_spares_failed_slow_and_new_checkpoints_and_the_users_files() {
     // One that cannot be trimmed just now is not for that reason given up.
     let reader = rusqlite::Connection::open(&path).unwrap();
     reader.execute_batch("BEGIN; SELECT count(*) FROM answers").unwrap();
-    assert!(library.make_room(CAP_BYTES).unwrap_err().to_string().contains("locked"));
+    assert!(recordings.make_room(CAP_BYTES).unwrap_err().to_string().contains("locked"));
     drop(reader);
     assert_eq!(bytes_of(&path), bytes_before);
 
-    library.make_room(CAP_BYTES).unwrap();
+    recordings.make_room(CAP_BYTES).unwrap();
     assert!((CAP_BYTES / 2..CAP_BYTES).contains(&bytes_of(&path)));
-    assert_eq!(library.list()[0].modified_at, recorded_until);
+    assert_eq!(recordings.list()[0].modified_at, recorded_until);
     let job = open(&path).job();
     assert!([50, 70].into_iter().chain(380..=400).all(|id| ids(&job).contains(&id)) && !ids(&job).contains(&60));
     assert!(gaps(&job).iter().all(|gap| gap.is_trimmed));
@@ -70,17 +70,17 @@ fn the_size_cap_spares_failed_slow_and_new_checkpoints_and_the_users_files() {
 #[test]
 fn the_oldest_go_first_whatever_their_files_times_and_never_for_one_that_is_growing() {
     let folder = TempDir::new().unwrap();
-    let library = Library::new(folder.path().to_owned());
-    let paths = ["old", "middle", "new"].map(|name| short_recording(&library, name));
+    let recordings = RecordingFolder::new(folder.path().to_owned());
+    let paths = ["old", "middle", "new"].map(|name| short_recording(&recordings, name));
     std::fs::File::options().write(true).open(&paths[0]).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
     let each = bytes_of(&paths[0]);
 
-    let mut growing = long_recording(begin(&library, "growing"));
-    library.make_room(each * 10).unwrap();
-    assert_eq!((library.list().len(), growing.recording().job().checkpoints.len()), (4, 400));
+    let mut growing = long_recording(begin(&recordings, "growing"));
+    recordings.make_room(each * 10).unwrap();
+    assert_eq!((recordings.list().len(), growing.recording().job().checkpoints.len()), (4, 400));
     std::fs::remove_file(at_rest(growing)).unwrap();
 
-    library.make_room(each * 5 / 2).unwrap();
+    recordings.make_room(each * 5 / 2).unwrap();
     assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
 }
 
@@ -94,7 +94,7 @@ fn a_window_trims_to_the_cap_as_it_is_now_and_not_as_it_was_at_its_start() {
 
     // Another window raises it, and records.
     settings.update(|settings| settings.recordings_cap_mib = 512).unwrap();
-    let path = at_rest(long_recording(begin(&Library::new(settings.recordings_folder.clone()), "other")));
+    let path = at_rest(long_recording(begin(&RecordingFolder::new(settings.recordings_folder.clone()), "other")));
     window.add_connection("prod", &flink.url());
     window.go_to("Recording options");
     window.click("Save");
@@ -110,7 +110,7 @@ fn a_window_trims_to_the_cap_as_it_is_now_and_not_as_it_was_at_its_start() {
 #[test]
 fn a_restart_loop_grows_without_bound_neither_in_memory_nor_on_disk() {
     let (folder, mut watched) = (TempDir::new().unwrap(), Watched::new(young_job()));
-    *watched.recording() = begin(&Library::new(folder.path().to_owned()), "orders");
+    *watched.recording() = begin(&RecordingFolder::new(folder.path().to_owned()), "orders");
     let (before, rows_before) = (watched.poll(), watched.rows());
     let operator = before.operators[1].id.clone();
     for attempt in 1..=120_i64 {

@@ -21,7 +21,8 @@ pub use process::{metric_values, taskmanagers};
 pub use stacks::{flame, threads};
 pub use subtasks::{OperatorReport, RawSubtask};
 
-use super::{Answer, Endpoint, Error, LogExcerpt};
+use crate::flink::answer::parse;
+use crate::flink::{Answer, Endpoint, Error, LogExcerpt};
 use crate::model::{
     Attempt, Bytes, Checkpoint, Checkpointing, JobException, LoggedError, Millis, OperatorId, Process, ProcessSample,
     Rates, Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
@@ -86,11 +87,6 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
         Endpoint::JobOptions => Fact::JobOptions(job::options(answer)?),
         Endpoint::Jobs => Fact::Unread,
     })
-}
-
-pub(super) fn parse<'a, T: Deserialize<'a>>(answer: &'a Answer) -> Result<T, Error> {
-    serde_json::from_str(&answer.body)
-        .map_err(|error| Error::Unreadable { path: answer.path.clone(), cause: error.to_string() })
 }
 
 /// A Java long, where a negative or absent value means "unknown".

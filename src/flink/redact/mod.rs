@@ -22,7 +22,7 @@ use serde_json::Value;
 use self::json::Walk;
 use self::known::KnownSecrets;
 use self::text::Style;
-use super::{Endpoint, LogFile};
+use crate::flink::{Endpoint, LogFile};
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and tests run each of them")]
 fn pattern(source: &str) -> Regex {

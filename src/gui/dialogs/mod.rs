@@ -25,7 +25,7 @@ use super::views::Env;
 use super::widgets::controls::{field, filled_button, primary_button};
 use super::widgets::layout::take;
 use crate::model::Bytes;
-use crate::store::Shelved;
+use crate::store::RecordingFile;
 
 const WIDTH: f32 = 600.0;
 const KEYS_WIDTH: f32 = 1_000.0;
@@ -35,7 +35,7 @@ pub enum Dialog {
     RemoveConnection(ConnectionId, String),
     File(Box<FileDialog>),
     RecordingOptions(RecordingOptions),
-    DeleteRecording(Shelved),
+    DeleteRecording(RecordingFile),
     Action(Box<ActionDialog>),
     Palette(CommandPalette),
     Keys,
@@ -62,7 +62,7 @@ impl Dialog {
                 Self::RemoveConnection(id, name) => confirm_removal(ui, *id, name, env.commands),
                 Self::File(dialog) => dialog.show(ui, env),
                 Self::RecordingOptions(dialog) => dialog.show(ui, env.commands),
-                Self::DeleteRecording(shelved) => confirm_deletion(ui, shelved, env),
+                Self::DeleteRecording(recorded) => confirm_deletion(ui, recorded, env),
                 Self::Action(dialog) => dialog.show(ui, env.commands),
                 Self::Palette(palette) => palette.show(ui, env.commands),
                 Self::Keys => list_keys(ui, env.commands),
@@ -141,15 +141,15 @@ fn confirm_removal(ui: &mut Ui, id: ConnectionId, name: &str, commands: &mut Vec
     }
 }
 
-fn confirm_deletion(ui: &mut Ui, shelved: &Shelved, env: &mut Env<'_>) {
-    heading(ui, &format!("Delete the recording of {}?", shelved.job_name()));
-    let until = env.clock.full(shelved.modified_at);
+fn confirm_deletion(ui: &mut Ui, recorded: &RecordingFile, env: &mut Env<'_>) {
+    heading(ui, &format!("Delete the recording of {}?", recorded.job_name()));
+    let until = env.clock.full(recorded.modified_at);
     ui.label(format!(
         "It holds {} up to {until}, and cannot be brought back. Snapshots saved from it stay.",
-        Bytes(shelved.bytes)
+        Bytes(recorded.bytes)
     ));
     if buttons(ui, Confirm { is_dangerous: true, .."Delete".into() }, env.commands, |_, _| ()) {
-        env.commands.push(Command::DeleteRecording(shelved.clone()));
+        env.commands.push(Command::DeleteRecording(recorded.clone()));
     }
 }
 

@@ -20,7 +20,7 @@ pub struct RecordingOptions {
 
 impl RecordingOptions {
     pub fn new(settings: &Settings, shelf: &Shelf) -> Self {
-        let (used_mib, folder) = (shelf.contents.total_mib, shelf.janitor.library().folder().display().to_string());
+        let (used_mib, folder) = (shelf.contents.total_mib, shelf.janitor.recordings().folder().display().to_string());
         let cap_mib = settings.recordings_cap_mib;
         Self { cap_mib, cap_before_mib: cap_mib, notifies: settings.notifies, used_mib, folder }
     }

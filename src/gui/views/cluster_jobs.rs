@@ -7,7 +7,7 @@ use std::sync::Arc;
 use eframe::egui::Ui;
 
 use super::Env;
-use crate::analysis::together::failed_together;
+use crate::analysis::shared_failures::failed_together;
 use crate::gui::command::{Command, Destination};
 use crate::gui::connections::ConnectionId;
 use crate::gui::memo::{Memo, Same};

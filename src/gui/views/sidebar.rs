@@ -19,7 +19,7 @@ use crate::gui::widgets::layout::take;
 use crate::gui::widgets::text::Ink;
 use crate::model::{Bytes, CheckpointStatus, JobState, Timestamp, counted, thousands};
 use crate::store::{Settings, ThemeChoice};
-use crate::watch::LibraryState;
+use crate::watch::RecordingFolderState;
 
 /// The cluster's own page lists the rest.
 const MAX_UNWATCHED_JOBS: usize = 6;
@@ -29,7 +29,7 @@ pub struct Sidebar<'a> {
     pub connections: &'a Connections,
     pub sessions: &'a [Session],
     pub settings: &'a Settings,
-    pub recordings: Option<&'a LibraryState>,
+    pub recordings: Option<&'a RecordingFolderState>,
     pub compared: [Option<&'a SessionKey>; 2],
     /// Back, and forward.
     pub can_go: [bool; 2],
@@ -57,7 +57,7 @@ impl Sidebar<'_> {
             let mut files = stored_files(self.sessions, &self.settings.recent_files);
             let resting = self.recordings.map_or(&[][..], |contents| &contents.resting);
             files.retain(|key| {
-                !resting.iter().any(|shelved| matches!(key, SessionKey::File(path) if *path == shelved.path))
+                !resting.iter().any(|recorded| matches!(key, SessionKey::File(path) if *path == recorded.path))
             });
             files.iter().for_each(|key| self.stored(ui, key, env));
             if files.is_empty() {
@@ -220,7 +220,7 @@ impl Sidebar<'_> {
         }
     }
 
-    fn recordings(&self, ui: &mut Ui, contents: &LibraryState, env: &mut Env<'_>) {
+    fn recordings(&self, ui: &mut Ui, contents: &RecordingFolderState, env: &mut Env<'_>) {
         section(ui, "Recordings", None, env);
         let usage = format!(
             "{} MiB of {}",
@@ -235,22 +235,22 @@ impl Sidebar<'_> {
         let is_resumed = |path: &Path| {
             self.sessions.iter().any(|s| s.key.is_live() && s.progress.growing_file.as_deref() == Some(path))
         };
-        for shelved in contents.resting.iter().filter(|shelved| !is_resumed(&shelved.path)) {
+        for recorded in contents.resting.iter().filter(|recorded| !is_resumed(&recorded.path)) {
             if !ui.is_rect_visible(ui.cursor().with_max_y(ui.cursor().top() + ITEM_HEIGHT)) {
                 take(ui, ITEM_HEIGHT);
                 continue;
             }
             let (key, when) =
-                (SessionKey::File(shelved.path.clone()), env.clock.brief(shelved.modified_at, Timestamp::now()));
-            let cluster = self.connections.iter().find(|connection| shelved.is_of(&connection.client.address()));
-            let response = Item::new(shelved.job_name(), &when, self.is_shown(&key)).show(ui).on_hover_text(format!(
+                (SessionKey::File(recorded.path.clone()), env.clock.brief(recorded.modified_at, Timestamp::now()));
+            let cluster = self.connections.iter().find(|connection| recorded.is_of(&connection.client.address()));
+            let response = Item::new(recorded.job_name(), &when, self.is_shown(&key)).show(ui).on_hover_text(format!(
                 "{}{}\nRecorded until {}, {}",
-                shelved.job_name(),
+                recorded.job_name(),
                 cluster.map(|connection| format!(" on {}", connection.name)).unwrap_or_default(),
-                env.clock.full(shelved.modified_at),
-                Bytes(shelved.bytes)
+                env.clock.full(recorded.modified_at),
+                Bytes(recorded.bytes)
             ));
-            open_or_close(&response, key, Some(("Delete…", Command::AskToDeleteRecording(shelved.clone()))), env);
+            open_or_close(&response, key, Some(("Delete…", Command::AskToDeleteRecording(recorded.clone()))), env);
         }
     }
 
