@@ -44,8 +44,12 @@ impl Heap {
     }
 }
 
+pub fn has_flame_graphs(job: &Job) -> bool {
+    let option = job.cluster_options.as_ref().and_then(|options| options.get("rest.flamegraph.enabled"));
+    option.is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+}
+
 /// Flink samples a single subtask since 1.17.
 pub fn has_subtask_flame_graphs(job: &Job) -> bool {
-    let option = job.cluster_options.as_ref().and_then(|options| options.get("rest.flamegraph.enabled"));
-    option.is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) && !job.is_before_flink_1(17)
+    has_flame_graphs(job) && !job.is_before_flink_1(17)
 }

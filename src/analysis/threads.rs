@@ -1,5 +1,6 @@
 //! A thread dump, grouped by identical stack.
 
+pub use super::frames::{is_own_code, without_package};
 use super::search::Search;
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -38,30 +39,4 @@ pub fn by_stack(threads: &[Thread], job: &Job, search: &str) -> Vec<StackGroup> 
     let mut groups: Vec<StackGroup> = groups.into_values().collect();
     groups.sort_by_key(|group| (group.tasks == 0, Reverse(group.threads.len()), group.threads[0]));
     groups
-}
-
-/// Not the JVM's, Flink's or their libraries'.
-pub fn is_own_code(frame: &str) -> bool {
-    const PLATFORM: [&str; 11] = [
-        "java.",
-        "javax.",
-        "jdk.",
-        "sun.",
-        "com.sun.",
-        "scala.",
-        "akka.",
-        "org.apache.pekko.",
-        "org.apache.flink.",
-        "org.rocksdb.",
-        "io.netty.",
-    ];
-    // A frame may start with its class loader and module, as in "app//" or "java.base@17/".
-    let method = frame.split('(').next().unwrap_or(frame);
-    let method = method.split_once("$$Lambda").map_or(method, |(class, _)| class).rsplit('/').next().unwrap_or(frame);
-    !PLATFORM.iter().any(|package| method.starts_with(package))
-}
-
-/// "Task.run" of "org.apache.flink.runtime.taskmanager.Task.run".
-pub fn without_package(method: &str) -> &str {
-    method.rmatch_indices('.').nth(1).map_or(method, |(dot, _)| &method[dot + 1..])
 }

@@ -47,6 +47,12 @@ pub struct Access {
     /// A command to keep running meanwhile, such as 'kubectl port-forward svc/flink-rest 8081'
     #[arg(long, value_name = "COMMAND")]
     tunnel: Option<String>,
+    /// During trouble, take thread dumps of the suspects. Each stops a JVM for about 0.2 s for each GiB of its heap
+    #[arg(long)]
+    stacks: bool,
+    /// Take no flame graph of a suspect, even where the cluster has them enabled
+    #[arg(long)]
+    no_flame_graphs: bool,
     /// Log every request, on standard error and in the log file
     #[arg(short, long)]
     pub verbose: bool,
@@ -90,6 +96,8 @@ impl Access {
             *option = given.unwrap_or(std::mem::take(option));
         }
         options.skips_verification |= self.insecure;
+        options.allows_thread_dumps |= self.stacks;
+        options.skips_flame_graphs |= self.no_flame_graphs;
         secrets.headers.clone_from(&self.headers);
         Target::new(address, options, secrets).map_err(|problem| anyhow!(problem))
     }

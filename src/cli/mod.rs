@@ -24,10 +24,10 @@ use crate::analysis::diagnosis::Verdict;
 use crate::analysis::events::gaps;
 use crate::flink::Client;
 use crate::gui::{self, Launch, Opening};
-use crate::model::{Timestamp, counted};
+use crate::model::{Millis, Timestamp, counted};
 use crate::report::{ComparisonReport, ExportError, ReportFormat, check, export, printable};
 use crate::store::{self, Overwrite, Progress, Recording, Selection, SettingsFile};
-use crate::watch::{Depth, Source, open_recording, read_live};
+use crate::watch::{Depth, Source, open_recording, read_live_telling};
 
 const BAD_NEWS: u8 = 1;
 const FAILURE: u8 = 2;
@@ -141,7 +141,11 @@ fn read(source: &str, access: &Access, depth: Depth) -> Result<Recording> {
             Ok(with_meter("Reading", |progress| open_recording(&path, access.job.as_deref(), progress))?)
         }
         Source::Cluster { target, .. } => {
-            on_runtime(async { Ok(read_live(Client::new(*target), access.job.as_deref(), depth).await?) })
+            let on_wait = |wait: Option<Millis>| {
+                let when = wait.map(|wait| format!(", in about {wait}")).unwrap_or_default();
+                tell(&format!("Waiting for a checkpoint's slow phase, to take the stacks then{when}."));
+            };
+            on_runtime(async { Ok(read_live_telling(Client::new(*target), access.job.as_deref(), depth, &on_wait).await?) })
         }
     }
 }

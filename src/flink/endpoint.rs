@@ -24,6 +24,9 @@ pub(super) const COLLECTORS: [&str; 12] = [
     "Shenandoah_Pauses",
 ];
 
+/// Ends the path of a flame graph or a dump that was taken of a suspect, and not attached by the user.
+const OF_A_SUSPECT: &str = "#of-a-suspect";
+
 /// A REST resource that a recording reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Endpoint {
@@ -39,6 +42,12 @@ pub enum Endpoint {
     Exceptions,
     /// What the JobManager's log says about one failure. Flink has no such resource: we sift the log for it.
     LogExcerpt,
+    /// A suspect's stacks, folded. Flink has no such resource.
+    Profile,
+    /// The flame graph or the thread dump at this path, from which a profile was made.
+    ProfileSource(String),
+    /// Flink's answers for several of an operator's metrics, as one list.
+    Gauges(OperatorId),
     CheckpointConfig,
     Checkpoints,
     Operator(OperatorId),
@@ -79,6 +88,9 @@ impl Endpoint {
             Self::JobOptions => format!("/jobs/{job}/config"),
             Self::Exceptions => format!("/jobs/{job}/exceptions"),
             Self::LogExcerpt => format!("/jobs/{job}/log-excerpt"),
+            Self::Profile => format!("/jobs/{job}/profile"),
+            Self::ProfileSource(path) => format!("{path}{OF_A_SUSPECT}"),
+            Self::Gauges(operator) => format!("/jobs/{job}/vertices/{operator}/gauges"),
             Self::CheckpointConfig => format!("/jobs/{job}/checkpoints/config"),
             Self::Checkpoints => format!("/jobs/{job}/checkpoints"),
             Self::Operator(operator) => format!("/jobs/{job}/vertices/{operator}"),
@@ -108,13 +120,17 @@ impl Endpoint {
         let mut path = self.path(job);
         if let Self::ProcessMetrics(_) = self {
             path.push_str(PROCESS_METRICS);
-            path.extend(COLLECTORS.map(|name| format!(",Status.JVM.GarbageCollector.{name}.Time")));
+            let of = |name| format!(",Status.JVM.GarbageCollector.{name}.Time");
+            path.extend(COLLECTORS.map(|name| format!("{0}{0}MsPerSecond", of(name))));
         }
         path
     }
 
     /// `None` for a path that we keep but do not read.
     pub fn parse(path: &str) -> Option<Self> {
+        if let Some(path) = path.strip_suffix(OF_A_SUSPECT) {
+            return Some(Self::ProfileSource(path.to_owned()));
+        }
         let segments: Vec<&str> = path.strip_prefix('/')?.split('/').collect();
         let asks_metrics = |query: &str| query.starts_with("metrics?get=");
         Some(match segments[..] {
@@ -129,6 +145,8 @@ impl Endpoint {
             ["jobs", _, "config"] => Self::JobOptions,
             ["jobs", _, "exceptions"] => Self::Exceptions,
             ["jobs", _, "log-excerpt"] => Self::LogExcerpt,
+            ["jobs", _, "profile"] => Self::Profile,
+            ["jobs", _, "vertices", operator, "gauges"] => Self::Gauges(operator.into()),
             ["jobs", _, "checkpoints", "config"] => Self::CheckpointConfig,
             ["jobs", _, "checkpoints"] => Self::Checkpoints,
             ["jobs", _, "vertices", operator] => Self::Operator(operator.into()),
@@ -153,6 +171,11 @@ impl Endpoint {
         })
     }
 
+    /// The path that Flink was asked for, whether the user or the diagnosis wanted the answer.
+    pub fn asked_path(path: &str) -> &str {
+        path.strip_suffix(OF_A_SUSPECT).unwrap_or(path)
+    }
+
     /// The job that a path belongs to, if any.
     pub fn job_of(path: &str) -> Option<&str> {
         path.strip_prefix("/jobs/")?.split('/').next().filter(|&id| id != "overview")
@@ -169,6 +192,8 @@ impl Endpoint {
                 | Self::Backpressure(_)
                 | Self::Rates(_)
                 | Self::Watermarks(_)
+                | Self::Gauges(_)
+                | Self::ProfileSource(_)
         )
     }
 

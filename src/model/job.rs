@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::{
-    Checkpoint, CheckpointKey, Checkpointing, JobException, LoggedError, Machines, Operator, OperatorId, OperatorLoad,
+    Gauges, Profile, Checkpoint, CheckpointKey, Checkpointing, JobException, LoggedError, Machines, Operator, OperatorId, OperatorLoad,
     Placement, Timestamp, Unread, natural_order,
 };
 
@@ -157,6 +157,10 @@ pub struct Job {
     /// When busy and backpressure metrics were last read. `None` if `load` has only totals.
     pub load_sampled_at: Option<Timestamp>,
     pub machines: Machines,
+    /// The latest of each operator that was a suspect or a source during trouble.
+    pub gauges: BTreeMap<OperatorId, Arc<Gauges>>,
+    /// The stacks that were taken of suspects, oldest first.
+    pub profiles: Vec<Arc<Profile>>,
     pub placement: Arc<Placement>,
     /// What the user wrote when saving it.
     pub note: String,

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Bytes, Millis};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+use super::{Bytes, Millis, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Process {
     JobManager,
     TaskManager(Arc<str>),
@@ -50,7 +53,7 @@ pub struct ProcessSample {
     pub metaspace_used: Option<Bytes>,
     /// Since the JVM started.
     pub gc_time: Option<Millis>,
-    /// Of the last minute, from 0 to 1. Flink reports it since 1.19.
+    /// Of the last minute, from 0 to 1. Flink reports it since 1.19; before that, it takes samples a minute apart.
     pub gc_share: Option<f64>,
     pub threads: Option<u64>,
 }
@@ -60,4 +63,5 @@ pub struct Machines {
     /// All of the cluster's. `None` if the source lacks them.
     pub taskmanagers: Option<Arc<[TaskManager]>>,
     pub latest: BTreeMap<Process, ProcessSample>,
+    pub sampled_at: BTreeMap<Process, Timestamp>,
 }

@@ -12,6 +12,9 @@ pub struct Thread {
     /// As the JVM wrote it, with its locks.
     pub text: String,
     pub task: Option<TaskOfThread>,
+    /// The id of the thread that has the lock for which it waits, and its own.
+    pub lock_holder: Option<u64>,
+    pub id: Option<u64>,
 }
 
 /// The subtask that a thread is named after.

@@ -158,7 +158,7 @@ impl Inspector {
         let (path, redactor) = (thread_dump_path(&process), self.informed_redactor().await?);
         let answer = match &self.client {
             Some(client) => Self::fetch(client, path).await?,
-            None => self.attached(back, move |known| known == path).await?,
+            None => self.attached(back, move |known| Endpoint::asked_path(known) == path).await?,
         };
         spawn_blocking(move || {
             let answer = Answer { body: redactor.redact(&answer.path, answer.body), ..answer };
@@ -176,7 +176,7 @@ impl Inspector {
                 // The job may have had another id then.
                 None => {
                     let ending = subject.path("").replacen("/jobs/", "", 1);
-                    self.attached(0, move |known| known.ends_with(&ending)).await?
+                    self.attached(0, move |known| Endpoint::asked_path(known).ends_with(&ending)).await?
                 }
             };
             let flame =

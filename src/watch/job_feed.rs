@@ -136,10 +136,10 @@ async fn follow_file(
 pub(super) fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bool {
     let is_ticking = job.checkpoints.iter().any(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
     let minute = |job: &Job| job.as_of.0 / 60_000;
-    let has_new_metrics = shown.load != job.load || shown.machines != job.machines;
+    let has_new_metrics = shown.load != job.load || shown.machines.latest != job.machines.latest;
     let (as_of, load, machines, placement) = (job.as_of, job.load.clone(), job.machines.clone(), job.placement.clone());
     is_ticking
-        || (has_new_metrics && (shows_metrics || diagnosis::needs_load(job)))
+        || (has_new_metrics && (shows_metrics || diagnosis::needs_load(job) || diagnosis::has_collecting_jvm(shown) || diagnosis::has_collecting_jvm(job)))
         || minute(shown) != minute(job)
         || Job { as_of, load, load_sampled_at: job.load_sampled_at, machines, placement, ..shown.clone() } != *job
 }

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::sleep_until;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::delivery::Intake;
+use super::profiler::{Profiled, Urgency};
 use super::sampler::{Polled, Sampler};
 use super::{Delivery, Error, Poller, choose_job, read_cluster};
+use crate::flink::decode::Fact;
 use crate::flink::{Client, Lane};
+use crate::model::Millis;
 use crate::store::Recording;
 
 /// A JobManager gathers metrics only when asked, so for about this long its answers are empty or old.
@@ -18,11 +21,20 @@ const METRICS_FETCH_TIME: Duration = Duration::from_millis(1_500);
 /// Before what failed is asked for once more.
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 
+/// While waiting for the slow phase.
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// When it is not known when the slow phase will come, it is awaited for this many intervals.
+const INTERVALS_OF_PATIENCE: u32 = 4;
+const LONGEST_PATIENCE: Duration = Duration::from_secs(20 * 60);
+/// A flame graph, its victim's successor's, and thread dumps.
+const MOST_PROFILES: usize = 3;
+const MOST_DUMPED_ROUNDS: usize = 2;
+
 /// How much of a live job is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     Checkpoints,
-    /// And fresh metrics, if the diagnosis depends on them.
+    /// And the metrics and stacks that the diagnosis depends on.
     Diagnosis,
     /// And one sample of all that the views show.
     Everything,
@@ -49,13 +61,71 @@ impl Reader {
             self.intake.add_polled(&mut self.recording, delivery, |_| Ok(()))?;
             self.recording.commit()?;
         }
-        let polled = Polled::new(Arc::new(self.recording.job()), &self.recording, self.poller.deployments);
+        let polled = self.polled();
         let load = self.sampler.read_load(&polled).await;
         self.add_sampled(load)?;
         let log = self.sampler.read_log(&polled).await;
         self.add_sampled(log)?;
         let attempts = self.sampler.read_attempts(&polled).await;
         self.add_sampled(attempts)
+    }
+
+    fn polled(&self) -> Polled {
+        Polled::new(Arc::new(self.recording.job()), &self.recording, self.poller.deployments)
+    }
+
+    /// What was read before still stands if the cluster has stopped answering since.
+    async fn poll_again(&mut self) -> Result<(), Error> {
+        match self.poll().await {
+            Err(Error::Flink(error)) => tracing::warn!("a further reading failed: {error}"),
+            other => other?,
+        }
+        Ok(())
+    }
+
+    /// The JobManager began to gather metrics at `first_asked_at`.
+    async fn read_processes(&mut self, first_asked_at: Instant) -> Result<(), Error> {
+        for wait in [METRICS_WARM_UP, METRICS_FETCH_TIME] {
+            sleep_until(first_asked_at + wait).await;
+            let samples = self.sampler.read_processes(&self.recording.job()).await;
+            let is_whole = !samples.entries.iter().any(|entry| matches!(entry.fact(), Fact::ProcessSample(_, None)));
+            self.add_sampled(samples)?;
+            if is_whole || first_asked_at.elapsed() >= METRICS_FETCH_TIME {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Only one who has allowed thread dumps is kept waiting for the slow phase.
+    async fn take_stacks(&mut self, may_dump: bool, on_wait: &(dyn Fn(Option<Millis>) + Sync)) -> Result<(), Error> {
+        let interval = self.recording.job().checkpointing.config().and_then(|config| config.interval).unwrap_or_default();
+        let patience = Duration::from_millis(interval.0).saturating_mul(INTERVALS_OF_PATIENCE).min(LONGEST_PATIENCE);
+        let (deadline, mut taken, mut has_waited) = (Instant::now() + patience, 0, false);
+        while taken < MOST_PROFILES {
+            let is_patient = may_dump && Instant::now() < deadline;
+            let urgency = if is_patient { Urgency::Asked } else { Urgency::LastChance { may_dump } };
+            match self.sampler.take_stacks(&self.polled(), urgency).await {
+                Profiled::NothingToTake => break,
+                Profiled::Taken(entries) => {
+                    taken += 1;
+                    self.add_sampled(self.sampler.delivery(entries))?;
+                }
+                Profiled::NotYet(wait) => {
+                    if !std::mem::replace(&mut has_waited, true) {
+                        on_wait(wait);
+                    }
+                    sleep(POLL_INTERVAL).await;
+                }
+            }
+            // The checkpoint in which they were taken may have begun since the last poll.
+            self.poll_again().await?;
+            let dumps = self.recording.job().profiles.into_iter().filter(|profile| !profile.processes.is_empty());
+            if dumps.count() >= MOST_DUMPED_ROUNDS {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The metrics that are due.
@@ -72,6 +142,17 @@ impl Reader {
 
 /// All that the cluster holds of the job now.
 pub async fn read_live(client: Client, wanted_job: Option<&str>, depth: Depth) -> Result<Recording, Error> {
+    read_live_telling(client, wanted_job, depth, &|_| ()).await
+}
+
+/// `on_wait` hears when thread dumps must wait for the slow phase, and for how long if that is known.
+pub async fn read_live_telling(
+    client: Client,
+    wanted_job: Option<&str>,
+    depth: Depth,
+    on_wait: &(dyn Fn(Option<Millis>) + Sync),
+) -> Result<Recording, Error> {
+    let may_dump = client.target().options.allows_thread_dumps;
     let jobs = read_cluster(&client).await?.jobs;
     let job = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?;
     let mut reader = Reader::new(client, job.id.clone(), Recording::new()?);
@@ -83,11 +164,13 @@ pub async fn read_live(client: Client, wanted_job: Option<&str>, depth: Depth) -
     let awaits_load = depth >= Depth::Diagnosis && reader.sampler.awaits_fresh_load();
     if awaits_load || reader.recording.has_unread() {
         sleep_until(first_asked_at + if awaits_load { METRICS_FETCH_TIME } else { RETRY_DELAY }).await;
-        // What the first round brought still stands if the cluster has stopped answering since.
-        match reader.poll().await {
-            Err(Error::Flink(error)) => tracing::warn!("the second reading failed: {error}"),
-            other => other?,
-        }
+        reader.poll_again().await?;
+    }
+    if depth >= Depth::Diagnosis && job.state.is_running() {
+        reader.read_processes(first_asked_at).await?;
+        let gauges = reader.sampler.read_gauges(&reader.polled()).await;
+        reader.add_sampled(gauges)?;
+        reader.take_stacks(may_dump, on_wait).await?;
     }
     if depth == Depth::Everything {
         sleep_until(first_asked_at + if job.state.has_ended() { Duration::ZERO } else { METRICS_WARM_UP }).await;

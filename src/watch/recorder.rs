@@ -17,6 +17,7 @@ use tokio::time::{Instant, timeout};
 use super::feed::{Publisher, joined};
 use super::inbox::{self, Message, Milestone, Outbox};
 use super::lineage::{list_jobs, returned_as};
+use super::profiler::{Profiled, Urgency};
 use super::reader::METRICS_WARM_UP;
 use super::requests::LATE_AFTER;
 use super::sampler::{Polled, Sampler};
@@ -32,17 +33,30 @@ const LONGEST_RETRY_DELAY_WHEN_ENDED: Duration = Duration::from_secs(600);
 /// So that the metrics that the diagnosis needs never wait long behind a large job's samples.
 const SAMPLES_PER_POLL: usize = 48;
 
-/// Set while metrics are on screen: they are then read more often, and each new one is worth a frame.
+/// What the user wants of a recorder just now.
 #[derive(Clone, Default)]
-pub struct Interest(Arc<AtomicBool>);
+pub struct Interest {
+    /// Metrics on screen are read more often, and each new one is worth a frame.
+    shows_metrics: Arc<AtomicBool>,
+    wants_stacks: Arc<AtomicBool>,
+}
 
 impl Interest {
     pub fn set(&self, shows_metrics: bool) {
-        self.0.store(shows_metrics, Ordering::Relaxed);
+        self.shows_metrics.store(shows_metrics, Ordering::Relaxed);
     }
 
     pub(super) fn shows_metrics(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.shows_metrics.load(Ordering::Relaxed)
+    }
+
+    /// Allows one round of thread dumps of the suspects, which waits for their slow phase.
+    pub fn find_out_why(&self) {
+        self.wants_stacks.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_finding_out_why(&self) -> bool {
+        self.wants_stacks.load(Ordering::Relaxed)
     }
 }
 
@@ -238,5 +252,24 @@ async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>
         let samples = sampler.sample(job, SAMPLES_PER_POLL, live.interest.shows_metrics()).await;
         let milestone = if samples.is_whole { Milestone::Sampled } else { Milestone::None };
         send(samples, milestone).await;
+        if !sampler.knows_the_suspects() {
+            continue;
+        }
+        let gauges = sampler.read_gauges(&polled).await;
+        if !gauges.entries.is_empty() {
+            // They may change the suspect.
+            send(gauges, Milestone::None).await;
+            continue;
+        }
+        let is_asked = live.interest.is_finding_out_why();
+        let profiled = sampler.take_stacks(&polled, if is_asked { Urgency::Asked } else { Urgency::Background }).await;
+        if is_asked && !matches!(profiled, Profiled::NotYet(_)) {
+            live.interest.wants_stacks.store(false, Ordering::Relaxed);
+        }
+        if let Profiled::Taken(entries) = profiled {
+            send(sampler.delivery(entries), Milestone::None).await;
+            // The poll that came meanwhile does not know of them, and would have them taken again.
+            polls.mark_unchanged();
+        }
     }
 }

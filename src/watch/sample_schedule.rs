@@ -50,15 +50,21 @@ impl SampleSchedule {
     }
 }
 
+/// The TaskManagers that run it, and the JobManager.
+pub fn processes_of(job: &Job) -> Vec<Process> {
+    let subtasks = job.load.values().flat_map(|load| &load.subtasks);
+    let running_on: BTreeSet<&Arc<str>> = subtasks.filter_map(|subtask| subtask.taskmanager.as_ref()).collect();
+    running_on.into_iter().cloned().map(Process::TaskManager).chain([Process::JobManager]).collect()
+}
+
 fn periods(job: &Job, is_looked_at: bool) -> Vec<(Endpoint, Millis)> {
     let once = job.operators.iter().map(|operator| (Endpoint::SubtaskTimes(operator.id.clone()), Millis(u64::MAX)));
     if job.state.has_ended() {
         return once.collect();
     }
     let subtasks = || job.load.values().flat_map(|load| &load.subtasks);
-    let running_on: BTreeSet<&Arc<str>> = subtasks().filter_map(|subtask| subtask.taskmanager.as_ref()).collect();
-    let process_period = Millis(PER_REQUEST.0 * running_on.len() as u64).max(SHORTEST_PERIOD);
-    let processes = running_on.into_iter().cloned().map(Process::TaskManager).chain([Process::JobManager]);
+    let processes = processes_of(job);
+    let process_period = Millis(PER_REQUEST.0 * processes.len() as u64).max(SHORTEST_PERIOD);
 
     let operator_period = Millis(PER_REQUEST.0 * REQUESTS_PER_OPERATOR * job.operators.len() as u64)
         .max(Millis(PER_SUBTASK.0 * subtasks().count() as u64))
@@ -73,7 +79,7 @@ fn periods(job: &Job, is_looked_at: bool) -> Vec<(Endpoint, Millis)> {
 
     let settings = [Endpoint::TaskManagers, Endpoint::CheckpointConfig].map(|endpoint| (endpoint, SETTINGS_PERIOD));
     (settings.into_iter())
-        .chain(processes.map(|process| (Endpoint::ProcessMetrics(process), process_period)))
+        .chain(processes.into_iter().map(|process| (Endpoint::ProcessMetrics(process), process_period)))
         .chain(of_operators.map(|endpoint| (endpoint, operator_period)))
         .chain(once)
         .collect()

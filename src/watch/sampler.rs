@@ -8,7 +8,9 @@ use futures_util::{StreamExt, stream};
 use tokio::time::{Instant, timeout};
 
 use super::fetcher::Fetcher;
-use super::sample_schedule::SampleSchedule;
+use super::gauge_reader::GaugeReader;
+use super::profiler::{Profiled, Profiler, Urgency};
+use super::sample_schedule::{SampleSchedule, processes_of};
 use super::{Delivery, Error, unread};
 use crate::analysis::diagnosis;
 use crate::flink::decode::Fact;
@@ -30,6 +32,7 @@ const LONGEST_LOG_READING: Duration = Duration::from_secs(45);
 pub struct Polled {
     pub job: Arc<Job>,
     oldest_listed_at: Option<Timestamp>,
+    clock_offset_ms: i64,
     /// The poller's count of them.
     deployments: u64,
 }
@@ -37,7 +40,13 @@ pub struct Polled {
 impl Polled {
     pub fn new(job: Arc<Job>, recording: &Recording, deployments: u64) -> Self {
         let oldest_listed = recording.run().and_then(|run| run.listed_keys().last());
-        Self { job, oldest_listed_at: oldest_listed.map(|key| key.triggered_at), deployments }
+        let clock_offset_ms = recording.run().map_or(0, |run| run.clock_offset_ms);
+        Self { job, oldest_listed_at: oldest_listed.map(|key| key.triggered_at), clock_offset_ms, deployments }
+    }
+
+    /// The JobManager's, now.
+    pub fn clock(&self) -> Timestamp {
+        Timestamp(Timestamp::now().0.saturating_add(self.clock_offset_ms))
     }
 }
 
@@ -45,6 +54,8 @@ pub struct Sampler {
     fetcher: Fetcher,
     lane: Lane,
     schedule: SampleSchedule,
+    gauges: GaugeReader,
+    profiler: Profiler,
     polls: u64,
     deployments: u64,
     /// For how many polls in a row the diagnosis has needed metrics.
@@ -71,6 +82,8 @@ impl Sampler {
             fetcher: Fetcher { client, job_id, effort: Effort::Thorough },
             lane,
             schedule: SampleSchedule::default(),
+            gauges: GaugeReader::default(),
+            profiler: Profiler::default(),
             polls: 0,
             deployments: 0,
             polls_needing_load: 0,
@@ -125,6 +138,28 @@ impl Sampler {
         self.delivery(entries)
     }
 
+    /// Before that, the metrics that say who the suspects are have not come.
+    pub fn knows_the_suspects(&self) -> bool {
+        self.polls > 2 && self.polls_needing_load != 1
+    }
+
+    pub async fn read_gauges(&mut self, Polled { job, .. }: &Polled) -> Delivery {
+        let entries = self.gauges.read(&self.fetcher, self.lane, job, &diagnosis::diagnose(job)).await;
+        self.delivery(entries)
+    }
+
+    pub async fn take_stacks(&mut self, polled: &Polled, urgency: Urgency) -> Profiled {
+        self.profiler.take(&self.fetcher, polled, urgency).await
+    }
+
+    /// Every JVM of the job, at once: one that only collects garbage can hide behind quick checkpoints.
+    pub async fn read_processes(&mut self, job: &Job) -> Delivery {
+        let endpoints: Vec<Endpoint> = processes_of(job).into_iter().map(Endpoint::ProcessMetrics).collect();
+        let batch = self.read(&endpoints, MAX_REQUESTS_IN_FLIGHT).await;
+        self.schedule.note(&endpoints, &batch.refused, job.as_of);
+        self.delivery(batch.entries)
+    }
+
     /// Looks a failure up in the JobManager's log, if only that has its cause.
     pub async fn read_log(&mut self, Polled { job, .. }: &Polled) -> Delivery {
         let is_too_soon = self.log_read_at.is_some_and(|at| at.elapsed() < BETWEEN_LOG_READINGS);
@@ -177,7 +212,7 @@ impl Sampler {
         Delivery { is_whole: now.len() == due.len(), ..self.delivery(batch.entries) }
     }
 
-    fn delivery(&self, entries: Vec<Entry>) -> Delivery {
+    pub fn delivery(&self, entries: Vec<Entry>) -> Delivery {
         Delivery { entries, unread: self.unread.clone(), is_whole: false }
     }
 

@@ -402,6 +402,43 @@ impl JobBuilder {
         self
     }
 
+    pub fn ago(&self, ms: u64) -> Timestamp {
+        Timestamp(self.0.as_of.0 - ms as i64)
+    }
+
+    pub fn watermark(mut self, operator: &str, lag_ms: u64) -> Self {
+        let at = self.ago(lag_ms);
+        self.load_of(operator).subtasks.iter_mut().for_each(|subtask| subtask.watermark = Some(at));
+        self
+    }
+
+    pub fn gauges(mut self, operator: &str, change: impl FnOnce(&mut Gauges)) -> Self {
+        let gauges = Arc::make_mut(self.0.gauges.entry(operator.into()).or_default());
+        gauges.read_at = self.0.as_of;
+        change(gauges);
+        self
+    }
+
+    pub fn collects(mut self, taskmanager: &str, share: f64) -> Self {
+        let process = Process::TaskManager(taskmanager.into());
+        self.0.machines.sampled_at.insert(process.clone(), self.0.as_of);
+        self.0.machines.latest.insert(process, ProcessSample { gc_share: Some(share), ..ProcessSample::default() });
+        self
+    }
+
+    /// They are taken now, as [`crate::analysis::stacks::tests::profile`] reads them.
+    pub fn threads(mut self, threads: Threads, stacks: &[(u64, &str)]) -> Self {
+        let (at, suspect) = (self.0.as_of, Suspect { threads, operator: None, subtask: None });
+        self.0.profiles.push(Arc::new(Profile { at, suspect, ..crate::analysis::stacks::tests::profile(stacks) }));
+        self
+    }
+
+    pub fn stacks(self, operator: &str, stacks: &[(u64, &str)]) -> Self {
+        let mut job = self.threads(Threads::Tasks, stacks);
+        Arc::make_mut(job.0.profiles.last_mut().unwrap()).suspect.operator = Some(operator.into());
+        job
+    }
+
     pub fn build(&self) -> Job {
         self.0.clone()
     }

@@ -4,7 +4,9 @@ use super::evidence::{Charges, Evidence};
 use super::fault::Fault;
 use super::known_errors::{KnownError, recognise};
 use super::{Place, Severity};
-use crate::model::{Checkpoint, CheckpointKey};
+use crate::analysis::stacks::Reading;
+use crate::analysis::trace::{Origin, Trace};
+use crate::model::{Checkpoint, CheckpointKey, JobException, LoggedError};
 
 /// A step of a checkpoint's critical path or, without `step`, all of the checkpoint.
 #[derive(Clone, Copy, Debug)]
@@ -30,9 +32,14 @@ pub struct Candidate {
     pub place: Place,
     pub summary: String,
     pub evidence: Vec<String>,
-    /// Another cause that fits as well, and what would tell the two apart.
+    /// What only the stacks can settle: a guess, or another cause that fits as well.
     pub rival: Option<String>,
     pub error: Option<&'static KnownError>,
+    pub thrown: Option<Trace>,
+    pub reading: Option<Reading>,
+    pub lacks_stacks: bool,
+    /// The backlog, and what a restart would replay.
+    pub stakes: Option<String>,
     pub shown_by: Option<CheckpointKey>,
     pub explains: Explains,
     /// The same time may have a second cause too.
@@ -49,6 +56,10 @@ impl Candidate {
             evidence: Vec::new(),
             rival: None,
             error: None,
+            thrown: None,
+            reading: None,
+            lacks_stacks: false,
+            stakes: None,
             shown_by: None,
             explains: Explains::Nothing,
             shares_its_time: false,
@@ -78,7 +89,17 @@ impl Candidate {
     }
 
     /// Quotes an exception's root cause after `lead`, and says what it means if it is a known one.
-    pub fn quoting(self, lead: &str, root_cause: &str, trace: &str) -> Self {
+    pub fn quoting(self, lead: &str, JobException { at, root_cause, trace, .. }: &JobException) -> Self {
+        Self { thrown: Trace::thrown(Origin::Exception, *at, root_cause, trace), ..self.quote(lead, root_cause, trace) }
+    }
+
+    /// The same, if the log's lines have one.
+    pub fn quoting_the_log(self, lead: &str, LoggedError { at, root_cause, lines, .. }: &LoggedError) -> Self {
+        let Some(root_cause) = root_cause else { return self };
+        Self { thrown: Trace::thrown(Origin::Log, *at, root_cause, lines), ..self.quote(lead, root_cause, lines) }
+    }
+
+    fn quote(self, lead: &str, root_cause: &str, trace: &str) -> Self {
         let error = recognise(trace);
         let quoted = self.because(format!("{lead} {root_cause}")).also(error.map(|error| error.meaning.to_owned()));
         Self { error, ..quoted }

@@ -2,7 +2,7 @@
 //!
 //! It takes four steps. [`evidence`] gathers dated measurements, and [`harm`] says which checkpoints hurt the job.
 //! Each of the [`rules`] proposes causes without seeing the others, and the [`arbiter`] ranks them.
-//! [`remedies`] then fits the advice to the job's settings.
+//! [`why`] holds them against the stacks, and [`remedies`] then fits the advice to the job's settings.
 
 mod arbiter;
 #[cfg(test)]
@@ -17,18 +17,24 @@ mod remedies;
 mod rules;
 mod stretch;
 mod verdict;
+mod why;
 
 use self::evidence::Evidence;
 pub use self::evidence::{Load, WantedLog};
 pub use self::finding::{Diagnosis, Finding, Forecast, Kind, Place, Severity, Verdict};
 use self::harm::Strain;
 pub use self::stretch::{diagnose_at, diagnose_stretch};
+pub use self::why::{Moment, WantedStacks};
 use crate::model::{Checkpoint, FailureKind, Job, OperatorId, TimeRange};
 
 /// How the job is now, or how it was when it ended.
 pub fn diagnose(job: &Job) -> Diagnosis {
     let evidence = Evidence::gather(job);
-    let ranked = arbiter::rank(&evidence, rules::propose(&evidence));
+    let mut ranked = arbiter::rank(&evidence, rules::propose(&evidence));
+    why::explain(&evidence, &mut ranked);
+    if let Some(first) = ranked.first_mut().filter(|first| first.severity > Severity::Info) {
+        first.stakes = evidence.stakes();
+    }
     let findings = ranked.into_iter().map(|candidate| remedies::advise(&evidence, candidate)).collect();
     verdict::conclude(&evidence, findings)
 }
@@ -40,6 +46,11 @@ pub fn needs_load(job: &Job) -> bool {
     !evidence.slow.is_empty() || evidence.has_traces_of_queues() || evidence.in_progress().any(is_long)
 }
 
+/// Whether garbage collection shows in the diagnosis, or nearly.
+pub fn has_collecting_jvm(job: &Job) -> bool {
+    job.machines.latest.values().any(|sample| sample.gc_share >= Some(evidence::NOTABLE_COLLECTING))
+}
+
 /// Whether no checkpoint vouches for the time that metrics cover, in which the job may have stopped dead.
 pub fn is_between_checkpoints(job: &Job) -> bool {
     job.checkpoints.last().is_some_and(|last| job.as_of.since(last.ended_at()) > evidence::METRIC_PERIOD)
@@ -49,7 +60,13 @@ pub fn is_between_checkpoints(job: &Job) -> bool {
 pub fn wanted_watermarks(job: &Job, diagnosis: &Diagnosis) -> Option<OperatorId> {
     let growing =
         diagnosis.findings.iter().find(|finding| finding.kind == Kind::StateGrowth)?.place.operator.clone()?;
-    job.operator(&growing).is_some_and(|operator| evidence::plan::goes_by_event_time(operator)).then_some(growing)
+    job.operator(&growing).is_some_and(|operator| evidence::plan::keeps_for_ever(operator).is_none()).then_some(growing)
+}
+
+/// Whose stacks would say more about the first finding, and when to take them.
+pub fn wanted_stacks(job: &Job) -> Option<WantedStacks> {
+    let evidence = Evidence::gather(job);
+    why::explain(&evidence, &mut arbiter::rank(&evidence, rules::propose(&evidence)))
 }
 
 /// The failure to look up in the JobManager's log, unless that has been done in this incident.

@@ -106,6 +106,8 @@ fn as_it_was(whole: &Job, stretch: &TimeRange) -> Job {
         load: if is_present || run.load_sampled_at.is_some() { run.load.clone() } else { Default::default() },
         load_sampled_at: run.load_sampled_at,
         machines: if is_present { run.machines.clone() } else { Default::default() },
+        gauges: run.gauges.clone(),
+        profiles: run.profiles.clone(),
         trimmed_until: whole.trimmed_until.filter(|&until| until < time),
         checkpoints: checkpoints.map(|checkpoint| as_seen_at(checkpoint, time)).collect(),
         ..Job::default()

@@ -4,6 +4,7 @@ mod checkpoints;
 mod cluster;
 mod config;
 mod exceptions;
+mod gauges;
 mod job;
 mod load;
 mod process;
@@ -16,15 +17,16 @@ use serde::Deserialize;
 
 pub use checkpoints::CheckpointList;
 pub use cluster::{Server, clock_of_listing, job_listings, server};
+pub use gauges::gauge_names;
 pub use job::JobDetails;
 pub use process::{metric_values, taskmanagers};
-pub use stacks::{flame, threads};
+pub use stacks::{flame, only_threads, threads};
 pub use subtasks::{OperatorReport, RawSubtask};
 
 use crate::flink::answer::parse;
 use crate::flink::{Answer, Endpoint, Error, LogExcerpt};
 use crate::model::{
-    Attempt, Bytes, Checkpoint, Checkpointing, JobException, LoggedError, Millis, OperatorId, Process, ProcessSample,
+    Attempt, Bytes, Checkpoint, Checkpointing, Gauges, Profile, JobException, LoggedError, Millis, OperatorId, Process, ProcessSample,
     Rates, Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
 };
 
@@ -49,6 +51,8 @@ pub enum Fact {
     ProcessSample(Process, Option<ProcessSample>),
     Exceptions(Vec<JobException>),
     LoggedError(LoggedError),
+    Gauges(OperatorId, Gauges),
+    Profile(Profile),
     Checkpoint(Box<Checkpoint>),
     Subtasks(OperatorReport),
     /// Kept for what later versions may read in it.
@@ -85,7 +89,9 @@ pub fn decode(answer: &Answer) -> Result<Fact, Error> {
         Endpoint::Checkpoint(_) => Fact::Checkpoint(Box::new(checkpoints::one(answer)?)),
         Endpoint::Subtasks { operator, .. } => Fact::Subtasks(subtasks::report(answer, operator)?),
         Endpoint::JobOptions => Fact::JobOptions(job::options(answer)?),
-        Endpoint::Jobs => Fact::Unread,
+        Endpoint::Gauges(operator) => Fact::Gauges(operator, gauges::gauges(answer)?),
+        Endpoint::Profile => Fact::Profile(parse(answer)?),
+        Endpoint::Jobs | Endpoint::ProfileSource(_) => Fact::Unread,
     })
 }
 

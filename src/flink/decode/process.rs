@@ -70,6 +70,9 @@ pub(super) fn sample(answer: &Answer) -> Result<Option<ProcessSample>, Error> {
     let bytes = |name: &str| value(name).map(|bytes| Bytes(bytes as u64));
     let gc_ms = |collector: &str| value(&format!("JVM.GarbageCollector.{collector}.Time"));
     let pauses_ms = COLLECTORS.into_iter().filter_map(gc_ms).reduce(|a, b| a + b);
+    // Flink's own sum includes collectors that run beside the job, and may be at work all the time.
+    let gc_rate = |collector: &str| value(&format!("JVM.GarbageCollector.{collector}.TimeMsPerSecond"));
+    let paused_ms_per_second = COLLECTORS.into_iter().filter_map(gc_rate).reduce(|a, b| a + b);
     let sample = ProcessSample {
         cpu_share: value("JVM.CPU.Load"),
         heap_used: bytes("JVM.Memory.Heap.Used"),
@@ -78,7 +81,7 @@ pub(super) fn sample(answer: &Answer) -> Result<Option<ProcessSample>, Error> {
         direct_used: bytes("JVM.Memory.Direct.MemoryUsed"),
         metaspace_used: bytes("JVM.Memory.Metaspace.Used"),
         gc_time: pauses_ms.or_else(|| gc_ms("All")).map(|ms| Millis(ms as u64)),
-        gc_share: value("JVM.GarbageCollector.All.TimeMsPerSecond").map(|ms| (ms / 1e3).min(1.0)),
+        gc_share: paused_ms_per_second.or_else(|| gc_rate("All")).map(|ms| (ms / 1e3).min(1.0)),
         threads: value("JVM.Threads.Count").map(|count| count as u64),
     };
     Ok((sample != ProcessSample::default()).then_some(sample))

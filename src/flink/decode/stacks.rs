@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::parse;
@@ -13,24 +13,35 @@ const THREAD_STATES: [&str; 6] = ["RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITI
 /// Flink samples 100 frames by default, which nest deeper than any other answer may.
 const MAX_FLAME_DEPTH: usize = 512;
 
-pub fn threads(answer: &Answer) -> Result<Vec<Thread>, Error> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Wire {
-        thread_infos: Vec<WireThread>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct WireThread {
-        thread_name: String,
-        stringified_thread_info: String,
-    }
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Wire {
+    thread_infos: Vec<WireThread>,
+}
 
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct WireThread {
+    thread_name: String,
+    stringified_thread_info: String,
+}
+
+/// A dump as Flink would give it if it had only these threads.
+pub fn only_threads<'a>(threads: impl Iterator<Item = &'a Thread>) -> String {
+    let wire = |thread: &Thread| WireThread { thread_name: thread.name.clone(), stringified_thread_info: thread.text.clone() };
+    serde_json::json!(Wire { thread_infos: threads.map(wire).collect() }).to_string()
+}
+
+pub fn threads(answer: &Answer) -> Result<Vec<Thread>, Error> {
     let thread = |WireThread { thread_name: name, stringified_thread_info: text }| {
         let after_name = text.strip_prefix(&format!("\"{name}\"")).unwrap_or(&text);
-        let mut first_words = after_name.lines().next().unwrap_or_default().split(' ');
+        // As in: Id=69 BLOCKED on com.shop.Rates@7c48d48 owned by "refresher" Id=77
+        let head = after_name.lines().next().unwrap_or_default();
+        let ids = || head.split(' ').filter_map(|word| word.strip_prefix("Id=")?.parse::<u64>().ok());
         Thread {
-            state: first_words.find(|word| THREAD_STATES.contains(word)).unwrap_or_default().to_owned(),
+            id: ids().next(),
+            lock_holder: ids().next_back().filter(|_| head.contains(" owned by ")),
+            state: head.split(' ').find(|word| THREAD_STATES.contains(word)).unwrap_or_default().to_owned(),
             frames: after_name.lines().filter_map(|line| line.trim().strip_prefix("at ")).map(str::to_owned).collect(),
             task: task_of(&name),
             text: text.trim_end().to_owned(),

@@ -46,6 +46,10 @@ pub struct ConnectionOptions {
     pub tunnel_command: String,
     /// Without it, nothing but GET is sent.
     pub allows_actions: bool,
+    /// Otherwise a suspect's is taken during trouble, where the cluster has them enabled.
+    pub skips_flame_graphs: bool,
+    /// Of suspects, during trouble and without asking.
+    pub allows_thread_dumps: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

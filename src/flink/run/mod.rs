@@ -2,6 +2,7 @@
 
 mod exception_history;
 mod load_samples;
+mod process_samples;
 mod rows;
 
 use std::collections::BTreeMap;
@@ -9,15 +10,17 @@ use std::sync::Arc;
 
 use self::exception_history::ExceptionHistory;
 use self::load_samples::LoadSamples;
+use self::process_samples::ProcessSamples;
 use crate::flink::decode::{CheckpointList, Fact, JobDetails, Server};
 use crate::model::{
-    Checkpoint, CheckpointKey, Checkpointing, Job, LoggedError, Machines, Operator, Placement, TimeRange, Timestamp,
+    Checkpoint, CheckpointKey, Checkpointing, Job, LoggedError, Gauges, OperatorId, Profile, Operator, Placement, TimeRange, Timestamp,
 };
 
 /// While a job is being recorded. Its file has them all.
 const EXCEPTIONS_IN_MEMORY: usize = 1_000;
 /// Each is of one incident.
 const MAX_LOGGED_ERRORS: usize = 100;
+const MAX_PROFILES: usize = 200;
 
 /// What is known of one run of a job: the context in which its checkpoints are read.
 /// A new run begins when the job is submitted again or a JobManager takes it over.
@@ -38,7 +41,9 @@ pub struct Run {
     load: LoadSamples,
     /// On this machine's clock.
     load_fetched_at: Option<Timestamp>,
-    machines: Machines,
+    processes: ProcessSamples,
+    gauges: BTreeMap<OperatorId, Arc<Gauges>>,
+    profiles: Vec<Arc<Profile>>,
     /// As they were when the job was last seen running. Between two deployments their parallelism is only a wish.
     running_operators: Vec<Arc<Operator>>,
     revisions: Vec<Revision>,
@@ -65,7 +70,7 @@ impl Run {
             Fact::Server(server) => self.server.as_ref() == Some(server),
             Fact::ClusterOptions(options) => self.cluster_options.as_deref() == Some(options),
             Fact::JobOptions(options) => self.job_options.as_deref() == Some(options),
-            Fact::TaskManagers(all) => self.machines.taskmanagers.as_deref() == Some(all),
+            Fact::TaskManagers(all) => self.processes.machines.taskmanagers.as_deref() == Some(all),
             _ => false,
         }
     }
@@ -94,9 +99,15 @@ impl Run {
             Fact::Rates(operator, rates) => self.load.change(operator).rates = rates,
             Fact::Watermarks(operator, watermarks) => self.load.change(operator).watermarks = watermarks,
             Fact::Schedules(operator, schedules) => self.load.change(operator).schedules = schedules,
-            Fact::TaskManagers(all) => self.machines.taskmanagers = Some(all.into()),
-            Fact::ProcessSample(process, Some(sample)) => drop(self.machines.latest.insert(process, sample)),
-            Fact::ProcessSample(process, None) => drop(self.machines.latest.remove(&process)),
+            Fact::TaskManagers(all) => self.processes.machines.taskmanagers = Some(all.into()),
+            Fact::ProcessSample(process, sample) => self.processes.absorb(process, sample, self.on_its_clock(fetched_at)),
+            Fact::Gauges(operator, gauges) => {
+                self.gauges.insert(operator, Arc::new(Gauges { read_at: self.on_its_clock(fetched_at), ..gauges }));
+            }
+            Fact::Profile(profile) => {
+                self.profiles.drain(..self.profiles.len().saturating_sub(MAX_PROFILES - 1));
+                self.profiles.push(Arc::new(profile));
+            }
             Fact::Exceptions(latest) => {
                 self.exceptions.absorb(latest);
                 self.has_read_exceptions = true;
@@ -107,6 +118,10 @@ impl Run {
             }
             Fact::Checkpoint(_) | Fact::Subtasks(_) | Fact::Unread => {}
         }
+    }
+
+    fn on_its_clock(&self, fetched_at: Timestamp) -> Timestamp {
+        Timestamp(fetched_at.0.saturating_add(self.clock_offset_ms))
     }
 
     fn absorb_details(&mut self, mut details: JobDetails, fetched_at: Timestamp) {
@@ -208,8 +223,10 @@ impl Run {
             has_read_exceptions: self.has_read_exceptions,
             logged_errors: self.logged_errors.clone(),
             load: self.load.merged(),
-            load_sampled_at: self.load_fetched_at.map(|at| Timestamp(at.0.saturating_add(self.clock_offset_ms))),
-            machines: self.machines.clone(),
+            load_sampled_at: self.load_fetched_at.map(|at| self.on_its_clock(at)),
+            gauges: self.gauges.clone(),
+            profiles: self.profiles.clone(),
+            machines: self.processes.machines.clone(),
             placement: self.placement.clone(),
             checkpoints,
             ..Job::default()

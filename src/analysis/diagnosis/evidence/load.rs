@@ -23,6 +23,11 @@ const SKEW_FACTOR: f64 = 2.0;
 /// Rates that differ by less do not confirm a skew that the totals show.
 const CONFIRMING_SKEW: f64 = 1.5;
 
+/// Whether a sample from then is of the moment that is judged.
+pub fn is_current(job: &Job, sampled_at: Timestamp) -> bool {
+    job.as_of.since(sampled_at) <= SAMPLE_REACH && sampled_at.since(job.as_of) <= METRIC_PERIOD
+}
+
 #[derive(Clone, Copy)]
 pub struct Load<'a> {
     job: &'a Job,
@@ -51,9 +56,7 @@ impl<'a> Load<'a> {
         // Just after a restart, every subtask reads as fully busy.
         let mut measured = job.load.values().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.utilisation);
         let is_measured = measured.any(|utilisation| utilisation.busy.is_none_or(|busy| busy < SATURATED_FROM));
-        let is_current = job
-            .load_sampled_at
-            .is_none_or(|at| job.as_of.since(at) <= SAMPLE_REACH && at.since(job.as_of) <= METRIC_PERIOD);
+        let is_current = job.load_sampled_at.is_none_or(|at| is_current(job, at));
         Self { job, is_current, is_usable: is_current && is_measured }
     }
 

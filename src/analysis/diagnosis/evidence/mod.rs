@@ -3,10 +3,13 @@
 mod bottleneck;
 mod charges;
 mod failures;
+mod gauges;
 mod load;
 pub mod plan;
+mod profiles;
 mod restarts;
 mod stalls;
+mod watermarks;
 
 use std::sync::Arc;
 
@@ -28,6 +31,8 @@ pub const HISTORY: usize = 1_000;
 pub const NEAR_PERCENT: u64 = 80;
 /// A cause is named when it costs this share of the slow checkpoints' time.
 const CAUSE_SHARE: f64 = 0.2;
+/// A JVM that spends less of its time in garbage collection is not worth a word.
+pub const NOTABLE_COLLECTING: f64 = 0.15;
 const MIN_ID_GAPS: usize = 3;
 /// Nothing saved for this many periods is a long time.
 const SILENT_PERIODS: u64 = 3;

@@ -42,6 +42,24 @@ pub fn goes_by_event_time(operator: &Operator) -> bool {
     mentions(operator, &["eventtimewindows", "eventtimesession", "rowtime"])
 }
 
+/// What the first operator of a SQL chain keeps without end, unless it is given a time to live.
+pub fn keeps_for_ever(operator: &Operator) -> Option<&'static str> {
+    let text = if operator.description.is_empty() { operator.name.full() } else { &operator.description };
+    // It is written as "[12]:Join(joinType=…" or as "Join[12] -> …".
+    let head = text.split_once("]:").filter(|(number, _)| !number.contains('(')).map_or(text, |(_, rest)| rest);
+    let kept = match head.split(['(', '[']).next()?.trim() {
+        "Join" | "MultiJoin" => "a regular join, which keeps every row of its inputs",
+        "GroupAggregate" | "GlobalGroupAggregate" | "IncrementalGroupAggregate" | "GroupTableAggregate" => {
+            "an aggregation without a window, which keeps every key"
+        }
+        "Deduplicate" => "a deduplication, which keeps every key",
+        "Rank" => "a ranking, which keeps the top rows of every partition",
+        "ChangelogNormalize" | "SinkMaterializer" => "a normalization of upserts, which keeps the rows of every key",
+        _ => return None,
+    };
+    is_sql(operator).then_some(kept)
+}
+
 pub fn is_keyed(operator: &Operator) -> bool {
     operator.inputs.iter().any(|input| input.ship_strategy == "HASH")
 }

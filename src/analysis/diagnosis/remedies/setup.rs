@@ -2,6 +2,7 @@
 
 use super::options;
 use crate::analysis::diagnosis::evidence::{Evidence, plan};
+use crate::analysis::stacks::{Activity, Occasion, Reading};
 use crate::model::{CheckpointConfig, Guarantee, Millis, Operator, Retention};
 
 pub struct Setup<'a> {
@@ -10,6 +11,8 @@ pub struct Setup<'a> {
     pub operator: Option<&'a Operator>,
     /// The finding names an error whose own remedy is known.
     pub knows_the_error: bool,
+    /// What its stacks show.
+    pub reading: Option<&'a Reading>,
 }
 
 impl Setup<'_> {
@@ -19,6 +22,24 @@ impl Setup<'_> {
 
     pub fn operator(&self, holds: impl Fn(&Operator) -> bool) -> bool {
         self.operator.is_some_and(holds)
+    }
+
+    pub fn does(&self, wanted: Activity) -> bool {
+        self.reading.is_some_and(|r| r.activity == wanted || r.second.is_some_and(|(second, _)| second == wanted))
+    }
+
+    pub fn calls_out(&self) -> bool {
+        self.reading.is_some_and(|reading| reading.activity.is_blocking_call())
+    }
+
+    pub fn is_in(&self, occasion: Occasion) -> bool {
+        self.reading.is_some_and(|reading| reading.occasion == occasion)
+    }
+
+    /// The frame that is blamed is a connector's, or else belongs to a writer or a sink.
+    pub fn writes_out(&self) -> bool {
+        let blamed = self.reading.and_then(|reading| reading.place.as_deref()).unwrap_or_default();
+        ["Sink", "Writer", "OutputFormat", "StatementExecutor"].iter().any(|word| blamed.contains(word))
     }
 
     pub fn mentions(&self, words: &[&str]) -> bool {

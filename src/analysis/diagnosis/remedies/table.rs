@@ -2,6 +2,8 @@
 
 use super::setup::Setup;
 use crate::analysis::diagnosis::fault::Fault::{self, *};
+use crate::analysis::stacks::Activity::*;
+use crate::analysis::stacks::Occasion;
 use crate::model::Millis;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,40 +21,53 @@ pub struct Remedy {
     pub role: Role,
     pub faults: &'static [Fault],
     pub applies: Condition,
+    /// It is for when no stack says what the code does.
+    pub is_guess: bool,
     /// An option in braces has another name in some versions.
     pub text: &'static str,
 }
 
 const fn cure(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
-    Remedy { role: Role::Cure, faults, applies, text }
+    Remedy { role: Role::Cure, faults, applies, is_guess: false, text }
+}
+
+const fn guess(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
+    Remedy { is_guess: true, ..cure(faults, applies, text) }
 }
 
 const fn relief(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
-    Remedy { role: Role::Relief, faults, applies, text }
+    Remedy { role: Role::Relief, faults, applies, is_guess: false, text }
 }
 
 const fn futile(faults: &'static [Fault], applies: Condition, text: &'static str) -> Remedy {
-    Remedy { role: Role::Futile, faults, applies, text }
+    Remedy { role: Role::Futile, faults, applies, is_guess: false, text }
 }
 
 const ALWAYS: Condition = |_| true;
 const UNKNOWN_ERROR: Condition = |s| !s.knows_the_error;
 const QUEUES: &[Fault] = &[SlowOperator, SlowSubtask, HotKey, UnevenInput];
-const UPLOADS: &[Fault] = &[SlowUploads, LargeState, Growth, WindowGrowth];
+/// Each record costs too much.
+const PER_RECORD: &[Fault] = &[SlowOperator, SlowSubtask];
+/// The task's own thread takes too long.
+const IN_TASK: &[Fault] = &[SlowOperator, SlowSubtask, HotKey, UnevenInput, LongCall, TimerBurst, Stuck, SlowSync, SlowFlush];
+const IN_TASK_OR_UPLOAD: &[Fault] = &[
+    SlowOperator, SlowSubtask, HotKey, UnevenInput, LongCall, TimerBurst, Stuck, SlowSync, SlowFlush, SlowSerialization, Growth, WindowGrowth,
+];
+const UPLOADS: &[Fault] = &[SlowUploads, SlowSerialization, LargeState, Growth, WindowGrowth];
 
 #[rustfmt::skip]
 pub const REMEDIES: &[Remedy] = &[
     // Backpressure and skew.
-    cure(&[SlowOperator], |s| s.can_scale(), "Speed it up or raise its parallelism."),
-    cure(&[SlowOperator], |s| !s.can_scale(), "Make each record cheaper there, as it is at its maximum parallelism."),
-    cure(&[SlowOperator], |s| s.mentions(&["async wait", "async=[true"]), "If its queue of requests is full, raise the capacity of its asynchronous calls."),
-    cure(&[SlowOperator], |s| s.mentions(&["lookupjoin"]) && s.minor_version() >= 16, "Cache its lookups with lookup.cache, or make them asynchronous."),
-    cure(&[SlowOperator], |s| s.mentions(&["lookupjoin"]) && s.minor_version() < 16, "Cache its lookups, as with JDBC's lookup.cache.max-rows and lookup.cache.ttl."),
-    cure(&[SlowOperator, HotKey], |s| s.is_sql() && s.mentions(&["groupaggregate"]) && !s.has_mini_batches(),
+    guess(&[SlowOperator], |s| s.can_scale(), "Speed it up or raise its parallelism."),
+    guess(&[SlowOperator], |s| !s.can_scale(), "Make each record cheaper there, as it is at its maximum parallelism."),
+    guess(&[SlowOperator], |s| s.mentions(&["async wait", "async=[true"]), "If its queue of requests is full, raise the capacity of its asynchronous calls."),
+    guess(&[SlowOperator], |s| s.mentions(&["lookupjoin"]) && s.minor_version() >= 16, "Cache its lookups with lookup.cache, or make them asynchronous."),
+    guess(&[SlowOperator], |s| s.mentions(&["lookupjoin"]) && s.minor_version() < 16, "Cache its lookups, as with JDBC's lookup.cache.max-rows and lookup.cache.ttl."),
+    cure(&[SlowOperator, HotKey], |s| s.is_sql() && s.mentions(&["groupaggregate"]) && !s.has_mini_batches() && !s.calls_out(),
         "Set table.exec.mini-batch.enabled, with its allow-latency and size, so that rows are aggregated locally first; the plan changes, so its state may not restore."),
-    cure(&[SlowOperator], |s| s.is_sink(), "If it waits for the system that it writes to, speed that up or write in larger batches."),
-    cure(&[SlowOperator], |s| !s.is_sql(), "If it calls another service, make the calls asynchronous, or raise their capacity if they are."),
-    cure(&[SlowSubtask], ALWAYS, "Take a thread dump to see why its records cost more than its peers' do, and check its TaskManager's CPU and garbage collection."),
+    guess(&[SlowOperator], |s| s.is_sink(), "If it waits for the system that it writes to, speed that up or write in larger batches."),
+    guess(&[SlowOperator], |s| !s.is_sql(), "If it calls another service, make the calls asynchronous, or raise their capacity if they are."),
+    guess(&[SlowSubtask], ALWAYS, "Take a thread dump to see why its records cost more than its peers' do, and check its TaskManager's CPU and garbage collection."),
     cure(&[HotKey], |s| s.is_sql() && s.mentions(&["distinct"]), "Spread the hot key with table.optimizer.distinct-agg.split.enabled; the plan changes, so its state may not restore."),
     cure(&[HotKey], |s| s.is_sql(), "Spread the hot key in the query: filter out a null or default value, or add a salt column to the key. The state may not restore into the changed query."),
     cure(&[HotKey], |s| !s.is_sql(), "Spread the hot key, by salting it or by aggregating locally first."),
@@ -76,12 +91,12 @@ pub const REMEDIES: &[Remedy] = &[
     cure(&[Compaction], |s| s.is_rocksdb(), "If the storage has room, raise state.backend.rocksdb.checkpoint.transfer.thread.num."),
     relief(&[Compaction], |s| s.can_use_changelog(), "Setting {changelog}, with {changelog-storage} at filesystem and a {changelog-path}, moves these uploads out of the checkpoints."),
     futile(&[Compaction], ALWAYS, "Spreading or expiring keys will not help."),
-    cure(&[SlowSync], |s| !s.is_sql(), "Move blocking work out of snapshotState, and keep operator state small, as it is copied there."),
-    cure(&[SlowSync], |s| s.is_sink(), "A sink may flush there: write smaller batches between checkpoints, or speed up the system that it writes to."),
-    cure(&[SlowSync], |s| s.is_rocksdb(), "RocksDB flushes its write buffers then, so check the local disk under state.backend.rocksdb.localdir."),
-    cure(&[SlowSync], |s| s.is_sql() && !s.is_rocksdb(), "Take a thread dump during a checkpoint to see what it does; very many timers are copied there."),
-    cure(&[SlowFlush], |s| s.is_sql() && s.has_mini_batches() && !s.is_sink(), "Lower table.exec.mini-batch.size, as each mini-batch is flushed before the barrier."),
-    cure(&[SlowFlush], ALWAYS, "Flush smaller batches between checkpoints, or speed up the system that it writes to."),
+    cure(&[SlowSync], |s| !s.is_sql() && !s.does(FlushingState), "Move blocking work out of snapshotState, and keep operator state small, as it is copied there."),
+    guess(&[SlowSync], |s| s.is_sink(), "A sink may flush there: write smaller batches between checkpoints, or speed up the system that it writes to."),
+    guess(&[SlowSync], |s| s.is_rocksdb(), "RocksDB flushes its write buffers then, so check the local disk under state.backend.rocksdb.localdir."),
+    guess(&[SlowSync], |s| s.is_sql() && !s.is_rocksdb(), "Take a thread dump during a checkpoint to see what it does; very many timers are copied there."),
+    cure(&[SlowFlush], |s| s.is_in(Occasion::MiniBatch) || (s.is_sql() && s.has_mini_batches() && !s.is_sink()), "Lower table.exec.mini-batch.size, as each mini-batch is flushed before the barrier."),
+    cure(&[SlowFlush], |s| !s.is_in(Occasion::MiniBatch), "Flush smaller batches between checkpoints, or speed up the system that it writes to."),
     futile(&[SlowSync, SlowFlush], |s| s.config(|c| !c.unaligned), "Unaligned checkpoints will not help."),
     cure(&[SlowUploads, SlowInFlightUploads], ALWAYS, "Check the checkpoint storage and the network to it for throttling or overload."),
     cure(&[SlowInFlightUploads], ALWAYS, "Cure the backpressure, or set {unaligned} to false so that no in-flight data is stored."),
@@ -101,10 +116,10 @@ pub const REMEDIES: &[Remedy] = &[
     cure(&[SlowMachine], ALWAYS, "Check that host's disk, network, CPU and garbage collection, or replace the TaskManager."),
     cure(&[GarbageCollection], ALWAYS, "Give it more heap with taskmanager.memory.process.size, or find what fills the heap with a heap dump."),
     relief(&[GarbageCollection], |s| s.is_on_heap(), "Setting {backend} to rocksdb moves keyed state off the heap; restore from a canonical savepoint then."),
-    cure(&[Stuck, LongCall], ALWAYS, "Take a thread dump of its TaskManager to see what it waits for, and give that call a timeout."),
-    cure(&[Stuck, LongCall], |s| s.is_sink(), "Check that the system that it writes to is up and answers."),
-    cure(&[LongCall], |s| s.is_sql() && s.has_mini_batches(), "If it is a mini-batch, lower table.exec.mini-batch.size."),
-    cure(&[HungUpload], ALWAYS, "Look at the AsyncOperations threads in a thread dump of its TaskManager, and check the storage that they wait for."),
+    guess(&[Stuck, LongCall], ALWAYS, "Take a thread dump of its TaskManager to see what it waits for, and give that call a timeout."),
+    guess(&[Stuck, LongCall], |s| s.is_sink(), "Check that the system that it writes to is up and answers."),
+    guess(&[LongCall], |s| s.is_sql() && s.has_mini_batches(), "If it is a mini-batch, lower table.exec.mini-batch.size."),
+    guess(&[HungUpload], ALWAYS, "Look at the AsyncOperations threads in a thread dump of its TaskManager, and check the storage that they wait for."),
     cure(&[OversizedAcknowledgement], ALWAYS, "Raise {framesize}, or lower {inline-threshold} so that less state travels in the acknowledgement."),
     futile(&[Stuck, OversizedAcknowledgement], ALWAYS, "A longer timeout will not help."),
     cure(&[SlowCommit], ALWAYS, "Make the commit quicker: look at the catalog or broker that it commits to, and for a table, at how many files and snapshots it has."),
@@ -121,8 +136,38 @@ pub const REMEDIES: &[Remedy] = &[
     relief(&[SourceLock], ALWAYS, "Until then, raise execution.checkpointing.timeout and execution.checkpointing.tolerable-failed-checkpoints, so that it is not restarted."),
     cure(&[ClockSkew], ALWAYS, "Synchronise the clocks. Until then, start delays and the aligned timeout are wrong there."),
 
+    // What the stacks show. A cure for the fault itself, above, goes first.
+    cure(&[LongCall], |s| s.is_in(Occasion::MiniBatch), "Lower table.exec.mini-batch.size, as no barrier gets in while a mini-batch is finished."),
+    cure(PER_RECORD, |s| s.is_in(Occasion::Timers), "Do less in each timer or window, by aggregating as records arrive, or have fewer of them."),
+    cure(IN_TASK, |s| s.does(AwaitingLock), "Do the slow work outside that lock, or give each subtask its own instance: a static lock is shared by all subtasks of a TaskManager."),
+    cure(IN_TASK, |s| s.does(AsyncQueueFull) && !s.is_sql(), "Raise the capacity given to AsyncDataStream, if the service can take more calls at once, or make the calls quicker."),
+    cure(IN_TASK, |s| s.does(AsyncQueueFull) && s.is_sql(), "Raise table.exec.async-lookup.buffer-capacity, if the service can take more calls at once, or cache the lookups."),
+    cure(&[Stuck, LongCall, HungUpload], |s| s.calls_out(), "Check that what it waits for is up and answers, and give that call a timeout."),
+    cure(PER_RECORD, |s| s.calls_out() && s.writes_out(), "Write in larger batches, or speed up the system that it writes to."),
+    cure(PER_RECORD, |s| s.calls_out() && s.mentions(&["lookupjoin"]), "Cache its lookups with the connector's lookup.cache options, or make them asynchronous."),
+    cure(PER_RECORD, |s| s.calls_out() && s.does(Sleeping), "Remove that sleep or rate limit. If it waits for another service, look at why that is slow."),
+    cure(PER_RECORD, |s| s.calls_out() && !s.writes_out() && !s.is_sql(), "Make the call with async I/O (AsyncDataStream), so that many run at once, or speed up the service that it waits for."),
+    cure(PER_RECORD, |s| s.calls_out() && !s.writes_out() && s.is_sql() && !s.mentions(&["lookupjoin"]), "Speed up the service that it waits for, or cache its answers in that function."),
+    cure(IN_TASK_OR_UPLOAD, |s| s.does(Kryo), "Give that type a serializer of Flink's own: make it a POJO, and keep collections in ListState or MapState. Setting pipeline.generic-types to false names the type; state that Kryo wrote does not restore into the new one."),
+    cure(IN_TASK, |s| s.does(ReadingState) && s.is_sql(), "Each row reads the state of its key: join or group on a more selective key, and bound the state with table.exec.state.ttl."),
+    cure(IN_TASK, |s| s.does(ReadingState) && !s.is_sql() && s.reading.is_some_and(|r| r.iterates), "Do not go through a whole MapState for each record: get entries by key, or keep the running result in a ValueState."),
+    cure(IN_TASK, |s| s.does(ReadingState), "Give RocksDB more cache with taskmanager.memory.managed.fraction, and a local SSD under state.backend.rocksdb.localdir."),
+    cure(IN_TASK, |s| s.does(WritingState), "So long in writes is how RocksDB stalls when flushes and compactions fall behind. Raise its memory (taskmanager.memory.managed.fraction) and state.backend.rocksdb.thread.num, use a local SSD, or write less for each record."),
+    cure(IN_TASK, |s| s.does(FlushingState), "Put state.backend.rocksdb.localdir on a quicker local disk, as RocksDB writes out its buffers for each checkpoint."),
+    cure(IN_TASK, |s| s.does(UsingDisk), "Buffer what it writes or logs, or give it a quicker disk."),
+    cure(PER_RECORD, |s| s.does(Serializing), "Serialize less for each record: keep values in state small, parse each record once, and drop unused fields early."),
+    cure(&[SlowSerialization], |s| !s.does(Kryo), "Keep less in state, by aggregating as records arrive, or give the TaskManagers more CPU."),
+    cure(&[SlowOperator, SlowSubtask, LongCall], |s| s.does(Computing), "Make that code cheaper, or cache what it works out."),
+    cure(&[SlowOperator], |s| s.reading.is_some() && s.can_scale() && !s.does(AwaitingLock), "More parallelism also helps, if what it needs is not used up."),
+    cure(&[Stuck, LongCall, HungUpload, Restoring], |s| s.reading.is_some() && !s.calls_out(), "Find out why that call takes so long for this input."),
+    cure(&[Restoring], |s| s.calls_out(), "Check that what it waits for is up and quick, and give that call a timeout."),
+    cure(&[SlowCoordinator], |s| s.reading.is_some(), "Move that call out of the coordinator's thread and its snapshotState; an enumerator can use callAsync."),
+    futile(PER_RECORD, |s| s.does(AwaitingLock), "More slots on the same TaskManagers will not help."),
+    futile(&[SlowSerialization], ALWAYS, "Faster storage will not help."),
+
     // The JobManager.
-    cure(&[SlowCoordinator], ALWAYS, "Take a thread dump of the JobManager during a checkpoint, and move the slow call out of the coordinator's thread or its snapshotState."),
+    cure(&[JobManagerCollects], ALWAYS, "Give it more heap with jobmanager.memory.process.size, or find what fills the heap with a heap dump."),
+    guess(&[SlowCoordinator], ALWAYS, "Take a thread dump of the JobManager during a checkpoint, and move the slow call out of the coordinator's thread or its snapshotState."),
     cure(&[BusyJobManager], ALWAYS, "Check the JobManager's CPU and garbage collection, and raise jobmanager.memory.process.size if its heap is full."),
     cure(&[CoordinatorThrows], UNKNOWN_ERROR, "Fix or handle the exception in the coordinator's snapshotState; the JobManager's log has its stack trace."),
     cure(&[SlowFinalization], ALWAYS, "Check how quickly the JobManager can write to and delete from the checkpoint storage, and reach ZooKeeper or Kubernetes."),
@@ -145,13 +190,13 @@ pub const REMEDIES: &[Remedy] = &[
     cure(&[FinishedTasks], |s| s.minor_version() < 14, "Keep those subtasks running, or upgrade Flink to 1.15 or later."),
     cure(&[UnionState], ALWAYS, "Checkpoints resume once all its subtasks have finished. Keep them running until then, or replace the union state with ordinary list state."),
     cure(&[NoSlots], ALWAYS, "Start more TaskManagers, or lower the job's parallelism. If new ones do not come up, look at the cluster's quota and their logs."),
-    cure(&[Restoring], ALWAYS, "Take a thread dump of its TaskManager to see whether it downloads state, replays in-flight data or waits in open()."),
+    guess(&[Restoring], ALWAYS, "Take a thread dump of its TaskManager to see whether it downloads state, replays in-flight data or waits in open()."),
     relief(&[Restoring], |s| !s.is_on("{local-recovery}"), "For later restarts, {local-recovery} saves downloading keyed state."),
     cure(&[Down], ALWAYS, "Check that the cluster has enough TaskManagers, and look in the JobManager's log for what it waits for."),
     cure(&[Disabled], ALWAYS, "Set execution.checkpointing.interval and resubmit it."),
 
     // What to do next without a cause, and about symptoms.
-    cure(&[UnknownHold], ALWAYS, "Take thread dumps of its TaskManagers while a checkpoint is in progress."),
+    guess(&[UnknownHold], ALWAYS, "Take thread dumps of its TaskManagers while a checkpoint is in progress."),
     cure(&[UnknownSlowness], ALWAYS, "Keep watching, and look at the heatmap and at the JobManager's load."),
     cure(&[UnknownFailures], ALWAYS, "Look these checkpoints up in the JobManager's log."),
     relief(&[CheckpointRestarts], ALWAYS, "Raise execution.checkpointing.tolerable-failed-checkpoints while you fix the cause."),

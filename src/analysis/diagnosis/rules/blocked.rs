@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::analysis::diagnosis::evidence::Queues;
-use crate::model::{Millis, Operator, percent};
+use crate::model::{Millis, Operator, percent, thousands};
 
 /// Behind a queue, a subtask's barriers come one after another. After one long call they are all there,
 /// and aligning takes at most one part in this many of the wait.
@@ -31,6 +31,8 @@ fn no_queue(evidence: &Evidence<'_>, Queues { operator, own, all }: &Queues<'_>)
     let may_fire_timers = plan::is_keyed(operator) && evidence.recoveries() > 1;
     if operator.is_source() {
         Some("It is not backpressured, so its thread is in one long call.")
+    } else if evidence.time_out_of_reach(&operator.id, own).is_some() {
+        Some("Its mailbox went unserved meanwhile, so its thread is in one long call.")
     } else if config.unaligned && has_timed_out && !operator.always_aligns() && !operator.follows_sink_writer {
         Some("Unaligned barriers overtake every queue, so its thread is in one long call.")
     } else if plan::only_commits(operator) {
@@ -72,7 +74,7 @@ pub fn commit(evidence: &Evidence<'_>) -> Option<Candidate> {
     };
     is_committing.then(|| {
         blame(evidence, Fault::SlowCommit, &queues, reason)
-            .because("It is still committing the previous checkpoint, in notifyCheckpointComplete.")
+            .or_else("It is still committing the previous checkpoint, in notifyCheckpointComplete.")
     })
 }
 
@@ -81,16 +83,19 @@ pub fn long_call(evidence: &Evidence<'_>) -> Option<Candidate> {
     let (operator, reason) = (queues.operator, no_queue(evidence, &queues)?);
     let follows = evidence.follow_completions(&queues.own);
     let is_mini_batch = evidence.job.operators.iter().any(|other| plan::mentions(other, &["minibatchassigner"]));
-    Some(if plan::has_timers(operator) || (plan::is_keyed(operator) && !follows && !is_mini_batch) {
-        blame(evidence, Fault::TimerBurst, &queues, reason)
-            .because("That comes and goes like a burst of timers, as when a watermark fires many windows at once.")
-            .or_else("One slow record looks the same; a thread dump during the wait tells which.")
+    let timers = evidence.gauges_covering(&operator.id, &queues.own).and_then(|gauges| gauges.timers_per_second);
+    let may_be_timers = plan::has_timers(operator) || (plan::is_keyed(operator) && !follows && !is_mini_batch);
+    Some(if timers == Some(0.0) {
+        blame(evidence, Fault::LongCall, &queues, reason).because("It fires no timers.")
+    } else if may_be_timers {
+        let fired = timers.map(|rate| format!("It fires {} timers a minute.", thousands((rate * 60.0).round() as u64)));
+        blame(evidence, Fault::TimerBurst, &queues, reason).also(fired).or_else(
+            "That comes and goes like a burst of timers, as when a watermark fires many windows at once. One slow record looks the same.",
+        )
     } else {
         let calls =
             if is_mini_batch { "a mini-batch, a burst of timers" } else { "one slow record, a burst of timers" };
-        blame(evidence, Fault::LongCall, &queues, reason).or_else(format!(
-            "It may be {calls} or committing the previous checkpoint; a thread dump during the wait tells which."
-        ))
+        blame(evidence, Fault::LongCall, &queues, reason).or_else(format!("It may be {calls} or committing the previous checkpoint."))
     })
 }
 
@@ -139,7 +144,8 @@ pub fn never_reports(evidence: &Evidence<'_>) -> Option<Candidate> {
     };
     let candidate = Candidate::new(fault, format!("{} {}", evidence.label(&operator.id), standstill.effect))
         .at(Place::operator(&operator.id))
-        .because(format!("It is {} busy, and no barrier gets past it. {reason}", percent(busy)));
+        .because(format!("It is {} busy, and no barrier gets past it.", percent(busy)))
+        .or_else(reason);
     Some(candidate.explaining_the_stalls(evidence))
 }
 

@@ -24,11 +24,8 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
             .because("No task was told of them, so an operator's coordinator, such as a source's enumerator, threw in its snapshot."),
         FailureKind::TaskClosing | FailureKind::Expired | FailureKind::Interrupted => return None,
     };
-    let candidate = match logged.and_then(|logged| Some((logged, logged.root_cause.as_ref()?))) {
-        Some((logged, root_cause)) => {
-            let candidate = candidate.quoting("The JobManager's log says", root_cause, &logged.lines);
-            locate(evidence, candidate, logged, &errors)
-        }
+    let candidate = match logged.filter(|logged| logged.root_cause.is_some()) {
+        Some(logged) => locate(evidence, candidate.quoting_the_log("The JobManager's log says", logged), logged, &errors),
         None => candidate
             .because(format!("Flink says: {}", latest.failure_message.as_deref().unwrap_or_default()))
             .also(logged.map(|logged| match &logged.problem {

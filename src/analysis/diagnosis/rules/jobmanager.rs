@@ -18,11 +18,8 @@ pub fn not_triggered(evidence: &Evidence<'_>) -> Option<Candidate> {
     }
     let candidate = Candidate::new(Fault::NotTriggered, format!("no checkpoint has begun for {silence}"))
         .because(format!("Every task runs, and one is due every {}.", config.interval?.as_setting()));
-    let logged = evidence.logged_error().and_then(|logged| Some((logged, logged.root_cause.as_ref()?)));
-    let candidate = match logged {
-        Some((logged, root_cause)) => {
-            candidate.quoting("The log's latest failed trigger says", root_cause, &logged.lines)
-        }
+    let candidate = match evidence.logged_error().filter(|logged| logged.root_cause.is_some()) {
+        Some(logged) => candidate.quoting_the_log("The log's latest failed trigger says", logged),
         None if evidence.job.is_before_flink_1(19) => {
             candidate.because("Flink holds triggers back while it waits for the high-availability store, or is behind in deleting old checkpoints.")
         }
@@ -52,7 +49,8 @@ pub fn late_sources(evidence: &Evidence<'_>) -> Option<Candidate> {
     };
     let mut sources = evidence.job.operators.iter().filter(|operator| operator.is_source());
     let may_be_held_back = evidence.load.backpressured(&source.id).is_none() || evidence.load.is_held_back(&source.id);
-    if !is_alike || may_be_held_back || sources.any(|other| is_on_time(other)) {
+    let is_blocked = evidence.time_out_of_reach(&source.id, own).is_some();
+    if !is_alike || may_be_held_back || is_blocked || sources.any(|other| is_on_time(other)) {
         return None;
     }
     let candidate = Candidate::new(Fault::SlowCoordinator, format!("checkpoints start {delay} late at {}", evidence.label(&source.id)))
@@ -60,7 +58,11 @@ pub fn late_sources(evidence: &Evidence<'_>) -> Option<Candidate> {
         .because("Every source subtask gets its trigger that late, and none is backpressured.")
         .because("Before it tells any task, the JobManager snapshots the operators' coordinators, such as a source's enumerator.")
         .explaining(own);
-    Some(if is_free { candidate } else { candidate.or_else(SOURCE_RIVAL) })
+    Some(match evidence.gauges_covering(&source.id, own).and_then(|gauges| gauges.mailbox_latency) {
+        Some(latency) => candidate.because(format!("The source's own thread was never out of reach for over {latency}.")),
+        None if is_free => candidate,
+        None => candidate.or_else(SOURCE_RIVAL),
+    })
 }
 
 pub fn silent_sources(evidence: &Evidence<'_>) -> Option<Candidate> {

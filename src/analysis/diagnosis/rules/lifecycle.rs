@@ -13,7 +13,7 @@ pub fn failed(evidence: &Evidence<'_>) -> Option<Candidate> {
     let Some(exception) = evidence.exceptions().next() else {
         return Some(failure.because("Flink gives no exception.").with(Severity::Critical));
     };
-    let failure = failure.quoting("The exception is", &exception.root_cause, &exception.trace);
+    let failure = failure.quoting("The exception is", exception);
     Some(match exception.is_from_checkpoints {
         true => failure.with(Severity::Critical),
         false => failure.at(evidence.place_of(&[exception]).1).explaining_the_outage(),
@@ -38,7 +38,7 @@ fn in_stage<'a>(evidence: &Evidence<'a>, count: fn(&Tasks) -> u32) -> Option<(&'
 fn latest_exception(evidence: &Evidence<'_>, candidate: Candidate) -> Candidate {
     let unsaved_since = evidence.unsaved_since();
     match evidence.exceptions().next().filter(|exception| Some(exception.at) >= unsaved_since) {
-        Some(exception) => candidate.quoting("The latest exception is", &exception.root_cause, &exception.trace),
+        Some(exception) => candidate.quoting("The latest exception is", exception),
         None => candidate,
     }
 }

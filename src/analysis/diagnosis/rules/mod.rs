@@ -5,6 +5,7 @@ mod blocked;
 mod clock_skew;
 mod errors;
 mod finalization;
+mod garbage;
 mod jobmanager;
 mod lifecycle;
 mod restarts;
@@ -42,7 +43,7 @@ const RULES: &[Rule] = {
         One(jobmanager::not_triggered),
         One(finalization::unfinished),
         One(finalization::late_triggers),
-        One(slow_taskmanager::collecting_garbage),
+        One(garbage::find),
         One(slow_taskmanager::slow),
         One(slow_taskmanager::silent),
         One(slow_taskmanager::unresponsive),

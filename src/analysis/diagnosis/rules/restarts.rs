@@ -19,7 +19,7 @@ pub fn restart_loop(evidence: &Evidence<'_>) -> Option<Candidate> {
     let (who, place) = evidence.place_of(&failures);
     let candidate = Candidate::new(Fault::RestartLoop, format!("{who} has failed {} times in {span}", failures.len()))
         .at(place)
-        .quoting("The latest exception is", &latest.root_cause, &latest.trace);
+        .quoting("The latest exception is", latest);
     let works_between = evidence.period().is_some_and(|period| usual_gap.0 / WORKING_PERIODS >= period.0);
     Some(candidate.explaining_the_outage().with(if works_between { Severity::Warning } else { Severity::Critical }))
 }
@@ -46,7 +46,7 @@ pub fn latest(evidence: &Evidence<'_>) -> Option<Candidate> {
     let candidate = Candidate::new(Fault::Restarted, format!("the job failed {} ago", evidence.now.since(latest.at)))
         .at(evidence.place_of(&[latest]).1)
         .also(rare.as_ref().map(|series| format!("It does so about every {}.", series.usual_gap)))
-        .quoting("The exception was", &latest.root_cause, &latest.trace);
+        .quoting("The exception was", latest);
     ((is_recent || rare.is_some()) && evidence.is_running()).then(|| candidate.with(Severity::Info))
 }
 

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use super::prelude::*;
-use crate::model::{Charge, ChargeKind, Millis, Process, SubtaskRef, percent};
+use crate::model::{Charge, ChargeKind, Millis, SubtaskRef};
 
 /// It must recur, as one slow upload can be anywhere.
 const MIN_CHECKPOINTS: usize = 3;
 /// Flink's default for how many subtasks write their in-flight data to one file.
 const SUBTASKS_PER_FILE: usize = 5;
-const COLLECTING_FROM: f64 = 0.5;
 
 fn has_more_state(charge: &Charge) -> bool {
     charge.uploads_most() || charge.holds_most()
@@ -18,20 +17,6 @@ fn has_more_state(charge: &Charge) -> bool {
 /// Once it is shown to be slow, the rest of its time on the path is put down to the same.
 fn time_on<'a>(evidence: &Evidence<'a>, id: &Arc<str>) -> Charges<'a> {
     evidence.charges.only(|charge| charge.subtask.taskmanager.as_ref() == Some(id) && !has_more_state(charge))
-}
-
-pub fn collecting_garbage(evidence: &Evidence<'_>) -> Option<Candidate> {
-    let collecting = evidence.job.machines.latest.iter().filter_map(|(process, sample)| match process {
-        Process::TaskManager(id) => Some((id, sample, sample.gc_share.filter(|&share| share >= COLLECTING_FROM)?)),
-        Process::JobManager => None,
-    });
-    let (id, sample, share) = collecting.max_by_key(|(id, ..)| time_on(evidence, id).cost())?;
-    let (own, heap) = (time_on(evidence, id), sample.heap_used.zip(sample.heap_max));
-    let candidate = Candidate::new(Fault::GarbageCollection, format!("{id} {}", evidence.holds_up(own.checkpoints())))
-        .at(Place::taskmanager(id))
-        .because(format!("It spends {} of its time in garbage collection.", percent(share as f32)))
-        .also(heap.map(|(used, most)| format!("Its heap holds {used} of {most}.")));
-    Some(candidate.explaining(&own))
 }
 
 pub fn slow(evidence: &Evidence<'_>) -> Option<Candidate> {

@@ -23,7 +23,7 @@ pub fn after_its_barriers(evidence: &Evidence<'_>) -> Option<Candidate> {
         busy.filter(|&busy| standstill.is_too_idle_to_be_blocked(busy)),
         large_acks(evidence, &subtask.operator),
     ) {
-        (None, _) => named(Fault::Stuck).because("So it is in its snapshot call or its upload."),
+        (None, _) => named(Fault::Stuck).or_else("So it is in its snapshot call or its upload."),
         (Some(busy), Some(time)) => named(Fault::OversizedAcknowledgement)
             .because(format!(
                 "It is only {} busy, and its peers' acknowledgements are so large that they take {time}.",

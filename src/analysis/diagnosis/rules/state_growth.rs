@@ -48,8 +48,17 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         growing.max_by(|a, b| a.1.bytes_per_ms.total_cmp(&b.1.bytes_per_ms))?;
 
     let (span, is_window) = (to.0.since(from.0), plan::has_windows(operator));
-    let has_no_watermark =
-        plan::goes_by_event_time(operator) && job.load.get(&operator.id).is_some_and(|load| load.lacks_watermarks);
+    let (laggard, kept) = (evidence.watermark_laggard(operator, span), plan::keeps_for_ever(operator));
+    let by_event_time = plan::goes_by_event_time(operator) && kept.is_none();
+    // A partition with a backlog is behind too, and marking it as idle would not help.
+    let is_catching_up = evidence.backlogs().next().is_some() && laggard.as_ref().is_some_and(|l| l.behind.is_some());
+    let has_no_watermark = by_event_time
+        && !is_catching_up
+        && (laggard.is_some() || job.load.get(&operator.id).is_some_and(|load| load.lacks_watermarks));
+    let held_back = laggard.map(|laggard| match laggard.behind {
+        Some(behind) => format!("{} holds its watermark back, {behind} behind the others.", laggard.name),
+        None => format!("{} has sent no watermark, while others have.", laggard.name),
+    });
     let fault = match (has_no_watermark, is_window) {
         (true, _) => Fault::StalledWatermark,
         (false, true) => Fault::WindowGrowth,
@@ -67,7 +76,14 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
     let candidate = Candidate::new(fault, summary)
         .at(Place::operator(&operator.id))
         .because(format!("{whose} state went from {} to {} in {span}, and {trend}.", from.1, to.1))
-        .also(has_no_watermark.then(|| "It has had no watermark, so no window fires.".to_owned()))
+        .also(kept.map(|kept| format!("It is {kept} for ever, unless its state has a time to live.")))
+        .also(match (has_no_watermark, held_back) {
+            (true, Some(held_back)) => Some(format!("{held_back} So no window fires.")),
+            (true, None) => Some("It has had no watermark, so no window fires.".to_owned()),
+            (false, held_back) => held_back.filter(|_| kept.is_none()).map(|held_back| {
+                format!("{held_back} If its state is cleared by event time, that is why it grows.")
+            }),
+        })
         .shown_by(history.last().copied());
 
     // Where every checkpoint uploads all of it, growth is why uploads have become slow.
@@ -170,6 +186,28 @@ mod tests {
         let job = JobBuilder::new().configure(|config| config.state_backend = Some("HashMapStateBackend".to_owned()));
         let job = job.checkpoints(10, |n, row| row.at(JOIN).hold((n as u64 + 1) * 50_000));
         assert_eq!((job.warnings(), job.first().kind), (vec![], Kind::StateGrowth));
+    }
+
+    #[test]
+    fn a_regular_join_is_named_as_one_and_an_interval_join_is_not() {
+        assert!(growing(12).first().evidence.contains("regular join"));
+        assert!(!growing(12).named(JOIN, "IntervalJoin[4]").first().evidence.contains("for ever"));
+    }
+
+    #[test]
+    fn growth_behind_a_stalled_watermark_names_the_split_that_holds_it_unless_that_is_marked_idle() {
+        let window = |own_lag_ms: u64| {
+            let job = growing(12).named(JOIN, "WindowAggregate[4] rowtime").load(JOIN, 0.2, 0.0).watermark(JOIN, own_lag_ms);
+            let (old, fresh) = (job.ago(3 * HOUR), job.ago(SECOND));
+            job.gauges(SOURCE, |gauges| {
+                gauges.split_watermarks = [("orders-3".into(), Some(old)), ("orders-4".into(), Some(fresh))].into();
+            })
+        };
+        let first = window(3 * HOUR).first();
+        assert!(first.evidence.contains("Split orders-3") && first.advice.contains("idle-timeout"), "{first:?}");
+        assert_eq!((first.severity, window(2 * SECOND).diagnose().verdict), (Severity::Warning, Verdict::Healthy));
+        let catching_up = window(3 * HOUR).gauges(SOURCE, |gauges| gauges.pending_records = Some(9_000_000));
+        assert!(!catching_up.first().advice.contains("idle-timeout"));
     }
 
     #[test]

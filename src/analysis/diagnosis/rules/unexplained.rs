@@ -30,7 +30,7 @@ pub fn standstill(evidence: &Evidence<'_>) -> Option<Candidate> {
         )
     };
     let candidate = Candidate::new(Fault::UnknownHold, format!("{} {what}", evidence.label(operator)));
-    Some(candidate.at(Place::operator(operator)).because(reason).explaining_the_stalls(evidence))
+    Some(candidate.at(Place::operator(operator)).or_else(reason).explaining_the_stalls(evidence))
 }
 
 pub fn queueing(evidence: &Evidence<'_>) -> Option<Candidate> {
@@ -39,7 +39,7 @@ pub fn queueing(evidence: &Evidence<'_>) -> Option<Candidate> {
     let summary =
         format!("barriers wait {} at {} or an operator after it", queues.all.usual_time(), evidence.label(operator));
     let candidate = Candidate::new(Fault::UnknownHold, summary)
-        .because("The busy and backpressure metrics do not show which operator they wait for.");
+        .or_else("The busy and backpressure metrics do not show which operator they wait for.");
     Some(candidate.at(Place::operator(operator)).explaining(&queues.all))
 }
 
@@ -59,9 +59,8 @@ pub fn failures(evidence: &Evidence<'_>) -> Option<Candidate> {
     let summary = format!("{} of {} checkpoints failed, with no restart", failed.len(), evidence.recent.len());
     let candidate = Candidate::new(Fault::UnknownFailures, summary)
         .because(format!("Flink says: {}", latest.failure_message.as_deref().unwrap_or_default()));
-    let candidate = match evidence.logged_error().and_then(|logged| Some((logged.root_cause.as_ref()?, &logged.lines)))
-    {
-        Some((root_cause, lines)) => candidate.quoting("The JobManager's log says", root_cause, lines),
+    let candidate = match evidence.logged_error() {
+        Some(logged) => candidate.quoting_the_log("The JobManager's log says", logged),
         None => candidate,
     };
     let lost_ms = evidence.interval.unwrap_or_default().0;

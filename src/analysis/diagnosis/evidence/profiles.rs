@@ -1,0 +1,41 @@
+//! The stacks that were taken in the present trouble.
+
+use super::load::METRIC_PERIOD;
+use super::{Evidence, WINDOW};
+use crate::analysis::diagnosis::harm::Strain;
+use crate::model::{CheckpointStatus, Millis, Profile, Suspect, Timestamp};
+
+/// Where checkpoints do not show when a trouble began, stacks count for this long.
+const UNDATED_LIFETIME: Millis = Millis(3_600_000);
+/// Within one long trouble, the cause may change.
+const LONGEST_LIFETIME: Millis = Millis(6 * 3_600_000);
+
+impl<'a> Evidence<'a> {
+    /// When the run of slow checkpoints began that goes on now.
+    fn trouble_began_at(&self) -> Option<Timestamp> {
+        let (mut began_at, mut calm) = (self.slow.first()?.key.triggered_at, 0);
+        for earlier in self.history.iter().rev().skip_while(|c| c.key.triggered_at >= self.slow[0].key.triggered_at) {
+            if earlier.status == CheckpointStatus::Failed || self.strain(earlier) >= Strain::Slow {
+                (began_at, calm) = (earlier.key.triggered_at, 0);
+            } else if calm == WINDOW / 2 {
+                break;
+            } else {
+                calm += 1;
+            }
+        }
+        Some(began_at)
+    }
+
+    /// Newest first. Stacks are taken just after the poll that shows the need, so they may be newer than it.
+    pub fn profiles_of(&self, suspect: &Suspect) -> Vec<&'a Profile> {
+        let age = self.trouble_began_at().map_or(UNDATED_LIFETIME, |at| self.now.since(at).min(LONGEST_LIFETIME));
+        let is_of_it = |profile: &&Profile| {
+            let Suspect { threads, operator, subtask } = &profile.suspect;
+            (threads, operator) == (&suspect.threads, &suspect.operator)
+                && subtask.zip(suspect.subtask).is_none_or(|(one, other)| one == other)
+                && self.now.since(profile.at) <= age
+                && profile.at.since(self.now) <= METRIC_PERIOD
+        };
+        self.job.profiles.iter().rev().map(|profile| &**profile).filter(is_of_it).collect()
+    }
+}

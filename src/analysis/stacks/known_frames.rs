@@ -1,0 +1,166 @@
+//! The frames that say what a thread does, and on what occasion. A pattern is a part of a frame's name.
+
+/// What a thread does at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    Idle,
+    /// What comes after it does not take its records.
+    AwaitingBuffers,
+    AsyncQueueFull,
+    AwaitingLock,
+    AwaitingSocket,
+    /// A future, a queue or a pool.
+    AwaitingReply,
+    Sleeping,
+    UsingDisk,
+    ReadingState,
+    WritingState,
+    FlushingState,
+    Kryo,
+    Serializing,
+    Computing,
+}
+
+impl Activity {
+    /// Completes "It was …".
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::AwaitingBuffers => "waiting for network buffers",
+            Self::AsyncQueueFull => "waiting for room in its queue of asynchronous calls",
+            Self::AwaitingLock => "waiting for a lock",
+            Self::AwaitingSocket => "waiting on a socket",
+            Self::AwaitingReply => "waiting for a reply",
+            Self::Sleeping => "sleeping",
+            Self::UsingDisk => "waiting for a disk",
+            Self::ReadingState => "reading RocksDB state",
+            Self::WritingState => "writing RocksDB state",
+            Self::FlushingState => "flushing RocksDB to disk",
+            Self::Kryo => "serializing with Kryo",
+            Self::Serializing => "serializing or parsing",
+            Self::Computing => "computing",
+        }
+    }
+
+    /// It waits for something outside the job.
+    pub fn is_blocking_call(self) -> bool {
+        matches!(self, Self::AwaitingSocket | Self::AwaitingReply | Self::Sleeping)
+    }
+}
+
+/// Why Flink called the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Occasion {
+    Records,
+    Commit,
+    Timers,
+    MiniBatch,
+    Flush,
+    Snapshot,
+    Restore,
+    Upload,
+    Coordinator,
+    Finalization,
+}
+
+impl Occasion {
+    /// Completes "That is part of …".
+    pub fn words(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Records => return None,
+            Self::Commit => "committing the previous checkpoint, in notifyCheckpointComplete",
+            Self::Timers => "firing timers",
+            Self::MiniBatch => "finishing a mini-batch",
+            Self::Flush => "the flush before the barrier",
+            Self::Snapshot => "its snapshot call",
+            Self::Restore => "restoring its state or opening its operators",
+            Self::Upload => "writing the snapshot",
+            Self::Coordinator => "an operator's coordinator, whose snapshotState must return before any task is told",
+            Self::Finalization => "completing a checkpoint or deleting an old one",
+        })
+    }
+}
+
+/// Where in a stack a pattern counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// Among Java's and the mailbox's frames at the top, or in the frame that called them.
+    Top,
+    /// The same, of a thread that waits.
+    Wait,
+    /// Above the job's own code.
+    Callee,
+    /// It never calls another operator, so all above it is its doing.
+    Anywhere,
+}
+
+/// A thread that has one of these on top does not run.
+pub const PARKED: &[&str] = &["Unsafe.park", "java.lang.Thread.sleep", "java.lang.Object.wait"];
+pub const MAILBOX: &str = "org.apache.flink.streaming.runtime.tasks.mailbox.";
+
+/// The first row that matches decides.
+#[rustfmt::skip]
+pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
+    use Activity::*;
+    &[
+        (AwaitingBuffers, Reach::Wait, &["network.buffer.LocalBufferPool.", "BufferWritingResultPartition."]),
+        (AsyncQueueFull, Reach::Wait, &["AsyncWaitOperator.addToWorkQueue", "AsyncExecutionController.seizeCapacity"]),
+        (Idle, Reach::Wait, &[
+            "MailboxProcessor.processMailsWhenDefaultActionUnavailable", "ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork",
+            // These wait for another thread, whose own stack says more.
+            "OperatorSnapshotFinalizer.", "FutureUtils.runIfNotDoneAndGet", "RocksDBStateUploader.uploadFilesToCheckpointFs",
+        ]),
+        (AwaitingLock, Reach::Wait, &["ReentrantLock.lock", "ReentrantLock.tryLock", "ReadLock.lock", "WriteLock.lock", "StampedLock."]),
+        (AwaitingSocket, Reach::Top, &[
+            "sun.nio.ch.SocketDispatcher.", "sun.nio.ch.Net.", "NioSocketImpl.", "SocketChannelImpl.", "sun.nio.ch.EPoll",
+            "sun.nio.ch.KQueue", "SocketInputStream.socketRead", "SocketOutputStream.socketWrite", "SocketImpl.socketConnect",
+            "AddressImpl.lookupAllHostAddr", "HttpClientImpl.send",
+        ]),
+        (AwaitingReply, Reach::Wait, &["Future", "Latch.", "Queue.", "Semaphore.", "ConditionObject.", "Object.wait", "Promise", "Phaser."]),
+        (Sleeping, Reach::Wait, &["java.lang.Thread.sleep", "LockSupport.parkNanos"]),
+        (AwaitingReply, Reach::Wait, &["Unsafe.park"]),
+        (UsingDisk, Reach::Top, &[
+            "FileDispatcherImpl.", "java.io.FileOutputStream.", "java.io.FileInputStream.", "java.io.RandomAccessFile.",
+            "java.io.FileDescriptor.sync", "UnixNativeDispatcher.",
+        ]),
+        (FlushingState, Reach::Top, &["db.Checkpoint.createCheckpoint", "db.RocksDB.flush"]),
+        (WritingState, Reach::Top, &["db.RocksDB.put", "db.RocksDB.write", "db.RocksDB.merge", "db.RocksDB.delete", "db.WriteBatch."]),
+        (ReadingState, Reach::Top, &["org.rocksdb.", "org.forstdb."]),
+        (Kryo, Reach::Anywhere, &["kryo.KryoSerializer.", "com.esotericsoftware.kryo.Kryo."]),
+        (Serializing, Reach::Callee, &[
+            "Serializer.serialize", "Serializer.deserialize", "Serializer.copy", "com.fasterxml.jackson.", "com.google.gson.",
+            "com.alibaba.fastjson", "org.json.", "org.apache.avro.", "com.google.protobuf.", "java.io.ObjectOutputStream.",
+            "java.io.ObjectInputStream.",
+        ]),
+        (ReadingState, Reach::Callee, &["RocksDBMapState$", "RocksDBValueState.value", "RocksDBMapState.get", "RocksDBListState.get"]),
+    ]
+};
+
+/// The innermost frame that matches decides.
+#[rustfmt::skip]
+pub const OCCASIONS: &[(Occasion, &[&str])] = {
+    use Occasion::*;
+    &[
+        (Commit, &["StreamOperatorWrapper.notifyCheckpointComplete", "CommitterOperator.notifyCheckpointComplete", "StreamTask.notifyCheckpointComplete"]),
+        (Timers, &["InternalTimerServiceImpl.advanceWatermark", "InternalTimerServiceImpl.tryAdvanceWatermark", "InternalTimerServiceImpl.onProcessingTime"]),
+        (MiniBatch, &["BundleOperator.finishBundle", "MiniBatchStreamingJoinOperator.finishBundle"]),
+        (Flush, &[".prepareSnapshotPreBarrier"]),
+        (Snapshot, &["StreamOperatorStateHandler.snapshotState", "OperatorChain.snapshotState", "takeSnapshotSync"]),
+        (Restore, &["StreamTask.restoreInternal", "initializeStateAndOpenOperators"]),
+        (Upload, &["AsyncCheckpointRunnable.", "RocksDBStateUploader.", "AsyncSnapshotCallable."]),
+        (Coordinator, &["source.coordinator.SourceCoordinator.", ".checkpointCoordinator", "OperatorCoordinatorHolder.", "WriteOperatorCoordinator.", "MasterHooks."]),
+        (Finalization, &[
+            "PendingCheckpoint.finalizeCheckpoint", "CheckpointCoordinator.completePendingCheckpoint", "CheckpointsCleaner.",
+            "CompletedCheckpointStore.", "CheckpointIDCounter.", "initializeLocationForCheckpoint",
+        ]),
+    ]
+};
+
+/// Where one operator of a chain hands a record to the next. What lies below is not the caller of what lies above.
+pub const OPERATOR_ENTRIES: &[&str] = &["Operator.processElement", "Operator.processWatermark", "Operator.onEventTime", "Operator.onProcessingTime"];
+
+/// Without a frame of the job's own, one of these says the most.
+pub const CONNECTORS: &[&str] = &[
+    "org.apache.flink.connector.", "org.apache.flink.streaming.connectors.", "org.apache.flink.cdc.", "org.apache.iceberg.",
+    "org.apache.paimon.", "org.apache.hudi.", "org.apache.doris.", "io.delta.", "com.starrocks.", "com.ververica.cdc.",
+];
