@@ -96,7 +96,11 @@ mod tests {
 
     #[test]
     fn a_frame_reads_the_same_from_a_dump_an_exception_and_a_flame_graph() {
-        for written in ["app//com.shop.Geo.find(Geo.java:88)", "com.shop.Geo.find(Geo.java:88) ~[job.jar:?]", "com.shop.Geo.find:88"] {
+        for written in [
+            "app//com.shop.Geo.find(Geo.java:88)",
+            "com.shop.Geo.find(Geo.java:88) ~[job.jar:?]",
+            "com.shop.Geo.find:88",
+        ] {
             assert_eq!(plain(written).unwrap(), "com.shop.Geo.find:88");
         }
         for written in ["java.base@17.0.15/java.lang.Thread.sleep(Native Method)", "java.lang.Thread.sleep:-2"] {
@@ -107,7 +111,8 @@ mod tests {
 
     #[test]
     fn libraries_and_generated_code_are_not_the_jobs_own() {
-        let frames = ["okhttp3.Call.execute:1", "StreamExecCalc$12.processElement", "com.shop.Job$1.map:9", "Job$Enrich.map:3"];
+        let frames =
+            ["okhttp3.Call.execute:1", "StreamExecCalc$12.processElement", "com.shop.Job$1.map:9", "Job$Enrich.map:3"];
         assert_eq!(frames.map(is_own_code), [false, false, true, true]);
     }
 }

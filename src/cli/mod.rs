@@ -145,7 +145,9 @@ fn read(source: &str, access: &Access, depth: Depth) -> Result<Recording> {
                 let when = wait.map(|wait| format!(", in about {wait}")).unwrap_or_default();
                 tell(&format!("Waiting for a checkpoint's slow phase, to take the stacks then{when}."));
             };
-            on_runtime(async { Ok(read_live_telling(Client::new(*target), access.job.as_deref(), depth, &on_wait).await?) })
+            on_runtime(async {
+                Ok(read_live_telling(Client::new(*target), access.job.as_deref(), depth, &on_wait).await?)
+            })
         }
     }
 }

@@ -47,7 +47,8 @@ impl GaugeNames {
 fn queries(path: &str, names: impl Iterator<Item = String>) -> Vec<String> {
     let mut queries: Vec<String> = Vec::new();
     for name in names {
-        let (name, is_full) = (utf8_percent_encode(&name, ESCAPED).to_string(), queries.len() == MAX_REQUESTS_OF_A_KIND);
+        let (name, is_full) =
+            (utf8_percent_encode(&name, ESCAPED).to_string(), queries.len() == MAX_REQUESTS_OF_A_KIND);
         match queries.last_mut().filter(|query| query.len() + name.len() < MAX_QUERY_BYTES) {
             Some(query) => query.extend([",", &name]),
             None if is_full => break,

@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::{
-    Gauges, Profile, Checkpoint, CheckpointKey, Checkpointing, JobException, LoggedError, Machines, Operator, OperatorId, OperatorLoad,
-    Placement, Timestamp, Unread, natural_order,
+    Checkpoint, CheckpointKey, Checkpointing, Gauges, JobException, LoggedError, Machines, Operator, OperatorId,
+    OperatorLoad, Placement, Profile, Timestamp, Unread, natural_order,
 };
 
 /// Flink's word for it, such as `RUNNING`.

@@ -28,12 +28,14 @@ impl GaugeReader {
     /// Those that are due. What fails is left out, as no verdict of health rests on it.
     pub async fn read(&mut self, fetcher: &Fetcher, lane: Lane, job: &Job, diagnosis: &Diagnosis) -> Vec<Entry> {
         let warnings = diagnosis.findings.iter().filter(|finding| finding.severity > Severity::Info);
-        let (is_in_trouble, wants_watermarks) = (warnings.clone().next().is_some(), diagnosis::wanted_watermarks(job, diagnosis).is_some());
+        let (is_in_trouble, wants_watermarks) =
+            (warnings.clone().next().is_some(), diagnosis::wanted_watermarks(job, diagnosis).is_some());
         if !(job.state.is_running() && (is_in_trouble || wants_watermarks)) {
             return Vec::new();
         }
         let period = if is_in_trouble { PERIOD_IN_TROUBLE } else { PERIOD_IN_GROWTH };
-        let suspects = warnings.filter_map(|finding| job.operator(finding.place.operator.as_ref()?)).take(MOST_SUSPECTS);
+        let suspects =
+            warnings.filter_map(|finding| job.operator(finding.place.operator.as_ref()?)).take(MOST_SUSPECTS);
         let sources = job.operators.iter().filter(|operator| operator.is_source()).take(MOST_SOURCES);
         let mut entries = Vec::new();
         for operator in suspects.chain(sources) {
@@ -51,10 +53,16 @@ impl GaugeReader {
     }
 }
 
-async fn read_one(fetcher: &Fetcher, lane: Lane, operator: &Operator, with_watermarks: bool) -> Result<Option<Entry>, Error> {
+async fn read_one(
+    fetcher: &Fetcher,
+    lane: Lane,
+    operator: &Operator,
+    with_watermarks: bool,
+) -> Result<Option<Entry>, Error> {
     let Fetcher { client, job_id, effort } = fetcher;
     let listing = client.get_in(lane, &GaugeNames::path(job_id, &operator.id)).await?;
-    let requests = decode::gauge_names(&listing)?.requests(job_id, &operator.id, with_watermarks.then_some(operator.parallelism));
+    let requests =
+        decode::gauge_names(&listing)?.requests(job_id, &operator.id, with_watermarks.then_some(operator.parallelism));
     let mut metrics: Vec<Value> = Vec::new();
     for path in requests {
         metrics.extend(serde_json::from_str::<Vec<Value>>(&client.get_in(lane, &path).await?.body).unwrap_or_default());

@@ -139,7 +139,11 @@ pub(super) fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bo
     let has_new_metrics = shown.load != job.load || shown.machines.latest != job.machines.latest;
     let (as_of, load, machines, placement) = (job.as_of, job.load.clone(), job.machines.clone(), job.placement.clone());
     is_ticking
-        || (has_new_metrics && (shows_metrics || diagnosis::needs_load(job) || diagnosis::has_collecting_jvm(shown) || diagnosis::has_collecting_jvm(job)))
+        || (has_new_metrics
+            && (shows_metrics
+                || diagnosis::needs_load(job)
+                || diagnosis::has_collecting_jvm(shown)
+                || diagnosis::has_collecting_jvm(job)))
         || minute(shown) != minute(job)
         || Job { as_of, load, load_sampled_at: job.load_sampled_at, machines, placement, ..shown.clone() } != *job
 }

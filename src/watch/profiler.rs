@@ -11,7 +11,9 @@ use crate::analysis::diagnosis::{self, Load, WantedStacks};
 use crate::analysis::dump_pause::{Heap, has_flame_graphs, has_subtask_flame_graphs};
 use crate::analysis::stacks::{Folder, is_of};
 use crate::flink::{Answer, Endpoint, FlameSubject, Lane, decode, thread_dump_path};
-use crate::model::{Flame, FlameGraph, FlameMode, Job, Millis, Process, Profile, ProfileMethod, Suspect, Thread, TimeRange, Timestamp};
+use crate::model::{
+    Flame, FlameGraph, FlameMode, Job, Millis, Process, Profile, ProfileMethod, Suspect, Thread, TimeRange, Timestamp,
+};
 use crate::store::Entry;
 
 /// Of each kind and suspect, in one incident, unless the user asks for more.
@@ -40,7 +42,9 @@ pub enum Urgency {
     /// Thread dumps were asked for.
     Asked,
     /// The wait for the slow phase is over: it is now or never.
-    LastChance { may_dump: bool },
+    LastChance {
+        may_dump: bool,
+    },
 }
 
 pub enum Profiled {
@@ -59,7 +63,11 @@ pub struct Profiler {
 impl Profiler {
     pub async fn take(&mut self, fetcher: &Fetcher, polled: &Polled, urgency: Urgency) -> Profiled {
         let Some((wanted, method)) = self.choose(fetcher, &polled.job, urgency) else { return Profiled::NothingToTake };
-        let needed = if method == ProfileMethod::FlameGraph { SAMPLING_TIME } else { Millis(BETWEEN_DUMPS.0 * DUMPS_OF_A_SMALL_HEAP) };
+        let needed = if method == ProfileMethod::FlameGraph {
+            SAMPLING_TIME
+        } else {
+            Millis(BETWEEN_DUMPS.0 * DUMPS_OF_A_SMALL_HEAP)
+        };
         let now = polled.clock();
         let phase = match wanted.moment.next(now, needed) {
             Some(phase) if phase.start().since(now) <= LONGEST_WAIT => phase,
@@ -68,7 +76,8 @@ impl Profiler {
         };
         sleep(Duration::from_millis(phase.start().since(now).0)).await;
 
-        let mut taking = Taking { fetcher, polled, suspect: wanted.suspect, folder: Folder::default(), sources: Vec::new() };
+        let mut taking =
+            Taking { fetcher, polled, suspect: wanted.suspect, folder: Folder::default(), sources: Vec::new() };
         let (outcome, processes) = match method {
             ProfileMethod::FlameGraph => {
                 self.flame_taken_at = Some((taking.suspect.clone(), Instant::now()));
@@ -81,9 +90,15 @@ impl Profiler {
         };
         let Taking { suspect, folder: Folder { frames, stacks, .. }, mut sources, .. } = taking;
         let at = *outcome.as_ref().unwrap_or(&polled.clock());
-        let problem = outcome.err().filter(|_| stacks.is_empty()).map(|why| fetcher.client.redactor().redact_text(&why.0));
+        let problem =
+            outcome.err().filter(|_| stacks.is_empty()).map(|why| fetcher.client.redactor().redact_text(&why.0));
         let body = serde_json::json!(Profile { at, suspect, method, processes, frames, stacks, problem }).to_string();
-        sources.push(Answer { path: Endpoint::Profile.path(&fetcher.job_id), fetched_at: Timestamp::now(), http_status: 200, body });
+        sources.push(Answer {
+            path: Endpoint::Profile.path(&fetcher.job_id),
+            fetched_at: Timestamp::now(),
+            http_status: 200,
+            body,
+        });
         Profiled::Taken(sources.iter().filter_map(|answer| Entry::with_effort(answer, fetcher.effort).ok()).collect())
     }
 
@@ -96,13 +111,15 @@ impl Profiler {
         let may_dump_unasked = options.allows_thread_dumps && is_rested;
         let wanted = (is_asked || may_sample || may_dump_unasked).then(|| diagnosis::wanted_stacks(job))??;
         let is_cached = |(suspect, at): &(Suspect, Instant)| {
-            suspect.operator == wanted.suspect.operator && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * SAMPLING_TIME.0)
+            suspect.operator == wanted.suspect.operator
+                && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * SAMPLING_TIME.0)
         };
         let can_sample = may_sample && !wanted.needs_dumps && !self.flame_taken_at.as_ref().is_some_and(is_cached);
         if can_sample && wanted.flame_graphs_taken < if is_asked { 1 } else { MOST_TRIES } {
             Some((wanted, ProfileMethod::FlameGraph))
         } else {
-            (is_asked || (may_dump_unasked && wanted.dumps_taken < MOST_TRIES)).then_some((wanted, ProfileMethod::ThreadDumps))
+            (is_asked || (may_dump_unasked && wanted.dumps_taken < MOST_TRIES))
+                .then_some((wanted, ProfileMethod::ThreadDumps))
         }
     }
 }
@@ -138,7 +155,8 @@ impl Taking<'_> {
         let busiest = || Load::of(job).busiest(&operator.id).map_or(0, |busiest| busiest.subtask.index);
         let subtask = self.suspect.subtask.or_else(|| (operator.parallelism > MOST_SAMPLED_SUBTASKS).then(busiest));
         self.suspect.subtask = subtask.filter(|_| has_subtask_flame_graphs(job));
-        let subject = FlameSubject { operator: operator.id.clone(), subtask: self.suspect.subtask, mode: FlameMode::Mixed };
+        let subject =
+            FlameSubject { operator: operator.id.clone(), subtask: self.suspect.subtask, mode: FlameMode::Mixed };
 
         let (all, answer) = self.sampled(&subject).await?;
         let running = self.sampled(&FlameSubject { mode: FlameMode::OnCpu, ..subject }).await.ok();
@@ -166,8 +184,14 @@ impl Taking<'_> {
     async fn dumps(&mut self, processes: &[Process], phase: &TimeRange) -> Result<Timestamp, Problem> {
         let job = &self.polled.job;
         let heaps = processes.iter().map(|process| (process, Heap::of(process, job)));
-        if let Some((process, pause)) = heaps.clone().find_map(|(process, heap)| Some((process, heap.dump_pause().filter(|&pause| pause > LONGEST_PAUSE)?))) {
-            return Err(Problem(format!("a thread dump would stop {} for about {pause}, so set rest.flamegraph.enabled instead", process.name())));
+        if let Some((process, pause)) = heaps
+            .clone()
+            .find_map(|(process, heap)| Some((process, heap.dump_pause().filter(|&pause| pause > LONGEST_PAUSE)?)))
+        {
+            return Err(Problem(format!(
+                "a thread dump would stop {} for about {pause}, so set rest.flamegraph.enabled instead",
+                process.name()
+            )));
         }
         let rounds = if heaps.clone().any(|(_, heap)| heap.dump_needs_consent()) { 1 } else { DUMPS_OF_A_SMALL_HEAP };
         let spacing = Duration::from_millis((phase.end().since(*phase.start()).0 / (rounds + 1)).min(BETWEEN_DUMPS.0));

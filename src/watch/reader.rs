@@ -99,7 +99,8 @@ impl Reader {
 
     /// Only one who has allowed thread dumps is kept waiting for the slow phase.
     async fn take_stacks(&mut self, may_dump: bool, on_wait: &(dyn Fn(Option<Millis>) + Sync)) -> Result<(), Error> {
-        let interval = self.recording.job().checkpointing.config().and_then(|config| config.interval).unwrap_or_default();
+        let interval =
+            self.recording.job().checkpointing.config().and_then(|config| config.interval).unwrap_or_default();
         let patience = Duration::from_millis(interval.0).saturating_mul(INTERVALS_OF_PATIENCE).min(LONGEST_PATIENCE);
         let (deadline, mut taken, mut has_waited) = (Instant::now() + patience, 0, false);
         while taken < MOST_PROFILES {

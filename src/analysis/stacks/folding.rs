@@ -18,15 +18,19 @@ pub fn is_of(suspect: &Suspect, thread: &Thread, process: &Process, job: &Job) -
         Threads::Tasks => {
             let Some(operator) = suspect.operator.as_ref().and_then(|id| job.operator(id)) else { return false };
             // Another job's operator may have the same name, and is told apart by where its subtasks run.
-            let runs_there = |index| job.current_taskmanager(&operator.id, index).is_none_or(|id| **id == *process.name());
-            subtask_of(thread, operator).is_some_and(|index| suspect.subtask.is_none_or(|own| own == index) && runs_there(index))
+            let runs_there =
+                |index| job.current_taskmanager(&operator.id, index).is_none_or(|id| **id == *process.name());
+            subtask_of(thread, operator)
+                .is_some_and(|index| suspect.subtask.is_none_or(|own| own == index) && runs_there(index))
         }
         Threads::Uploads => thread.task.is_none() && occasions().any(|occasion| occasion == Occasion::Upload),
         Threads::Coordinators => {
-            let is_another_jobs = thread.name.strip_prefix("SourceCoordinator-").is_some_and(|source| {
-                !job.operators.iter().any(|operator| operator.name.full().contains(source))
-            });
-            !is_another_jobs && occasions().any(|occasion| matches!(occasion, Occasion::Coordinator | Occasion::Finalization))
+            let is_another_jobs = thread
+                .name
+                .strip_prefix("SourceCoordinator-")
+                .is_some_and(|source| !job.operators.iter().any(|operator| operator.name.full().contains(source)));
+            !is_another_jobs
+                && occasions().any(|occasion| matches!(occasion, Occasion::Coordinator | Occasion::Finalization))
         }
     }
 }
@@ -40,7 +44,8 @@ pub struct Folder {
 
 impl Folder {
     pub fn add_thread(&mut self, thread: &Thread, holder: Option<&Thread>) {
-        let holder = holder.map(|holder| (holder.name.clone(), self.positions_of(holder.frames.iter().map(String::as_str))));
+        let holder =
+            holder.map(|holder| (holder.name.clone(), self.positions_of(holder.frames.iter().map(String::as_str))));
         let frames = self.positions_of(thread.frames.iter().map(String::as_str));
         self.add(Stack { samples: 1, frames, is_waiting: thread.state == "BLOCKED", holder });
     }
@@ -52,7 +57,8 @@ impl Folder {
         let total = stacks.iter().fold(0, |sum: u64, (_, samples)| sum.saturating_add(*samples));
         let (step, mut passed) = (total.div_ceil(MOST_STACKS).max(1), 0_u64);
         for (names, samples) in stacks {
-            let runs = running.as_ref().map_or(samples, |running| running.get(&names).copied().unwrap_or(0)).min(samples);
+            let runs =
+                running.as_ref().map_or(samples, |running| running.get(&names).copied().unwrap_or(0)).min(samples);
             for (samples, is_waiting) in [(runs, false), (samples - runs, true)] {
                 let before = passed;
                 passed = before.saturating_add(samples);
@@ -66,7 +72,9 @@ impl Folder {
     }
 
     fn add(&mut self, stack: Stack) {
-        let is_same = |known: &&mut Stack| (&known.frames, known.is_waiting, &known.holder) == (&stack.frames, stack.is_waiting, &stack.holder);
+        let is_same = |known: &&mut Stack| {
+            (&known.frames, known.is_waiting, &known.holder) == (&stack.frames, stack.is_waiting, &stack.holder)
+        };
         match self.stacks.iter_mut().find(is_same) {
             Some(known) => known.samples = known.samples.saturating_add(stack.samples),
             None => self.stacks.push(stack),
@@ -94,7 +102,9 @@ fn stacks_of(graph: &FlameGraph) -> Vec<(Vec<&str>, u64)> {
             let callees = callees.take_while(|other| other.start.saturating_sub(frame.start) < frame.samples);
             let own = callees.fold(frame.samples, |left, callee| left.saturating_sub(callee.samples));
             let callers = graph.levels[1..depth].iter().rev().filter_map(|level| {
-                level[..level.partition_point(|other| other.start <= frame.start)].last().map(|caller| caller.name.as_str())
+                level[..level.partition_point(|other| other.start <= frame.start)]
+                    .last()
+                    .map(|caller| caller.name.as_str())
             });
             stacks.extend((own > 0).then(|| ([frame.name.as_str()].into_iter().chain(callers).collect(), own)));
         }

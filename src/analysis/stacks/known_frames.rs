@@ -157,10 +157,19 @@ pub const OCCASIONS: &[(Occasion, &[&str])] = {
 };
 
 /// Where one operator of a chain hands a record to the next. What lies below is not the caller of what lies above.
-pub const OPERATOR_ENTRIES: &[&str] = &["Operator.processElement", "Operator.processWatermark", "Operator.onEventTime", "Operator.onProcessingTime"];
+pub const OPERATOR_ENTRIES: &[&str] =
+    &["Operator.processElement", "Operator.processWatermark", "Operator.onEventTime", "Operator.onProcessingTime"];
 
 /// Without a frame of the job's own, one of these says the most.
 pub const CONNECTORS: &[&str] = &[
-    "org.apache.flink.connector.", "org.apache.flink.streaming.connectors.", "org.apache.flink.cdc.", "org.apache.iceberg.",
-    "org.apache.paimon.", "org.apache.hudi.", "org.apache.doris.", "io.delta.", "com.starrocks.", "com.ververica.cdc.",
+    "org.apache.flink.connector.",
+    "org.apache.flink.streaming.connectors.",
+    "org.apache.flink.cdc.",
+    "org.apache.iceberg.",
+    "org.apache.paimon.",
+    "org.apache.hudi.",
+    "org.apache.doris.",
+    "io.delta.",
+    "com.starrocks.",
+    "com.ververica.cdc.",
 ];

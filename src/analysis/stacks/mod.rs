@@ -62,25 +62,34 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
     let occasions = grouped(&working, |sample| sample.occasion);
     let share = |group: &[&Sample<'_>]| count(group) / count(&working);
     let leading = occasions.first().filter(|(occasion, group)| *occasion != Occasion::Records && share(group) >= 0.5);
-    let as_expected = occasions.iter().find(|(occasion, group)| Some(*occasion) == expected && share(group) >= EXPECTED_OCCASION_SHARE);
-    let (occasion, studied) = leading.or(as_expected).map_or((Occasion::Records, &working), |(occasion, group)| (*occasion, group));
+    let as_expected = occasions
+        .iter()
+        .find(|(occasion, group)| Some(*occasion) == expected && share(group) >= EXPECTED_OCCASION_SHARE);
+    let (occasion, studied) =
+        leading.or(as_expected).map_or((Occasion::Records, &working), |(occasion, group)| (*occasion, group));
 
     let mut activities = grouped(studied, |sample| sample.activity);
-    activities.sort_by_key(|(activity, group)| *activity != Activity::AwaitingLock || count(group) < count(studied) * LOCK_SHARE);
+    activities.sort_by_key(|(activity, group)| {
+        *activity != Activity::AwaitingLock || count(group) < count(studied) * LOCK_SHARE
+    });
     let (activity, group) = activities.first()?;
     let second = activities.get(1).filter(|(_, group)| count(group) >= count(studied) * SECOND_ACTIVITY_SHARE);
     let (typical, place_at, samples) = typical(group)?;
     let short = |frame: &Frame<'_>| frames::without_package(frames::method(frame.name)).to_owned();
     let holder = typical.holder.as_ref().or(group.iter().find_map(|sample| sample.holder.as_ref()));
     let callees = || typical.frames[..place_at.unwrap_or(typical.frames.len())].iter();
-    let iterating = group.iter().filter(|sample| sample.frames.iter().any(|frame| frame.name.contains("RocksDBMapIterator.")));
+    let iterating =
+        group.iter().filter(|sample| sample.frames.iter().any(|frame| frame.name.contains("RocksDBMapIterator.")));
     Some(Reading {
         activity: *activity,
         occasion,
         second: second.map(|(activity, group)| (*activity, count(group) / count(&all))),
         working: count(&working) / count(&all),
         place: place_at.map(|n| short(typical.frames[n])),
-        system: callees().rev().find_map(|frame| frames::system_called(frame.name)).filter(|_| activity.is_blocking_call()),
+        system: callees()
+            .rev()
+            .find_map(|frame| frames::system_called(frame.name))
+            .filter(|_| activity.is_blocking_call()),
         iterates: count(iterating) * 2.0 > count(group),
         holder: holder.map(|(name, frames)| ((*name).to_owned(), frames.iter().find(|f| f.is_own).map(|f| short(f)))),
         trace: Trace {
@@ -115,7 +124,11 @@ fn typical<'a>(group: &[&'a Sample<'a>]) -> Option<(&'a Sample<'a>, Option<usize
 }
 
 fn lines(sample: &Sample<'_>, place_at: Option<usize>) -> Vec<(Role, String)> {
-    let caller = sample.places.iter().copied().find(|&n| Some(n) > place_at && Some(sample.frames[n].name) != place_at.map(|at| sample.frames[at].name));
+    let caller = sample
+        .places
+        .iter()
+        .copied()
+        .find(|&n| Some(n) > place_at && Some(sample.frames[n].name) != place_at.map(|at| sample.frames[at].name));
     let kept = [Some(sample.activity_at), place_at, caller, sample.occasion_at];
     let names: Vec<&str> = sample.frames.iter().map(|frame| frame.name).collect();
     cut_down(&names, kept.into_iter().flatten().collect(), place_at)
@@ -124,7 +137,10 @@ fn lines(sample: &Sample<'_>, place_at: Option<usize>) -> Vec<(Role, String)> {
 fn holder_lines((name, frames): &(&str, Vec<&Frame<'_>>)) -> Vec<(Role, String)> {
     let names: Vec<&str> = frames.iter().map(|frame| frame.name).collect();
     let kept = frames.iter().position(|frame| frame.is_own).unwrap_or(0);
-    [(Role::Message, format!("The lock is held by {name}:"))].into_iter().chain(cut_down(&names, [kept].into(), None)).collect()
+    [(Role::Message, format!("The lock is held by {name}:"))]
+        .into_iter()
+        .chain(cut_down(&names, [kept].into(), None))
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Reads one stack.
 
-use super::known_frames::{ACTIVITIES, Activity, CONNECTORS, MAILBOX, OCCASIONS, OPERATOR_ENTRIES, Occasion, PARKED, Reach};
+use super::known_frames::{
+    ACTIVITIES, Activity, CONNECTORS, MAILBOX, OCCASIONS, OPERATOR_ENTRIES, Occasion, PARKED, Reach,
+};
 use crate::analysis::frames;
 use crate::model::{Profile, Stack};
 
@@ -82,7 +84,8 @@ fn activity(frames: &[&Frame<'_>], stack: &Stack) -> (Activity, usize) {
     if !is_parked && stack.is_waiting {
         return (Activity::AwaitingLock, 0);
     }
-    let up_to = |is_end: fn(&Frame<'_>) -> bool| frames.iter().position(|frame| is_end(frame)).map_or(frames.len(), |n| n + 1);
+    let up_to =
+        |is_end: fn(&Frame<'_>) -> bool| frames.iter().position(|frame| is_end(frame)).map_or(frames.len(), |n| n + 1);
     let (top, callee) = (up_to(|frame| !frame.is_plumbing), up_to(|frame| frame.is_own || frame.is_operator_entry));
     let found = ACTIVITIES.iter().enumerate().find_map(|(row, &(activity, reach, _))| {
         let depth = match reach {

@@ -4,11 +4,20 @@ use crate::model::{FlameFrame, FlameGraph, Suspect, Thread, Threads, Timestamp};
 pub const PARK: &str = "jdk.internal.misc.Unsafe.park java.util.concurrent.locks.LockSupport.parkNanos";
 pub const RECORD: &str = "org.apache.flink.streaming.runtime.tasks.StreamTask.processInput";
 pub const IDLE: &str = "jdk.internal.misc.Unsafe.park org.apache.flink.streaming.runtime.tasks.mailbox.MailboxProcessor.processMailsWhenDefaultActionUnavailable";
-pub const SOCKET: &str = "sun.nio.ch.Net.poll org.postgresql.jdbc.PgStatement.execute com.shop.Geo.find:88 com.shop.Enrich.map:41";
+pub const SOCKET: &str =
+    "sun.nio.ch.Net.poll org.postgresql.jdbc.PgStatement.execute com.shop.Geo.find:88 com.shop.Enrich.map:41";
 
 fn thread(name: &str, state: &str, frames: &str) -> Thread {
     let frames = frames.split(' ').map(str::to_owned).collect();
-    Thread { name: name.to_owned(), state: state.to_owned(), frames, text: String::new(), task: None, lock_holder: None, id: None }
+    Thread {
+        name: name.to_owned(),
+        state: state.to_owned(),
+        frames,
+        text: String::new(),
+        task: None,
+        lock_holder: None,
+        id: None,
+    }
 }
 
 fn of_folder(folder: Folder) -> Profile {
@@ -55,9 +64,18 @@ fn a_wait_is_put_down_to_what_called_it_and_not_to_what_lies_further_out() {
         (format!("{PARK} {mailbox} {queue}"), Activity::AsyncQueueFull),
         (format!("{PARK} com.shop.OrderQueue.write {mailbox} {queue}"), Activity::Sleeping),
         (format!("com.shop.Out.write {mailbox} {queue}"), Activity::Computing),
-        (format!("{PARK} java.util.concurrent.CompletableFuture.get {pool} com.shop.Explode.flatMap"), Activity::AwaitingBuffers),
-        ("com.shop.Score.map com.shop.Schema.read org.apache.flink.EventDeserializer.deserialize".to_owned(), Activity::Computing),
-        ("com.shop.MoneySerializer.write com.esotericsoftware.kryo.Kryo.writeObject com.shop.Sum.add".to_owned(), Activity::Kryo),
+        (
+            format!("{PARK} java.util.concurrent.CompletableFuture.get {pool} com.shop.Explode.flatMap"),
+            Activity::AwaitingBuffers,
+        ),
+        (
+            "com.shop.Score.map com.shop.Schema.read org.apache.flink.EventDeserializer.deserialize".to_owned(),
+            Activity::Computing,
+        ),
+        (
+            "com.shop.MoneySerializer.write com.esotericsoftware.kryo.Kryo.writeObject com.shop.Sum.add".to_owned(),
+            Activity::Kryo,
+        ),
     ] {
         assert_eq!(read(&profile(&[(1, &frames)]), None).unwrap().activity, activity, "{frames}");
     }
@@ -65,13 +83,15 @@ fn a_wait_is_put_down_to_what_called_it_and_not_to_what_lies_further_out() {
 
 #[test]
 fn an_upstream_function_of_the_chain_is_not_blamed_for_the_operator_after_it() {
-    let stack = "org.rocksdb.RocksDB.get org.apache.flink.table.StreamingJoinOperator.processElement1 com.shop.Split.eval";
+    let stack =
+        "org.rocksdb.RocksDB.get org.apache.flink.table.StreamingJoinOperator.processElement1 com.shop.Split.eval";
     assert_eq!(read(&profile(&[(1, stack)]), None).unwrap().place.unwrap(), "StreamingJoinOperator.processElement1");
 }
 
 #[test]
 fn work_that_is_spread_over_helpers_is_put_down_to_their_caller() {
-    let stacks = ["a", "b", "c"].map(|helper| format!("com.shop.Maths.{helper} com.shop.Model.score com.shop.Rank.map"));
+    let stacks =
+        ["a", "b", "c"].map(|helper| format!("com.shop.Maths.{helper} com.shop.Model.score com.shop.Rank.map"));
     let reading = read(&profile(&stacks.each_ref().map(|stack| (30, stack.as_str()))), None).unwrap();
     assert_eq!((reading.activity, reading.place.unwrap().as_str()), (Activity::Computing, "Model.score"));
 }
@@ -99,10 +119,14 @@ fn a_flame_graph_shows_a_synchronized_block_by_what_could_not_run() {
 #[test]
 fn a_huge_flame_graph_keeps_its_shares_in_few_stacks() {
     let scattered: Vec<String> = (0..20_000).map(|n| format!("com.shop.Rules.rule{n} com.shop.Rank.map")).collect();
-    let stacks: Vec<(u64, &str)> = scattered.iter().map(|stack| (3, stack.as_str())).chain([(20_000, SOCKET)]).collect();
+    let stacks: Vec<(u64, &str)> =
+        scattered.iter().map(|stack| (3, stack.as_str())).chain([(20_000, SOCKET)]).collect();
     let mut folder = Folder::default();
     folder.add_flame_graph(&flame(&stacks), None);
     assert!(folder.stacks.len() <= 400);
     let reading = read(&of_folder(folder), None).unwrap();
-    assert_eq!((reading.trace.share.as_str(), reading.second), ("60,000 of 80,000 samples", Some((Activity::AwaitingSocket, 0.25))));
+    assert_eq!(
+        (reading.trace.share.as_str(), reading.second),
+        ("60,000 of 80,000 samples", Some((Activity::AwaitingSocket, 0.25)))
+    );
 }

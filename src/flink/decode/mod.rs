@@ -26,8 +26,8 @@ pub use subtasks::{OperatorReport, RawSubtask};
 use crate::flink::answer::parse;
 use crate::flink::{Answer, Endpoint, Error, LogExcerpt};
 use crate::model::{
-    Attempt, Bytes, Checkpoint, Checkpointing, Gauges, Profile, JobException, LoggedError, Millis, OperatorId, Process, ProcessSample,
-    Rates, Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
+    Attempt, Bytes, Checkpoint, Checkpointing, Gauges, JobException, LoggedError, Millis, OperatorId, Process,
+    ProcessSample, Profile, Rates, Schedule, SubtaskLoad, TaskManager, Timestamp, Utilisation,
 };
 
 /// What one answer says about a job.

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
 
 use super::parse;
 use crate::flink::{Answer, Error};
@@ -28,7 +28,8 @@ struct WireThread {
 
 /// A dump as Flink would give it if it had only these threads.
 pub fn only_threads<'a>(threads: impl Iterator<Item = &'a Thread>) -> String {
-    let wire = |thread: &Thread| WireThread { thread_name: thread.name.clone(), stringified_thread_info: thread.text.clone() };
+    let wire =
+        |thread: &Thread| WireThread { thread_name: thread.name.clone(), stringified_thread_info: thread.text.clone() };
     serde_json::json!(Wire { thread_infos: threads.map(wire).collect() }).to_string()
 }
 

@@ -13,7 +13,8 @@ use self::load_samples::LoadSamples;
 use self::process_samples::ProcessSamples;
 use crate::flink::decode::{CheckpointList, Fact, JobDetails, Server};
 use crate::model::{
-    Checkpoint, CheckpointKey, Checkpointing, Job, LoggedError, Gauges, OperatorId, Profile, Operator, Placement, TimeRange, Timestamp,
+    Checkpoint, CheckpointKey, Checkpointing, Gauges, Job, LoggedError, Operator, OperatorId, Placement, Profile,
+    TimeRange, Timestamp,
 };
 
 /// While a job is being recorded. Its file has them all.
@@ -100,7 +101,9 @@ impl Run {
             Fact::Watermarks(operator, watermarks) => self.load.change(operator).watermarks = watermarks,
             Fact::Schedules(operator, schedules) => self.load.change(operator).schedules = schedules,
             Fact::TaskManagers(all) => self.processes.machines.taskmanagers = Some(all.into()),
-            Fact::ProcessSample(process, sample) => self.processes.absorb(process, sample, self.on_its_clock(fetched_at)),
+            Fact::ProcessSample(process, sample) => {
+                self.processes.absorb(process, sample, self.on_its_clock(fetched_at))
+            }
             Fact::Gauges(operator, gauges) => {
                 self.gauges.insert(operator, Arc::new(Gauges { read_at: self.on_its_clock(fetched_at), ..gauges }));
             }

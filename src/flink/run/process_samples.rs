@@ -26,7 +26,8 @@ impl ProcessSamples {
                 totals.pop_front();
             }
             let earlier = totals.front().filter(|&&(then, _)| at.since(then) >= GC_SPAN);
-            sample.gc_share = earlier.map(|&(then, was)| (total.saturating_sub(was).0 as f64 / at.since(then).0 as f64).min(1.0));
+            sample.gc_share =
+                earlier.map(|&(then, was)| (total.saturating_sub(was).0 as f64 / at.since(then).0 as f64).min(1.0));
         }
         self.machines.sampled_at.insert(process.clone(), at);
         self.machines.latest.insert(process, sample);
@@ -42,7 +43,11 @@ mod tests {
         let mut samples = ProcessSamples::default();
         let shares = [0, 30, 60, 90, 120].map(|seconds: u64| {
             let gc_time = Some(Millis(seconds.saturating_sub(60) * 900));
-            samples.absorb(Process::JobManager, Some(ProcessSample { gc_time, ..ProcessSample::default() }), Timestamp(seconds as i64 * 1_000));
+            samples.absorb(
+                Process::JobManager,
+                Some(ProcessSample { gc_time, ..ProcessSample::default() }),
+                Timestamp(seconds as i64 * 1_000),
+            );
             samples.machines.latest[&Process::JobManager].gc_share
         });
         assert_eq!(shares, [None, None, Some(0.0), Some(0.45), Some(0.9)]);

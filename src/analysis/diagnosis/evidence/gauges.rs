@@ -56,7 +56,8 @@ impl<'a> Evidence<'a> {
     /// What is at stake: how far the sources are behind, and what a restart would have to read again.
     pub fn stakes(&self) -> Option<String> {
         let behind = self.backlogs().max_by_key(|&(_, pending)| pending);
-        let behind = behind.map(|(id, pending)| format!("{} is {} records behind.", self.label(id), thousands(pending)));
+        let behind =
+            behind.map(|(id, pending)| format!("{} is {} records behind.", self.label(id), thousands(pending)));
         let unsaved = self.last_completed().map(|last| self.now.since(last.key.triggered_at));
         let is_notable = |&unsaved: &Millis| behind.is_some() || self.interval.is_some_and(|i| unsaved.0 / 2 > i.0);
         let replay = unsaved.filter(is_notable).map(|unsaved| {

@@ -33,7 +33,10 @@ impl<'a> Evidence<'a> {
         }
         let newest = parts.iter().filter_map(|&(_, at)| at).max()?;
         // One that is marked as idle stays behind, and holds nothing back.
-        let (name, at) = parts.into_iter().filter(|&(_, at)| at <= own).reduce(|best, next| if next.1 > best.1 { next } else { best })?;
+        let (name, at) = parts
+            .into_iter()
+            .filter(|&(_, at)| at <= own)
+            .reduce(|best, next| if next.1 > best.1 { next } else { best })?;
         let is_far_behind = own.is_none_or(|own| newest.since(own) >= LEAST_LAG.max(Millis(span.0 / 2)));
         let is_waited_for = own.is_none_or(|own| at.is_some_and(|at| own.since(at) < LEAST_LAG));
         (is_far_behind && is_waited_for).then(|| Laggard { name, behind: at.map(|at| newest.since(at)) })

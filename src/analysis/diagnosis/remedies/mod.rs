@@ -14,12 +14,29 @@ use super::evidence::Evidence;
 const MOST_OF_EACH_ROLE: [(Role, usize); 3] = [(Role::Cure, 2), (Role::Relief, 2), (Role::Futile, 1)];
 
 pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
-    let Candidate { fault, severity, place, summary, evidence: mut facts, rival, error, shown_by, thrown, reading, lacks_stacks, stakes, .. } = candidate;
+    let Candidate {
+        fault,
+        severity,
+        place,
+        summary,
+        evidence: mut facts,
+        rival,
+        error,
+        shown_by,
+        thrown,
+        reading,
+        lacks_stacks,
+        stakes,
+        ..
+    } = candidate;
     let operator = place.operator.as_ref().and_then(|id| evidence.job.operator(id)).map(|operator| &**operator);
     let setup = Setup { evidence, operator, knows_the_error: error.is_some(), reading: reading.as_ref() };
     let fitting = MOST_OF_EACH_ROLE.into_iter().flat_map(|(role, most)| {
         let offered = REMEDIES.iter().filter(move |remedy| remedy.role == role && remedy.faults.contains(&fault));
-        offered.filter(|remedy| !(remedy.is_guess && setup.reading.is_some()) && (remedy.applies)(&setup)).map(|remedy| remedy.text).take(most)
+        offered
+            .filter(|remedy| !(remedy.is_guess && setup.reading.is_some()) && (remedy.applies)(&setup))
+            .map(|remedy| remedy.text)
+            .take(most)
     });
     let known = error.map(|error| fitted(error.remedy, &setup));
     let advice: Vec<&str> = known.as_deref().into_iter().chain(fitting).collect();

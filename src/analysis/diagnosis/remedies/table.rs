@@ -49,9 +49,21 @@ const QUEUES: &[Fault] = &[SlowOperator, SlowSubtask, HotKey, UnevenInput];
 /// Each record costs too much.
 const PER_RECORD: &[Fault] = &[SlowOperator, SlowSubtask];
 /// The task's own thread takes too long.
-const IN_TASK: &[Fault] = &[SlowOperator, SlowSubtask, HotKey, UnevenInput, LongCall, TimerBurst, Stuck, SlowSync, SlowFlush];
+const IN_TASK: &[Fault] =
+    &[SlowOperator, SlowSubtask, HotKey, UnevenInput, LongCall, TimerBurst, Stuck, SlowSync, SlowFlush];
 const IN_TASK_OR_UPLOAD: &[Fault] = &[
-    SlowOperator, SlowSubtask, HotKey, UnevenInput, LongCall, TimerBurst, Stuck, SlowSync, SlowFlush, SlowSerialization, Growth, WindowGrowth,
+    SlowOperator,
+    SlowSubtask,
+    HotKey,
+    UnevenInput,
+    LongCall,
+    TimerBurst,
+    Stuck,
+    SlowSync,
+    SlowFlush,
+    SlowSerialization,
+    Growth,
+    WindowGrowth,
 ];
 const UPLOADS: &[Fault] = &[SlowUploads, SlowSerialization, LargeState, Growth, WindowGrowth];
 

@@ -95,7 +95,8 @@ pub fn long_call(evidence: &Evidence<'_>) -> Option<Candidate> {
     } else {
         let calls =
             if is_mini_batch { "a mini-batch, a burst of timers" } else { "one slow record, a burst of timers" };
-        blame(evidence, Fault::LongCall, &queues, reason).or_else(format!("It may be {calls} or committing the previous checkpoint."))
+        blame(evidence, Fault::LongCall, &queues, reason)
+            .or_else(format!("It may be {calls} or committing the previous checkpoint."))
     })
 }
 

@@ -25,7 +25,9 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         FailureKind::TaskClosing | FailureKind::Expired | FailureKind::Interrupted => return None,
     };
     let candidate = match logged.filter(|logged| logged.root_cause.is_some()) {
-        Some(logged) => locate(evidence, candidate.quoting_the_log("The JobManager's log says", logged), logged, &errors),
+        Some(logged) => {
+            locate(evidence, candidate.quoting_the_log("The JobManager's log says", logged), logged, &errors)
+        }
         None => candidate
             .because(format!("Flink says: {}", latest.failure_message.as_deref().unwrap_or_default()))
             .also(logged.map(|logged| match &logged.problem {

@@ -15,7 +15,9 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
     };
     let own = evidence.charges.only(|charge| match process {
         // Whoever waits for a barrier or a buffer from it is charged that wait.
-        Process::TaskManager(_) => charge.kind == ChargeKind::Queue || charge.subtask.taskmanager.as_deref().is_some_and(is_collecting),
+        Process::TaskManager(_) => {
+            charge.kind == ChargeKind::Queue || charge.subtask.taskmanager.as_deref().is_some_and(is_collecting)
+        }
         Process::JobManager => match charge.kind {
             ChargeKind::Queue => evidence.job.operator(&charge.subtask.operator).is_some_and(|o| o.is_source()),
             kind => kind == ChargeKind::Untimed,
@@ -25,7 +27,9 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
     let candidate = Candidate::new(fault, format!("{name} spends {time} of its time in garbage collection"))
         .at(place)
         .because(match sample.heap_used.zip(sample.heap_max) {
-            Some((used, most)) => format!("Its heap holds {used} of {most}, and all its threads stop for each collection."),
+            Some((used, most)) => {
+                format!("Its heap holds {used} of {most}, and all its threads stop for each collection.")
+            }
             None => "All its threads stop for each collection.".to_owned(),
         })
         .also((collecting.len() > 1).then(|| format!("In all, {} of the job's processes do so.", collecting.len())));
@@ -47,7 +51,9 @@ mod tests {
         let job = || JobBuilder::new().calm(12).load(JOIN, 0.3, 0.0);
         let first = job().collects("tm-2", 0.97).first();
         assert!(first.severity == Severity::Warning && first.summary.contains("tm-2 spends 97%"), "{first:?}");
-        for calm in [job().collects("tm-2", 0.04), job().collects("tm-2", 0.97).calm(6), job().collects("tm-gone", 0.97)] {
+        for calm in
+            [job().collects("tm-2", 0.04), job().collects("tm-2", 0.97).calm(6), job().collects("tm-gone", 0.97)]
+        {
             assert_eq!(calm.diagnose().verdict, Verdict::Healthy);
         }
     }

@@ -59,7 +59,9 @@ pub fn late_sources(evidence: &Evidence<'_>) -> Option<Candidate> {
         .because("Before it tells any task, the JobManager snapshots the operators' coordinators, such as a source's enumerator.")
         .explaining(own);
     Some(match evidence.gauges_covering(&source.id, own).and_then(|gauges| gauges.mailbox_latency) {
-        Some(latency) => candidate.because(format!("The source's own thread was never out of reach for over {latency}.")),
+        Some(latency) => {
+            candidate.because(format!("The source's own thread was never out of reach for over {latency}."))
+        }
         None if is_free => candidate,
         None => candidate.or_else(SOURCE_RIVAL),
     })

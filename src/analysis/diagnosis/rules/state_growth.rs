@@ -80,9 +80,9 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         .also(match (has_no_watermark, held_back) {
             (true, Some(held_back)) => Some(format!("{held_back} So no window fires.")),
             (true, None) => Some("It has had no watermark, so no window fires.".to_owned()),
-            (false, held_back) => held_back.filter(|_| kept.is_none()).map(|held_back| {
-                format!("{held_back} If its state is cleared by event time, that is why it grows.")
-            }),
+            (false, held_back) => held_back
+                .filter(|_| kept.is_none())
+                .map(|held_back| format!("{held_back} If its state is cleared by event time, that is why it grows.")),
         })
         .shown_by(history.last().copied());
 
@@ -197,7 +197,8 @@ mod tests {
     #[test]
     fn growth_behind_a_stalled_watermark_names_the_split_that_holds_it_unless_that_is_marked_idle() {
         let window = |own_lag_ms: u64| {
-            let job = growing(12).named(JOIN, "WindowAggregate[4] rowtime").load(JOIN, 0.2, 0.0).watermark(JOIN, own_lag_ms);
+            let job =
+                growing(12).named(JOIN, "WindowAggregate[4] rowtime").load(JOIN, 0.2, 0.0).watermark(JOIN, own_lag_ms);
             let (old, fresh) = (job.ago(3 * HOUR), job.ago(SECOND));
             job.gauges(SOURCE, |gauges| {
                 gauges.split_watermarks = [("orders-3".into(), Some(old)), ("orders-4".into(), Some(fresh))].into();

@@ -88,20 +88,36 @@ fn follow(evidence: &Evidence<'_>, candidate: &mut Candidate, mut suspect: Suspe
     // Each step leads downstream, or to the upload threads, which lead nowhere.
     for _ in 0..=evidence.job.operators.len() {
         let profiles = evidence.profiles_of(&suspect);
-        let readings = profiles.iter().filter_map(|&profile| Some((profile, stacks::read(profile, expected(evidence, candidate))?)));
-        let mut telling = readings.filter(|(profile, reading)| is_telling(evidence, candidate, &suspect, profile, reading));
+        let readings = profiles
+            .iter()
+            .filter_map(|&profile| Some((profile, stacks::read(profile, expected(evidence, candidate))?)));
+        let mut telling =
+            readings.filter(|(profile, reading)| is_telling(evidence, candidate, &suspect, profile, reading));
         let reading = telling.next().map(|(_, reading)| reading);
         let is_victim = reading.as_ref().is_some_and(|reading| reading.activity == Activity::AwaitingBuffers);
         let outputs = suspect.operator.iter().flat_map(|id| evidence.job.outputs(id));
-        let busiest = outputs.max_by(|a, b| evidence.load.busy(a).unwrap_or(0.0).total_cmp(&evidence.load.busy(b).unwrap_or(0.0)));
+        let busiest = outputs
+            .max_by(|a, b| evidence.load.busy(a).unwrap_or(0.0).total_cmp(&evidence.load.busy(b).unwrap_or(0.0)));
         let is_idle = |profile: &&Profile| !profile.stacks.is_empty() && stacks::read(profile, None).is_none();
         if let Some((victim, next)) = suspect.operator.as_ref().zip(busiest).filter(|_| is_victim) {
             let summary = format!("{} or an operator after it holds the barriers back", evidence.label(&next.id));
-            let because = format!("{} is only a victim: its stacks show it waiting for network buffers.", evidence.label(victim));
+            let because =
+                format!("{} is only a victim: its stacks show it waiting for network buffers.", evidence.label(victim));
             let place = Place::operator(&next.id);
             suspect = Suspect { threads: Threads::Tasks, operator: Some(next.id.clone()), subtask: None };
-            *candidate = Candidate { fault: UnknownHold, summary, evidence: vec![because], rival: None, place, ..candidate.clone() };
-        } else if candidate.fault == Stuck && suspect.threads == Threads::Tasks && reading.is_none() && profiles.iter().any(is_idle) {
+            *candidate = Candidate {
+                fault: UnknownHold,
+                summary,
+                evidence: vec![because],
+                rival: None,
+                place,
+                ..candidate.clone()
+            };
+        } else if candidate.fault == Stuck
+            && suspect.threads == Threads::Tasks
+            && reading.is_none()
+            && profiles.iter().any(is_idle)
+        {
             candidate.evidence.push("Its own thread is idle.".to_owned());
             suspect = Suspect { threads: Threads::Uploads, operator: None, subtask: None };
         } else {
@@ -117,7 +133,9 @@ fn expected(evidence: &Evidence<'_>, candidate: &Candidate) -> Option<Occasion> 
         SlowCommit => Some(Occasion::Commit),
         TimerBurst => Some(Occasion::Timers),
         SlowSync => Some(Occasion::Snapshot),
-        SlowFlush if operator.is_some_and(|o| plan::is_sql(o) && !plan::is_sink(evidence.job, o)) => Some(Occasion::MiniBatch),
+        SlowFlush if operator.is_some_and(|o| plan::is_sql(o) && !plan::is_sink(evidence.job, o)) => {
+            Some(Occasion::MiniBatch)
+        }
         SlowFlush => Some(Occasion::Flush),
         SlowCoordinator => Some(Occasion::Coordinator),
         SlowFinalization => Some(Occasion::Finalization),
@@ -126,10 +144,18 @@ fn expected(evidence: &Evidence<'_>, candidate: &Candidate) -> Option<Occasion> 
 }
 
 /// Whether the stacks caught what holds the checkpoints up, and not just the job's ordinary work.
-fn is_telling(evidence: &Evidence<'_>, candidate: &Candidate, suspect: &Suspect, profile: &Profile, reading: &Reading) -> bool {
+fn is_telling(
+    evidence: &Evidence<'_>,
+    candidate: &Candidate,
+    suspect: &Suspect,
+    profile: &Profile,
+    reading: &Reading,
+) -> bool {
     // Idle peers thin out the samples of a single suspect.
-    let operator = suspect.operator.as_ref().and_then(|id| evidence.job.operator(id)).filter(|_| suspect.subtask.is_some());
-    let working = reading.working * operator.filter(|_| profile.suspect.subtask.is_none()).map_or(1.0, |o| f64::from(o.parallelism));
+    let operator =
+        suspect.operator.as_ref().and_then(|id| evidence.job.operator(id)).filter(|_| suspect.subtask.is_some());
+    let working = reading.working
+        * operator.filter(|_| profile.suspect.subtask.is_none()).map_or(1.0, |o| f64::from(o.parallelism));
     let is_in_a_checkpoint = evidence.slow.iter().copied().chain(evidence.in_progress()).any(|checkpoint| {
         let is_after = checkpoint.status.is_finished() && profile.at.since(checkpoint.ended_at()) > SAMPLING_TIME;
         profile.at >= checkpoint.key.triggered_at && !is_after
@@ -153,7 +179,9 @@ fn corrected(evidence: &Evidence<'_>, candidate: &Candidate, suspect: &Suspect, 
     // Timers that fire a few at a time are work like any other, and barriers get in between them.
     let is_out_of_reach = evidence.gauges(operator).and_then(|gauges| gauges.mailbox_latency) >= Some(SLOW_FLOOR);
     match (reading.occasion, reading.activity) {
-        (_, Activity::Kryo | Activity::Serializing) if matches!(fault, SlowUploads | HungUpload | TimeoutTooShort) => SlowSerialization,
+        (_, Activity::Kryo | Activity::Serializing) if matches!(fault, SlowUploads | HungUpload | TimeoutTooShort) => {
+            SlowSerialization
+        }
         _ if fault == Stuck && suspect.threads == Threads::Uploads => HungUpload,
         _ if !is_guess => fault,
         (Occasion::Commit, _) => SlowCommit,
@@ -172,14 +200,18 @@ fn apply(evidence: &Evidence<'_>, candidate: &mut Candidate, suspect: &Suspect, 
         candidate.summary = format!("{} holds the barriers back", evidence.label(operator));
     }
     let place = reading.place.as_ref().map(|place| format!(" in {place}")).unwrap_or_default();
-    let (activity, system) = (reading.activity.words(), reading.system.map(|name| format!(", calling {name}")).unwrap_or_default());
+    let (activity, system) =
+        (reading.activity.words(), reading.system.map(|name| format!(", calling {name}")).unwrap_or_default());
     let (who, whose) = match suspect.threads {
         Threads::Tasks => ("it was", ""),
         Threads::Uploads => ("the upload threads were", ""),
         Threads::Coordinators => ("the JobManager was", "with the JobManager "),
     };
     let holder = reading.holder.as_ref().map(|(thread, place)| {
-        format!("The thread {thread} holds that lock{}.", place.as_ref().map(|place| format!(", in {place}")).unwrap_or_default())
+        format!(
+            "The thread {thread} holds that lock{}.",
+            place.as_ref().map(|place| format!(", in {place}")).unwrap_or_default()
+        )
     });
     let sentences = [
         Some(format!("In {} {who} {activity}{place}{system}.", reading.trace.share)),
@@ -200,7 +232,8 @@ fn collecting(evidence: &Evidence<'_>, Candidate { place, .. }: &Candidate) -> O
         let mut own = subtasks.iter().filter(|subtask| place.subtask.is_none_or(|index| index == subtask.index));
         own.any(|subtask| subtask.taskmanager.as_deref() == Some(process.name()))
     };
-    let (process, _, share) = evidence.collectors().filter(|(process, ..)| runs_it(process)).max_by(|a, b| a.2.total_cmp(&b.2))?;
+    let (process, _, share) =
+        evidence.collectors().filter(|(process, ..)| runs_it(process)).max_by(|a, b| a.2.total_cmp(&b.2))?;
     Some(format!("Garbage collection takes {} of the time on {}.", percent(share as f32), process.name()))
 }
 
@@ -222,8 +255,14 @@ fn processes(evidence: &Evidence<'_>, Candidate { place, .. }: &Candidate, suspe
     let subtasks = operators.flat_map(|operator| (0..operator.parallelism).map(|index| (&operator.id, index)));
     let hosts = subtasks.filter(|&(_, index)| place.subtask.is_none_or(|own| own == index));
     let mut weights: BTreeMap<_, (u64, usize)> = BTreeMap::new();
-    hosts.filter_map(|(id, index)| job.current_taskmanager(id, index)).for_each(|id| weights.entry(id).or_default().1 += 1);
-    for (id, charges) in evidence.charges.only(|c| place.operator.as_ref().is_none_or(|id| *id == c.subtask.operator)).grouped(|c| &c.subtask.taskmanager) {
+    hosts
+        .filter_map(|(id, index)| job.current_taskmanager(id, index))
+        .for_each(|id| weights.entry(id).or_default().1 += 1);
+    for (id, charges) in evidence
+        .charges
+        .only(|c| place.operator.as_ref().is_none_or(|id| *id == c.subtask.operator))
+        .grouped(|c| &c.subtask.taskmanager)
+    {
         id.as_ref().and_then(|id| weights.get_mut(id)).into_iter().for_each(|weight| weight.0 = charges.cost().0);
     }
     let mut ranked: Vec<_> = weights.into_iter().collect();

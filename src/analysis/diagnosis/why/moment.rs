@@ -22,17 +22,27 @@ impl Moment {
     pub(super) fn of(evidence: &Evidence<'_>, candidate: &Candidate) -> Self {
         let is_regular = evidence.recoveries() == 0;
         let Explains::Time(portions) = &candidate.explains else { return Self::Any };
-        if matches!(candidate.fault, Fault::Stuck | Fault::HungUpload) || (is_regular && QUEUES.contains(&candidate.fault)) {
+        if matches!(candidate.fault, Fault::Stuck | Fault::HungUpload)
+            || (is_regular && QUEUES.contains(&candidate.fault))
+        {
             return Self::Any;
         }
         // Of each checkpoint, the step that cost it the most.
-        let longest = portions.chunk_by(|a, b| a.checkpoint == b.checkpoint).filter_map(|same| same.iter().max_by(|a, b| a.cost_ms.total_cmp(&b.cost_ms)));
+        let longest = portions
+            .chunk_by(|a, b| a.checkpoint == b.checkpoint)
+            .filter_map(|same| same.iter().max_by(|a, b| a.cost_ms.total_cmp(&b.cost_ms)));
         let spans: Vec<[u64; 2]> = longest.filter_map(|portion| span_ms(evidence, candidate.fault, portion)).collect();
-        let [Some(offset_ms), Some(length_ms)] = [0, 1].map(|n| median(spans.iter().rev().take(5).map(|span| span[n]))) else {
+        let [Some(offset_ms), Some(length_ms)] = [0, 1].map(|n| median(spans.iter().rev().take(5).map(|span| span[n])))
+        else {
             return Self::Any;
         };
         let mut latest = evidence.history.iter().rev().filter(|checkpoint| !checkpoint.kind.is_savepoint());
-        let spacings = evidence.recent.windows(2).rev().take(5).map(|pair| pair[1].key.triggered_at.since(pair[0].key.triggered_at).0);
+        let spacings = evidence
+            .recent
+            .windows(2)
+            .rev()
+            .take(5)
+            .map(|pair| pair[1].key.triggered_at.since(pair[0].key.triggered_at).0);
         let period = median(spacings).map(Millis).or(evidence.period()).filter(|_| is_regular);
         match latest.next().filter(|c| is_regular || (!c.status.is_finished() && evidence.elapsed(c) >= SLOW_FLOOR)) {
             Some(latest) => {
@@ -65,7 +75,10 @@ fn span_ms(evidence: &Evidence<'_>, fault: Fault, portion: &Portion) -> Option<[
     let checkpoint = evidence.job.checkpoint(portion.checkpoint)?;
     let cost_ms = portion.cost_ms as u64;
     Some(match portion.step {
-        Some(step) => [checkpoint.critical_path().iter().take(step).fold(0, |ms: u64, charge| ms.saturating_add(charge.time.0)), cost_ms],
+        Some(step) => [
+            checkpoint.critical_path().iter().take(step).fold(0, |ms: u64, charge| ms.saturating_add(charge.time.0)),
+            cost_ms,
+        ],
         None if fault == Fault::SlowFinalization => [checkpoint.last_ack()?.1.end_to_end.0, cost_ms],
         // It never finished, so it was held up towards its end.
         None => [cost_ms / 2, cost_ms / 2],

@@ -17,13 +17,18 @@ fn without_stacks_the_finding_asks_for_them_and_with_them_it_names_the_code() {
 
     let job = backpressured().stacks(JOIN, &[(94, SOCKET), (6, IDLE)]);
     let first = job.first();
-    assert!(first.summary.ends_with("waiting on a socket in Geo.find") && first.advice.contains("async I/O"), "{first:?}");
+    assert!(
+        first.summary.ends_with("waiting on a socket in Geo.find") && first.advice.contains("async I/O"),
+        "{first:?}"
+    );
     assert!(!first.lacks_stacks && wanted_stacks(&job.build()).is_none());
 }
 
 #[test]
 fn stacks_count_through_their_incident_and_not_in_the_next() {
-    let slow = |job: JobBuilder, count| job.checkpoints(count, |_, row| row.at(JOIN).queue(4 * MINUTE)).load(SOURCE, 0.1, 0.9).load(JOIN, 1.0, 0.0);
+    let slow = |job: JobBuilder, count| {
+        job.checkpoints(count, |_, row| row.at(JOIN).queue(4 * MINUTE)).load(SOURCE, 0.1, 0.9).load(JOIN, 1.0, 0.0)
+    };
     let seen = || backpressured().stacks(JOIN, &[(100, SOCKET)]);
     assert!(slow(seen(), 25).first().trace.is_some());
     assert!(slow(seen().calm(22), 5).first().trace.is_none());
@@ -48,7 +53,8 @@ fn one_that_waits_for_buffers_is_a_victim_and_the_search_goes_on_after_it() {
     let job = backpressured().stacks(JOIN, &[(100, &waiting)]);
     assert_eq!((job.first().kind, job.first().place.operator.as_deref()), (Kind::Unexplained, Some(SINK)));
     assert_eq!(wanted_stacks(&job.build()).unwrap().suspect.operator.as_deref(), Some(SINK));
-    let slow_again = job.checkpoints(1, |_, row| row.at(JOIN).queue(4 * MINUTE)).load(SOURCE, 0.1, 0.9).load(JOIN, 1.0, 0.0);
+    let slow_again =
+        job.checkpoints(1, |_, row| row.at(JOIN).queue(4 * MINUTE)).load(SOURCE, 0.1, 0.9).load(JOIN, 1.0, 0.0);
     let first = slow_again.stacks(SINK, &[(100, SOCKET)]).first();
     assert_eq!((first.kind, first.place.operator.as_deref()), (Kind::Backpressure, Some(SINK)));
 }
@@ -57,7 +63,8 @@ fn one_that_waits_for_buffers_is_a_victim_and_the_search_goes_on_after_it() {
 fn kryo_in_the_upload_threads_is_not_slow_storage() {
     let job = JobBuilder::new().checkpoints(10, |_, row| row.at(JOIN).upload(8 * MINUTE, GIB));
     assert_eq!(wanted_stacks(&job.build()).unwrap().processes.len(), 2);
-    let kinds = ["com.esotericsoftware.kryo.Kryo.writeObject", SOCKET].map(|top| job.clone().threads(Threads::Uploads, &[(4, top)]).first().kind);
+    let kinds = ["com.esotericsoftware.kryo.Kryo.writeObject", SOCKET]
+        .map(|top| job.clone().threads(Threads::Uploads, &[(4, top)]).first().kind);
     assert_eq!(kinds, [Kind::SlowSerialization, Kind::SlowStorage]);
 }
 
@@ -75,15 +82,24 @@ fn stacks_are_timed_to_the_slow_phase_of_the_next_checkpoint() {
 
 #[test]
 fn the_mailbox_tells_a_blocked_source_from_a_slow_coordinator() {
-    let late = JobBuilder::new().checkpoints(10, |_, row| row.at(SOURCE).wait(4 * MINUTE)).wait(20 * SECOND).load(SOURCE, 0.45, 0.0);
-    let [free, blocked] = [2, 4 * MINUTE].map(|ms| late.clone().gauges(SOURCE, |gauges| gauges.mailbox_latency = Some(Millis(ms))));
+    let late = JobBuilder::new()
+        .checkpoints(10, |_, row| row.at(SOURCE).wait(4 * MINUTE))
+        .wait(20 * SECOND)
+        .load(SOURCE, 0.45, 0.0);
+    let [free, blocked] =
+        [2, 4 * MINUTE].map(|ms| late.clone().gauges(SOURCE, |gauges| gauges.mailbox_latency = Some(Millis(ms))));
     assert_eq!((free.first().kind, blocked.first().kind), (Kind::SlowCoordinator, Kind::BlockedTask));
     assert_eq!(wanted_stacks(&free.build()).unwrap().processes, [Process::JobManager]);
 }
 
 #[test]
 fn the_first_finding_says_how_far_the_source_is_behind_and_what_a_restart_would_replay() {
-    let job = backpressured().gauges(SOURCE, |gauges| (gauges.pending_records, gauges.source_records_per_second) = (Some(2_300_000), Some(1_000.0)));
+    let job = backpressured().gauges(SOURCE, |gauges| {
+        (gauges.pending_records, gauges.source_records_per_second) = (Some(2_300_000), Some(1_000.0))
+    });
     let evidence = job.first().evidence;
-    assert!(evidence.contains("2,300,000 records behind") && evidence.contains("4 min 10 s of work, about 250,000 records"), "{evidence}");
+    assert!(
+        evidence.contains("2,300,000 records behind") && evidence.contains("4 min 10 s of work, about 250,000 records"),
+        "{evidence}"
+    );
 }
