@@ -6,12 +6,12 @@ import time
 from typing import Any
 
 from cluster import Cluster
-from processes import LabError, wait_for
+from processes import LabError
 
 # Idle pools are most of a dump, and say nothing.
 POOL_THREAD = re.compile(r"flink-(pekko|metrics|rest|scheduler)|Flink Netty|.*-io-thread-|flink-\d|pekko|ForkJoinPool")
 IDLE_FRAME = re.compile(r"\.(getTask|awaitWork|epollWait|doSelect|waitNanos|waitForNextTick)\(")
-PHASE_START_SECONDS, PHASE_SECONDS = 25, 90
+PHASE_START_SECONDS, PHASE_SECONDS, SAMPLING_SECONDS = 25, 90, 30
 
 
 def is_idle(thread: dict[str, str]) -> bool:
@@ -43,7 +43,10 @@ def thread_dumps_in_phase(cluster: Cluster, frame: str) -> dict[str, str]:
 def flame_graphs(cluster: Cluster, vertices: list[dict[str, Any]]) -> dict[str, str]:
     """The first request starts a sampling, from which Flink then gives every type and subtask."""
     paths = {f"/jobs/{cluster.job}/vertices/{vertex['id']}/flamegraph": vertex["parallelism"] for vertex in vertices}
-    wait_for(lambda: min(cluster.read(path)["endTimestamp"] for path in paths) > 0, "the flame graphs")
+    # A TaskManager that hardly runs never finishes, and then Flink's "still sampling" is the evidence.
+    deadline = time.monotonic() + SAMPLING_SECONDS
+    while min(cluster.read(path)["endTimestamp"] for path in paths) < 0 and time.monotonic() < deadline:
+        time.sleep(0.5)
     answers = {}
     for path, parallelism in paths.items():
         for query in ("", "?type=on_cpu", "?type=off_cpu", *(f"?subtaskindex={n}" for n in range(parallelism))):
