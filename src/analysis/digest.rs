@@ -1,7 +1,7 @@
 use super::critical_path::{self, Flow};
 use crate::model::{
-    Charge, CheckpointDetail, Digest, LastAck, OperatorDigest, OperatorDigests, OperatorRows, PackedList, Phases,
-    Sizes, SubtaskStatus,
+    Charge, CheckpointDetail, Digest, LastAck, Millis, OperatorDigest, OperatorDigests, OperatorRows, PackedList,
+    Phases, Sizes, SubtaskStatus,
 };
 
 /// `None` when no subtask row was recorded.
@@ -27,7 +27,18 @@ pub fn digest(detail: &CheckpointDetail) -> Option<Digest> {
 
 fn operator_digest(rows: &OperatorRows) -> OperatorDigest {
     let acks = || rows.subtasks.iter().filter_map(|subtask| Some((subtask.index, subtask.acknowledgement()?)));
+    let starts = || acks().filter_map(|(_, report)| report.breakdown.phases.snapshot_start());
+    let snapshots = acks().filter_map(|(_, report)| {
+        Some(report.timings.end_to_end.saturating_sub(report.breakdown.phases.snapshot_start()?))
+    });
     OperatorDigest {
+        last_snapshot_start: starts().max(),
+        mean_snapshot_start: starts()
+            .fold(Millis::ZERO, Millis::saturating_add)
+            .0
+            .checked_div(starts().count() as u64)
+            .map(Millis),
+        longest_snapshot: snapshots.max(),
         missing: rows.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Missing).count() as u32,
         sizes: acks().map(|(_, report)| report.sizes).reduce(Sizes::plus).unwrap_or_default(),
         most_persisted: acks().filter_map(|(_, report)| report.sizes.persisted).max(),

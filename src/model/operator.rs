@@ -25,6 +25,11 @@ impl Operator {
         self.inputs.iter().any(|input| input.is_pointwise() || input.ship_strategy == "BROADCAST")
     }
 
+    /// In an unaligned checkpoint, on the edges into it.
+    pub fn lets_barriers_overtake(&self) -> bool {
+        !self.always_aligns() && !self.follows_sink_writer
+    }
+
     pub fn is_source(&self) -> bool {
         self.inputs.is_empty()
     }

@@ -1,11 +1,11 @@
-//! Each operator's figures in one checkpoint, as a table of bytes: about 35 for an operator, and any row at once.
+//! Each operator's figures in one checkpoint, as a table of bytes: about 40 for an operator, and any row at once.
 
 use serde::{Deserialize, Serialize};
 
 use super::packed::Blob;
 use super::{Bytes, Checkpoint, LastAck, Millis, Phase, Phases, Sizes};
 
-const COLUMNS: usize = 14;
+const COLUMNS: usize = 17;
 const KEY_BYTES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,11 @@ pub struct OperatorDigest {
     /// The most align + sync of any of them.
     pub longest_blocking: Option<Millis>,
     pub last_ack: Option<LastAck>,
+    /// When the last of them began its snapshot, and when they did on average: trigger + align.
+    pub last_snapshot_start: Option<Millis>,
+    pub mean_snapshot_start: Option<Millis>,
+    /// The most that any of them took from there on: sync + async + ack.
+    pub longest_snapshot: Option<Millis>,
 }
 
 impl OperatorDigest {
@@ -44,12 +49,15 @@ impl OperatorDigest {
             end_to_end,
             self.longest_blocking.map(|time| time.0),
             Some(self.missing.into()),
+            self.last_snapshot_start.map(|time| time.0),
+            self.mean_snapshot_start.map(|time| time.0),
+            self.longest_snapshot.map(|time| time.0),
         ];
         values.map(|value| value.map_or(0, |value| value.saturating_add(1)))
     }
 
     fn from_cells(cells: [u64; COLUMNS]) -> Self {
-        let [a, b, c, d, e, f, g, h, i, j, subtask, end_to_end, blocking, missing] =
+        let [a, b, c, d, e, f, g, h, i, j, subtask, end_to_end, blocking, missing, last_start, mean_start, snapshot] =
             cells.map(|cell| cell.checked_sub(1));
         let [state, checkpointed, processed, persisted, most_persisted] = [a, b, c, d, e].map(|bytes| bytes.map(Bytes));
         let phases = Phases([f, g, h, i, j].map(|ms| ms.map(Millis)));
@@ -58,6 +66,9 @@ impl OperatorDigest {
             sizes: Sizes { state, checkpointed, processed, persisted },
             most_persisted,
             longest_blocking: blocking.map(Millis),
+            last_snapshot_start: last_start.map(Millis),
+            mean_snapshot_start: mean_start.map(Millis),
+            longest_snapshot: snapshot.map(Millis),
             last_ack: subtask.zip(end_to_end).map(|(subtask, ms)| LastAck {
                 subtask: subtask as u32,
                 end_to_end: Millis(ms),

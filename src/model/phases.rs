@@ -90,6 +90,11 @@ impl Phases {
         total(self.0)
     }
 
+    /// How long after the trigger its snapshot began: trigger + align.
+    pub fn snapshot_start(&self) -> Option<Millis> {
+        Some(self.get(Phase::Trigger)?.saturating_add(self.get(Phase::Align)?))
+    }
+
     /// Time in which the subtask held back records: align + sync.
     pub fn blocking(&self) -> Option<Millis> {
         Some(self.get(Phase::Align)?.saturating_add(self.get(Phase::Sync)?))

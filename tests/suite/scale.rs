@@ -42,14 +42,17 @@ fn operators_figures_come_back_from_their_packed_table_unchanged() {
     let real = Checkpoint::clone(&open(&capture("healthy-2.3.0")).job().checkpoints[3]);
     let last_ack = real.last_ack().map(|(_, ack)| *ack);
     let row =
-        (any::<u32>(), prop::array::uniform6(any_size()), any::<bool>()).prop_map(move |(missing, values, has_ack)| {
-            let [state, checkpointed, processed, persisted, most_persisted, _] = values.map(|value| value.map(Bytes));
+        (any::<u32>(), prop::array::uniform9(any_size()), any::<bool>()).prop_map(move |(missing, values, has_ack)| {
+            let [state, checkpointed, processed, persisted, most_persisted, ..] = values.map(|value| value.map(Bytes));
             let sizes = Sizes { state, checkpointed, processed, persisted };
             OperatorDigest {
                 missing,
                 sizes,
                 most_persisted,
                 longest_blocking: values[5].map(Millis),
+                last_snapshot_start: values[6].map(Millis),
+                mean_snapshot_start: values[7].map(Millis),
+                longest_snapshot: values[8].map(Millis),
                 last_ack: last_ack.filter(|_| has_ack),
             }
         });

@@ -194,6 +194,12 @@ impl JobBuilder {
         Arc::make_mut(self.0.operators.iter_mut().find(|operator| &*operator.id == id).unwrap())
     }
 
+    /// Of every operator. It must be set before the first checkpoint.
+    pub fn parallelism(mut self, parallelism: u32) -> Self {
+        self.0.operators.iter_mut().for_each(|operator| Arc::make_mut(operator).parallelism = parallelism);
+        self
+    }
+
     pub fn named(mut self, id: &str, name: &str) -> Self {
         self.operator(id).name = OperatorName::for_job(&[name]).remove(0);
         self
@@ -285,11 +291,11 @@ impl JobBuilder {
         let config = self.0.checkpointing.config().unwrap();
         let (mut sent_ms, mut operators) = (0, Vec::new());
         for (id, operator) in [SOURCE, JOIN, SINK].into_iter().zip(&self.0.operators) {
-            let mut rows: Vec<Row> = (0..PARALLELISM).map(|index| Row::calm(id, index)).collect();
+            let mut rows: Vec<Row> = (0..operator.parallelism).map(|index| Row::calm(id, index)).collect();
             rows.iter_mut().for_each(shape);
             let subtasks = rows.iter().map(|row| row.subtask(sent_ms)).collect();
             sent_ms += rows.iter().map(|row| row.wait_ms + row.align_ms + row.flush_ms).max().unwrap();
-            operators.push(OperatorRows { operator: operator.clone(), parallelism: PARALLELISM, subtasks });
+            operators.push(OperatorRows { operator: operator.clone(), parallelism: operator.parallelism, subtasks });
         }
         let reports = || operators.iter().flat_map(|rows| &rows.subtasks).filter_map(Subtask::report);
         let last_report = reports().map(|report| report.timings.end_to_end).max();
@@ -304,7 +310,7 @@ impl JobBuilder {
             kind: CheckpointKind::Checkpoint,
             duration: if failure_kind == Some(FailureKind::Expired) { config.timeout } else { last_report },
             acknowledged: reports().count() as u32,
-            subtasks: 3 * PARALLELISM,
+            subtasks: operators.iter().map(|rows| rows.parallelism).sum(),
             sizes: reports().map(|report| report.sizes).reduce(Sizes::plus).unwrap_or_default(),
             external_path: None,
             discarded: false,
@@ -371,7 +377,7 @@ impl JobBuilder {
             records_per_second: None,
             initializing: None,
         };
-        let subtasks = (0..PARALLELISM).map(subtask).collect();
+        let subtasks = (0..self.operator(operator).parallelism).map(subtask).collect();
         let load = OperatorLoad {
             subtasks,
             rates: None,

@@ -11,6 +11,7 @@ mod candidate;
 mod evidence;
 mod fault;
 mod finding;
+mod forecast;
 mod harm;
 mod known_errors;
 mod remedies;

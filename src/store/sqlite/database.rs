@@ -21,7 +21,7 @@ const APPLICATION_ID: i32 = 0x4252_5343;
 const FORMAT_VERSION: u32 = 3;
 const FIRST_SEALED_FORMAT: u32 = 3;
 /// Raise this when `Checkpoint` or the way its digest is worked out changes. Older digests are then rebuilt.
-const DIGEST_VERSION: u32 = 5;
+const DIGEST_VERSION: u32 = 6;
 /// A reader waits out a commit. A writer soon gives up and tries later, because the window waits for it.
 const READER_PATIENCE: Duration = Duration::from_secs(10);
 const WRITER_PATIENCE: Duration = Duration::from_millis(25);

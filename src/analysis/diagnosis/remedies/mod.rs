@@ -3,6 +3,7 @@
 mod options;
 mod setup;
 mod table;
+mod unaligned;
 
 use self::setup::Setup;
 use self::table::{REMEDIES, Role};
@@ -16,13 +17,14 @@ const MOST_OF_EACH_ROLE: [(Role, usize); 3] = [(Role::Cure, 2), (Role::Relief, 2
 pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
     let Candidate { fault, severity, place, summary, evidence: mut facts, rival, error, shown_by, .. } = candidate;
     let operator = place.operator.as_ref().and_then(|id| evidence.job.operator(id)).map(|operator| &**operator);
-    let setup = Setup { evidence, operator, knows_the_error: error.is_some() };
+    let mut setup = Setup { evidence, operator, knows_the_error: error.is_some(), outlook: None };
+    setup.outlook = unaligned::outlook(&setup, fault);
     let fitting = MOST_OF_EACH_ROLE.into_iter().flat_map(|(role, most)| {
         let offered = REMEDIES.iter().filter(move |remedy| remedy.role == role && remedy.faults.contains(&fault));
         offered.filter(|remedy| (remedy.applies)(&setup)).map(|remedy| remedy.text).take(most)
     });
     let known = error.map(|error| fitted(error.remedy, &setup));
-    let advice: Vec<&str> = known.as_deref().into_iter().chain(fitting).collect();
+    let advice = unaligned::with_outlook(known.as_deref().into_iter().chain(fitting), &setup);
     facts.extend(rival);
     Finding {
         kind: fault.kind(),
@@ -34,7 +36,7 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         shown_by,
         trace: None,
         lacks_stacks: false,
-        forecast: None,
+        forecast: unaligned::forecast(&setup),
     }
 }
 

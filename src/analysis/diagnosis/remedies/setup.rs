@@ -2,6 +2,7 @@
 
 use super::options;
 use crate::analysis::diagnosis::evidence::{Evidence, plan};
+use crate::analysis::diagnosis::forecast::Outlook;
 use crate::model::{CheckpointConfig, Guarantee, Millis, Operator, Retention};
 
 pub struct Setup<'a> {
@@ -10,6 +11,8 @@ pub struct Setup<'a> {
     pub operator: Option<&'a Operator>,
     /// The finding names an error whose own remedy is known.
     pub knows_the_error: bool,
+    /// For unaligned checkpoints, where they are a remedy for the fault and Flink would accept them.
+    pub outlook: Option<Outlook<'a>>,
 }
 
 impl Setup<'_> {
@@ -80,12 +83,16 @@ impl Setup<'_> {
         self.operator(|operator| operator.max_parallelism.is_none_or(|most| operator.parallelism < most))
     }
 
-    /// Flink would accept unaligned checkpoints, perhaps with one at a time, and barriers would overtake here.
-    pub fn could_go_unaligned(&self) -> bool {
+    /// Flink would accept unaligned checkpoints, perhaps with one at a time.
+    pub fn accepts_unaligned(&self) -> bool {
         let mut edges = self.evidence.job.operators.iter().flat_map(|operator| &operator.inputs);
         self.config(|config| !config.unaligned && config.guarantee == Guarantee::ExactlyOnce)
-            && self.operator(|operator| !operator.always_aligns() && !operator.follows_sink_writer)
             && !edges.any(|edge| edge.ship_strategy == "CUSTOM")
+    }
+
+    /// And the forecast does not speak against them.
+    pub fn could_go_unaligned(&self) -> bool {
+        self.outlook.as_ref().is_some_and(Outlook::may_help)
     }
 
     /// Barriers are slow to arrive, as opposed to the job only being backpressured.

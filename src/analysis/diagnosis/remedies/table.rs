@@ -82,7 +82,7 @@ pub const REMEDIES: &[Remedy] = &[
     cure(&[SlowSync], |s| s.is_sql() && !s.is_rocksdb(), "Take a thread dump during a checkpoint to see what it does; very many timers are copied there."),
     cure(&[SlowFlush], |s| s.is_sql() && s.has_mini_batches() && !s.is_sink(), "Lower table.exec.mini-batch.size, as each mini-batch is flushed before the barrier."),
     cure(&[SlowFlush], ALWAYS, "Flush smaller batches between checkpoints, or speed up the system that it writes to."),
-    futile(&[SlowSync, SlowFlush], |s| s.config(|c| !c.unaligned), "Unaligned checkpoints will not help."),
+    futile(&[SlowSync, SlowFlush], |s| s.config(|c| !c.unaligned), "Unaligned checkpoints will not help with that."),
     cure(&[SlowUploads, SlowInFlightUploads], ALWAYS, "Check the checkpoint storage and the network to it for throttling or overload."),
     cure(&[SlowInFlightUploads], ALWAYS, "Cure the backpressure, or set {unaligned} to false so that no in-flight data is stored."),
     relief(UPLOADS, |s| !s.evidence.slow.is_empty() && s.is_rocksdb() && s.uploads_everything(), "Set {incremental} to true, so that only changes are uploaded."),
