@@ -1,14 +1,13 @@
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
 
-use super::{App, Tab, crash};
-use crate::store::SettingsFile;
-use crate::watch::Source;
+use super::App;
+use super::kit::crash;
+use super::state::start::Launch;
 
 pub const MIN_WINDOW_POINTS: [f32; 2] = [1_220.0, 620.0];
 
@@ -20,41 +19,19 @@ libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libgl1 libgl1-mesa-dri.";
 #[cfg(not(all(unix, not(target_os = "macos"))))]
 const WINDOW_LIBRARIES: &str = "It needs a graphics driver with OpenGL.";
 
-pub enum Opening {
-    Nothing,
-    Demo,
-    Source(Source),
-    Comparison([Source; 2]),
-}
-
-/// What the window starts with.
-pub struct Launch {
-    pub opening: Opening,
-    pub wanted_job: Option<String>,
-    /// `None` is the one that was open last.
-    pub tab: Option<Tab>,
-    pub settings_file: SettingsFile,
-    pub screenshot: Option<PathBuf>,
-}
-
-impl Launch {
-    pub fn new(opening: Opening, settings_file: SettingsFile) -> Self {
-        Self { opening, wanted_job: None, tab: None, settings_file, screenshot: None }
-    }
-}
-
 /// Returns when the window closes.
 pub fn run(launch: Launch, size_points: Option<[f32; 2]>) -> Result<()> {
     let is_screenshot = launch.screenshot.is_some();
     // The app is made first, so that it fetches while the window opens.
     let app = App::new(launch)?;
-    let remembered = app.layout.size_points.map(|size| [0, 1].map(|n| f32::from(size[n]).max(MIN_WINDOW_POINTS[n])));
+    let layout = &app.state.preferences.layout;
+    let remembered = layout.size_points.map(|size| [0, 1].map(|n| f32::from(size[n]).max(MIN_WINDOW_POINTS[n])));
     let viewport = ViewportBuilder::default()
         .with_title("Barrierscope")
         .with_app_id("barrierscope")
         .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon/barrierscope-256.png"))?)
         .with_inner_size(size_points.or(remembered).unwrap_or(USUAL_WINDOW_POINTS))
-        .with_maximized(app.layout.is_maximized && size_points.is_none())
+        .with_maximized(layout.is_maximized && size_points.is_none())
         .with_min_inner_size(MIN_WINDOW_POINTS)
         .with_clamp_size_to_monitor_size(!is_screenshot)
         .with_drag_and_drop(true);

@@ -8,24 +8,11 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use eframe::egui::{ColorImage, Context, ViewportCommand};
 
+use super::kit::readiness::Readiness;
 use crate::store::{self, Overwrite, write_whole};
 
 /// egui sizes some widgets from the frame before.
 const SETTLING_FRAMES: u32 = 2;
-
-/// How far what is on screen has loaded. Ordered so that the maximum describes several parts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Readiness {
-    Ready,
-    Loading,
-    Failed(String),
-}
-
-impl Readiness {
-    pub fn of_task(is_pending: bool, problem: Option<&String>) -> Self {
-        if is_pending { Self::Loading } else { problem.cloned().map_or(Self::Ready, Self::Failed) }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Outcome(Arc<OnceLock<Result<(), String>>>);
@@ -60,7 +47,11 @@ impl Screenshot {
 
     pub fn after_frame(&mut self, ctx: &Context, readiness: Readiness) {
         match readiness {
-            Readiness::Loading if self.ready_frames < SETTLING_FRAMES => self.ready_frames = 0,
+            // Work can end just after it has woken the window.
+            Readiness::Loading if self.ready_frames < SETTLING_FRAMES => {
+                self.ready_frames = 0;
+                ctx.request_repaint_after_secs(0.05);
+            }
             Readiness::Loading => {}
             Readiness::Failed(message) => self.outcome.finish(ctx, Err(message)),
             Readiness::Ready => {

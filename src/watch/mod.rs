@@ -27,7 +27,7 @@ mod writer;
 pub use cluster::{Cluster, ClusterState, read_cluster, watch_cluster};
 use delivery::Delivery;
 pub use error::Error;
-pub use feed::{Feed, Waker};
+pub use feed::{Feed, Waker, blocking};
 pub use inspector::{Inspected, Inspector, MAX_ATTACHED_LOG_BYTES, OptionOwner};
 pub use janitor::{Allowance, Janitor, RecordingFolderState};
 pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};

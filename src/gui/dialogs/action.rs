@@ -8,36 +8,21 @@ use super::submission_form::SubmissionForm;
 use super::{Confirm, button_row, buttons, heading, labelled_field};
 use crate::analysis::settings::fate_on_cancel;
 use crate::flink::{self, ActionOutcome, ClusterAction};
-use crate::gui::acting::{Obstacle, Ticket};
-use crate::gui::command::Command;
-use crate::gui::connections::{Connection, ConnectionId, Connections};
-use crate::gui::theme::{self, Palette};
-use crate::gui::widgets::controls::primary_button;
+use crate::gui::kit::theme::{self, Palette};
+use crate::gui::kit::widgets::clipboard::copy;
+use crate::gui::kit::widgets::controls::primary_button;
+use crate::gui::state::{
+    ActionKind, Commands, Connection, ConnectionCommand, ConnectionId, Connections, DialogCommand, Env,
+    NavigationCommand, Obstacle, Ticket,
+};
 use crate::model::Job;
 
 const DIRECTORY_OPTIONS: [&str; 2] = ["execution.checkpointing.savepoint-dir", "state.savepoints.dir"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ActionKind {
-    Checkpoint,
-    Savepoint,
-    Stop,
-    Cancel,
-    Submit,
-}
-
-impl ActionKind {
-    pub const ALL: [Self; 5] = [Self::Checkpoint, Self::Savepoint, Self::Stop, Self::Cancel, Self::Submit];
-
-    pub fn ends_the_job(self) -> bool {
-        matches!(self, Self::Stop | Self::Cancel)
-    }
-}
-
 enum Stage {
     /// With why the last try failed.
     Asking(Option<String>),
-    Running(String),
+    Running,
     Done(ActionOutcome),
 }
 
@@ -47,7 +32,6 @@ pub struct ActionDialog {
     connection: ConnectionId,
     cluster: String,
     address: String,
-    obstacle: Option<Obstacle>,
     job: Arc<Job>,
     directory: String,
     form: SubmissionForm,
@@ -78,20 +62,10 @@ impl ActionDialog {
             connection: connection.id,
             cluster: connection.name.clone(),
             address: connection.client.address().to_string(),
-            obstacle: None,
             directory: String::new(),
             form: SubmissionForm::new(savepoint),
             stage: Stage::Asking(None),
         })
-    }
-
-    pub fn look_for_obstacle(&mut self, connections: &Connections) {
-        let job_id = (self.kind != ActionKind::Submit).then_some(self.job.id.as_str());
-        self.obstacle = connections.obstacle_on(self.connection, job_id);
-    }
-
-    pub fn note_step(&mut self, step: String) {
-        self.stage = Stage::Running(step);
     }
 
     pub fn finish(&mut self, outcome: Result<ActionOutcome, flink::Error>) {
@@ -125,7 +99,7 @@ impl ActionDialog {
         })
     }
 
-    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, Env { state, commands, .. }: &mut Env<'_>) {
         heading(ui, &self.words().0);
         let job = if self.kind == ActionKind::Submit {
             String::new()
@@ -135,19 +109,22 @@ impl ActionDialog {
         ui.label(RichText::new(format!("Cluster {} ({}){job}", self.cluster, self.address)).font(theme::strong(13.5)));
         ui.add_space(4.0);
         match &self.stage {
-            Stage::Asking(problem) => self.ask(ui, problem.clone(), commands),
-            Stage::Running(step) => {
-                ui.horizontal(|ui| (ui.spinner(), ui.label(step)));
+            Stage::Asking(problem) => self.ask(ui, problem.clone(), &state.connections, commands),
+            Stage::Running => {
+                ui.horizontal(|ui| {
+                    (ui.spinner(), ui.label(state.connections.step_of(self.ticket).unwrap_or_default()))
+                });
                 ui.weak("Closing this does not stop it. Its result then shows in the corner.");
-                commands.extend(button_row(ui).button("Close").clicked().then_some(Command::CloseDialog));
+                commands.extend(button_row(ui).button("Close").clicked().then_some(DialogCommand::Close));
             }
             Stage::Done(outcome) => self.show_outcome(ui, outcome, commands),
         }
     }
 
     /// Enter does not confirm: a slip of the hand must not stop a job.
-    fn ask(&mut self, ui: &mut Ui, problem: Option<String>, commands: &mut Vec<Command>) {
-        let palette = Palette::of(ui);
+    fn ask(&mut self, ui: &mut Ui, problem: Option<String>, connections: &Connections, commands: &mut Commands) {
+        let job_id = (self.kind != ActionKind::Submit).then_some(self.job.id.as_str());
+        let (palette, obstacle) = (Palette::of(ui), connections.obstacle_on(self.connection, job_id));
         match self.kind {
             ActionKind::Checkpoint => drop(ui.label("One more checkpoint, with the job's own settings.")),
             ActionKind::Savepoint | ActionKind::Stop => {
@@ -175,21 +152,22 @@ impl ActionDialog {
         if let Some(problem) = problem {
             ui.add(Label::new(RichText::new(problem).color(palette.failure)).selectable(true));
         }
-        if let Some(obstacle) = &self.obstacle {
+        if let Some(obstacle) = &obstacle {
             ui.colored_label(palette.warning, obstacle.explain());
         }
         let (subject, label) = self.words();
-        let confirm = Confirm { label, is_dangerous: self.kind.ends_the_job(), is_enabled: self.obstacle.is_none() };
+        let confirm = Confirm { label, is_dangerous: self.kind.ends_the_job(), is_enabled: obstacle.is_none() };
         let is_confirmed = buttons(ui, confirm, commands, |ui, commands| {
-            if let Some(Obstacle::Off(id)) = self.obstacle {
-                commands.extend(ui.button("Edit connection…").clicked().then_some(Command::OfferToAllowActions(id)));
+            if let Some(Obstacle::Off(id)) = obstacle {
+                commands
+                    .extend(ui.button("Edit connection…").clicked().then_some(DialogCommand::OfferToAllowActions(id)));
             }
         });
         if is_confirmed {
             self.stage = match self.action() {
                 Ok(action) => {
-                    commands.push(Command::Perform(self.ticket, self.connection, Box::new(action), subject));
-                    Stage::Running("Sending…".to_owned())
+                    commands.push(ConnectionCommand::Perform(self.ticket, self.connection, Box::new(action), subject));
+                    Stage::Running
                 }
                 Err(problem) => Stage::Asking(Some(problem)),
             };
@@ -197,21 +175,21 @@ impl ActionDialog {
         }
     }
 
-    fn show_outcome(&self, ui: &mut Ui, outcome: &ActionOutcome, commands: &mut Vec<Command>) {
+    fn show_outcome(&self, ui: &mut Ui, outcome: &ActionOutcome, commands: &mut Commands) {
         ui.colored_label(Palette::of(ui).good, "Done");
         ui.add(Label::new(describe_outcome(outcome)).selectable(true));
         let ui = &mut button_row(ui);
-        commands.extend(primary_button(ui, "Close").clicked().then_some(Command::CloseDialog));
+        commands.extend(primary_button(ui, "Close").clicked().then_some(DialogCommand::Close));
         match outcome {
             ActionOutcome::Saved(path) => {
-                commands.extend(ui.button("Copy the path").clicked().then(|| Command::Copy(path.clone())));
+                ui.button("Copy the path").clicked().then(|| copy(ui.ctx(), path.clone()));
                 let resubmits = self.kind == ActionKind::Stop && ui.button("Submit a JAR from it…").clicked();
-                commands.extend(resubmits.then(|| Command::SubmitFrom(path.clone())));
+                commands.extend(resubmits.then(|| DialogCommand::SubmitFrom(path.clone())));
             }
             ActionOutcome::Submitted(id) => {
-                commands.extend(
-                    ui.button("Open the job").clicked().then(|| Command::OpenSubmitted(self.connection, id.clone())),
-                );
+                if ui.button("Open the job").clicked() {
+                    commands.close_dialog_and(NavigationCommand::OpenSubmitted(self.connection, id.clone()));
+                }
             }
             ActionOutcome::Checkpointed(_) | ActionOutcome::Ended(_) => {}
         }

@@ -2,24 +2,18 @@ use eframe::egui::{RichText, Ui};
 
 use super::connection_form::Form;
 use super::{buttons, heading, labelled_field, was_submitted};
-use crate::flink::{self, Secrets, Target};
-use crate::gui::command::Command;
-use crate::gui::connections::{ConnectionId, Connections};
-use crate::gui::theme::{self, Palette};
+use crate::flink::{self, Client, Secrets, Target};
+use crate::gui::kit::background::Task;
+use crate::gui::kit::theme::{self, Palette};
+use crate::gui::state::{ConnectionCommand, ConnectionEdit, ConnectionId, Env, State};
+use crate::model::counted;
+use crate::watch::read_cluster;
 
 const STATUS_POINTS: f32 = 104.0;
 
-pub struct ConnectionEdit {
-    pub replaces: Option<ConnectionId>,
-    pub name: String,
-    pub target: Target,
-    /// What the keyring is to hold from now on. `None` leaves it as it is.
-    pub secrets_to_store: Option<Secrets>,
-}
-
 enum Status {
     Untested,
-    Testing(Box<Target>),
+    Testing(Task<Result<String, flink::Error>>),
     Passed(String),
     Failed(flink::Error),
     Problem(String),
@@ -33,13 +27,22 @@ pub struct ConnectionDialog {
     taken_names: Vec<String>,
     status: Status,
     needs_focus: bool,
+    keyring_read: Option<Task<Result<Secrets, flink::Error>>>,
 }
 
 impl ConnectionDialog {
-    pub fn new(connections: &Connections, edits: Option<ConnectionId>) -> Self {
+    /// At its section on actions, if that is what the user came for.
+    pub fn new(
+        State { connections, background, .. }: &State,
+        edits: Option<ConnectionId>,
+        is_for_actions: bool,
+    ) -> Self {
         let edited = edits.and_then(|id| connections.get(id));
         let others = connections.iter().filter(|other| other.saved.is_some() && Some(other.id) != edits);
-        let form = edited.map(|connection| Form::of(connection.client.target())).unwrap_or_default();
+        let target = edited.map(|connection| connection.client.target());
+        let mut form = target.clone().map(Form::of).unwrap_or_default();
+        is_for_actions.then(|| form.show_actions());
+        let in_keyring = target.filter(|target| !target.options.keyring_entry.is_empty());
         Self {
             edits,
             name: edited.map(|connection| connection.name.clone()).unwrap_or_default(),
@@ -49,39 +52,32 @@ impl ConnectionDialog {
             taken_names: others.map(|other| other.name.clone()).collect(),
             status: Status::Untested,
             needs_focus: true,
+            keyring_read: in_keyring.map(|target| background.ask(async move { target.all_secrets().await })),
         }
     }
 
-    pub fn show_actions(&mut self) {
-        self.form.show_actions();
-    }
-
-    /// From then on the form holds all of them, and the keyring has no more say.
-    pub fn take_secrets(&mut self, id: ConnectionId, secrets: Result<Secrets, flink::Error>) {
-        match secrets {
-            _ if self.edits != Some(id) => {}
-            Ok(secrets) => {
+    fn take_results(&mut self) {
+        match self.keyring_read.as_mut().and_then(Task::take) {
+            // From then on the form holds all of them, and the keyring has no more say.
+            Some(Ok(Ok(secrets))) => {
                 self.form.set_secrets(secrets);
                 self.form.options.keyring_entry.clear();
             }
-            Err(error) => self.status = Status::Failed(error),
+            Some(Ok(Err(error))) => self.status = Status::Failed(error),
+            Some(Err(_)) | None => {}
+        }
+        if let Status::Testing(test) = &mut self.status
+            && let Some(outcome) = test.take()
+        {
+            self.status = match outcome {
+                Ok(outcome) => outcome.map_or_else(Status::Failed, Status::Passed),
+                Err(crash) => Status::Problem(crash.to_string()),
+            };
         }
     }
 
-    /// An outcome for a form that has since been edited is ignored.
-    pub fn finish_test(&mut self, target: &Target, outcome: Result<String, flink::Error>) {
-        if matches!(&self.status, Status::Testing(tested) if **tested == *target) {
-            self.status = outcome.map_or_else(Status::Failed, Status::Passed);
-        }
-    }
-
-    pub fn stop_waiting(&mut self, problem: String) {
-        if matches!(self.status, Status::Testing(_)) {
-            self.status = Status::Problem(problem);
-        }
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, Env { commands, background, .. }: &mut Env<'_>) {
+        self.take_results();
         heading(ui, if self.edits.is_some() { "Edit connection" } else { "Add connection" });
         let before = (self.form.target(), self.name.clone());
         let default_name = before.0.as_ref().map_or("production", |target| target.address.host()).to_owned();
@@ -109,10 +105,10 @@ impl ConnectionDialog {
             }
             self.show_status(ui);
         });
-        let confirmed = buttons(ui, "Save", commands, |ui, commands| {
+        let confirmed = buttons(ui, "Save", commands, |ui, _| {
             if ui.button("Test").on_hover_text("Try it without saving").clicked() {
-                self.status = target.clone().map(Box::new).map_or_else(Status::Problem, Status::Testing);
-                commands.extend(target.clone().map(Box::new).map(Command::TestConnection));
+                self.status =
+                    target.clone().map_or_else(Status::Problem, |target| Status::Testing(background.ask(test(target))));
                 ui.ctx().request_repaint();
             }
         });
@@ -124,7 +120,7 @@ impl ConnectionDialog {
                     self.status =
                         Status::Problem(format!("There is a connection called {name} already. Choose another name."));
                 }
-                Ok(target) => commands.push(Command::SaveConnection(Box::new(self.edit(name, target)))),
+                Ok(target) => commands.close_dialog_and(ConnectionCommand::Save(Box::new(self.edit(name, target)))),
             }
             ui.ctx().request_repaint();
         }
@@ -154,4 +150,9 @@ impl ConnectionDialog {
             }
         };
     }
+}
+
+async fn test(target: Target) -> Result<String, flink::Error> {
+    let cluster = read_cluster(&Client::new(target)).await?;
+    Ok(format!("Connected to Flink {}, with {}.", cluster.server.flink_version, counted(cluster.jobs.len(), "job")))
 }

@@ -4,8 +4,8 @@ use eframe::egui::{Margin, Response, RichText, TextEdit, Ui};
 
 use super::labelled_field;
 use crate::flink::{Address, AddressError, Authentication, ConnectionOptions, SecretSource, Secrets, Target};
-use crate::gui::theme::Palette;
-use crate::gui::widgets::controls::{choice, field};
+use crate::gui::kit::theme::Palette;
+use crate::gui::kit::widgets::controls::{choice, field};
 use crate::store::typed_path;
 
 #[derive(Clone, Copy, Default, PartialEq)]

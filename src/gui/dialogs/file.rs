@@ -7,42 +7,22 @@ use std::time::{Duration, Instant};
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Button, TextEdit, Ui};
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 
 use super::stretch::StretchForm;
 use super::{buttons, heading, labelled_field, was_submitted};
-use crate::gui::command::{Command, Destination};
-use crate::gui::session::SessionKey;
-use crate::gui::theme::Palette;
-use crate::gui::views::Env;
-use crate::gui::widgets::controls::progress_bar;
+use crate::gui::kit::background::{Background, Task};
+use crate::gui::kit::theme::Palette;
+use crate::gui::kit::widgets::controls::progress_bar;
+use crate::gui::state::{Command, Commands, Env, FilePurpose, JobCommand};
 use crate::model::Job;
-use crate::store::{self, Overwrite, Progress, SNAPSHOT_EXTENSION, typed_path};
+use crate::store::{self, Overwrite, Progress, typed_path};
 
 /// A missing dialog looks exactly like Cancel, except that nobody cancels this quickly.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
 
-pub enum FilePurpose {
-    Open(Destination),
-    Save(SessionKey),
-    /// Of the page that is shown.
-    Report,
-}
-
-impl FilePurpose {
-    /// The extension that the file to write usually has.
-    pub fn writes(&self) -> Option<&'static str> {
-        match self {
-            Self::Open(_) => None,
-            Self::Save(_) => Some(SNAPSHOT_EXTENSION),
-            Self::Report => Some("html"),
-        }
-    }
-}
-
 enum Status {
     Idle,
-    Browsing(Instant),
+    Browsing(Instant, Task<Option<PathBuf>>),
     NoSystemDialog,
     Saving,
     Exists,
@@ -83,9 +63,8 @@ impl FileDialog {
         }
     }
 
-    /// Call on the UI thread, as macOS requires; await it anywhere.
-    pub fn browse(&mut self) -> BoxFuture<'static, Option<PathBuf>> {
-        self.status = Status::Browsing(Instant::now());
+    /// It is made on the UI thread, as macOS requires, and awaited elsewhere.
+    fn browse(&mut self, background: &Background) {
         let dialog = rfd::AsyncFileDialog::new().set_directory(&self.folder);
         let chosen = match self.purpose.writes() {
             // No filter, because Flink's archives have no extension.
@@ -94,17 +73,19 @@ impl FileDialog {
                 dialog.add_filter(extension, &[extension]).set_file_name(&self.suggested_name).save_file().boxed()
             }
         };
-        chosen.map(|file| file.map(|file| file.path().to_owned())).boxed()
+        let path = chosen.map(|file| file.map(|file| file.path().to_owned()));
+        self.status = Status::Browsing(Instant::now(), background.ask(path));
     }
 
-    pub fn finish_browsing(&mut self, chosen: Option<PathBuf>) -> Option<Command> {
-        let Status::Browsing(since) = self.status else { return None };
+    fn finish_browsing(&mut self, commands: &mut Commands) {
+        let Status::Browsing(since, task) = &mut self.status else { return };
+        let Some(chosen) = task.take().map(Result::unwrap_or_default) else { return };
         self.status =
             if chosen.is_none() && since.elapsed() < QUICKEST_CANCEL { Status::NoSystemDialog } else { Status::Idle };
         // The system's dialog has already asked before replacing a file, but only under the name that it gave.
-        let (chosen, path) = chosen.map(|chosen| (chosen.clone(), self.with_extension(chosen)))?;
+        let Some((chosen, path)) = chosen.map(|chosen| (chosen.clone(), self.with_extension(chosen))) else { return };
         let overwrite = if path == chosen { Overwrite::Replace } else { Overwrite::Refuse };
-        Some(self.confirm(path, overwrite))
+        self.confirm(path, overwrite, commands);
     }
 
     pub fn fail(&mut self, error: store::Error) {
@@ -113,23 +94,17 @@ impl FileDialog {
             if matches!(error, store::Error::Exists(_)) { Status::Exists } else { Status::Failed(error.to_string()) };
     }
 
-    pub fn stop_waiting(&mut self, problem: String) {
-        if matches!(self.status, Status::Saving | Status::Browsing(_)) {
-            self.status = Status::Failed(problem);
-        }
-    }
-
-    fn confirm(&mut self, path: PathBuf, overwrite: Overwrite) -> Command {
+    fn confirm(&mut self, path: PathBuf, overwrite: Overwrite, commands: &mut Commands) {
         if self.purpose.writes().is_some() {
             (self.status, self.typed) = (Status::Saving, path.display().to_string());
         }
         match &self.purpose {
-            FilePurpose::Open(destination) => Command::OpenFile(path, *destination),
+            FilePurpose::Open(destination) => commands.close_dialog_and(JobCommand::OpenFile(path, *destination)),
             FilePurpose::Save(key) => {
                 let selection = self.stretch.as_ref().map(StretchForm::selection).unwrap_or_default();
-                Command::Save(key.clone(), path, overwrite, selection, self.saving.clone())
+                commands.push(Command::SaveSnapshot(key.clone(), path, overwrite, selection, self.saving.clone()));
             }
-            FilePurpose::Report => Command::SaveReport(path, overwrite),
+            FilePurpose::Report => commands.push(Command::SaveReport(path, overwrite)),
         }
     }
 
@@ -148,6 +123,11 @@ impl FileDialog {
 
     pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
         let commands = &mut *env.commands;
+        self.finish_browsing(commands);
+        // A save that has panicked gives no outcome.
+        if matches!(self.status, Status::Saving) && env.state.saves.is_empty() {
+            self.status = Status::Failed("It was not saved.".to_owned());
+        }
         let (title, verb, about) = match self.purpose {
             FilePurpose::Report => (
                 "Export report",
@@ -183,7 +163,7 @@ impl FileDialog {
         let palette = Palette::of(ui);
         match &self.status {
             Status::Idle => ui.weak(about),
-            Status::Browsing(_) => ui.weak("Choose the file in the system's dialog."),
+            Status::Browsing(..) => ui.weak("Choose the file in the system's dialog."),
             Status::Saving => progress_bar(ui, "Saving", self.saving.share()),
             Status::NoSystemDialog => ui.colored_label(
                 palette.warning,
@@ -196,15 +176,17 @@ impl FileDialog {
         };
 
         let replaces = matches!(self.status, Status::Exists);
-        let is_busy = matches!(self.status, Status::Saving | Status::Browsing(_));
-        let clicked = buttons(ui, if replaces { "Replace" } else { verb }, commands, |ui, commands| {
+        let is_busy = matches!(self.status, Status::Saving | Status::Browsing(..));
+        let clicked = buttons(ui, if replaces { "Replace" } else { verb }, commands, |ui, _| {
             if ui.add_enabled(!is_busy, Button::new("Browse…")).clicked() {
-                commands.push(Command::Browse);
+                self.browse(env.background);
             }
         });
         if (clicked || was_submitted(ui)) && !is_busy && !self.typed.trim().is_empty() {
-            commands.push(
-                self.confirm(self.path(), if replaces && clicked { Overwrite::Replace } else { Overwrite::Refuse }),
+            self.confirm(
+                self.path(),
+                if replaces && clicked { Overwrite::Replace } else { Overwrite::Refuse },
+                commands,
             );
         }
     }

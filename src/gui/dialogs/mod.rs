@@ -9,28 +9,31 @@ mod recording_options;
 mod stretch;
 mod submission_form;
 
+use std::path::{Path, PathBuf};
+
 use eframe::egui::{
     Align, Button, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui, UiBuilder,
 };
 
-pub use self::action::{ActionDialog, ActionKind, describe_outcome};
-pub use self::connection::{ConnectionDialog, ConnectionEdit};
-pub use self::file::{FileDialog, FilePurpose};
-pub use self::palette::CommandPalette;
-pub use self::recording_options::RecordingOptions;
-use super::command::{Action, Command};
-use super::connections::ConnectionId;
-use super::theme;
-use super::views::Env;
-use super::widgets::controls::{field, filled_button, primary_button};
-use super::widgets::layout::take;
+use self::action::{ActionDialog, describe_outcome};
+use self::connection::ConnectionDialog;
+use self::file::FileDialog;
+use self::palette::CommandPalette;
+use self::recording_options::RecordingOptions;
+use crate::gui::kit::theme;
+use crate::gui::kit::widgets::controls::{field, filled_button, primary_button};
+use crate::gui::kit::widgets::layout::take;
+use crate::gui::state::{
+    ActionKind, Command, Commands, ConnectionCommand, ConnectionId, Destination, DialogCommand, Env, FilePurpose,
+    FinishedAction, JobKey, MenuCommand, Notice, Obstacle, OpenJob, Page, State,
+};
 use crate::model::Bytes;
-use crate::store::RecordingFile;
+use crate::store::{self, RecordingFile, suggested_file_name};
 
 const WIDTH: f32 = 600.0;
 const KEYS_WIDTH: f32 = 1_000.0;
 
-pub enum Dialog {
+enum Dialog {
     Connection(Box<ConnectionDialog>),
     RemoveConnection(ConnectionId, String),
     File(Box<FileDialog>),
@@ -41,35 +44,121 @@ pub enum Dialog {
     Keys,
 }
 
-impl Dialog {
-    /// The work that it may be waiting for will never answer. An action always hears of its own.
-    pub fn stop_waiting(&mut self, problem: String) {
-        match self {
-            Self::Connection(dialog) => dialog.stop_waiting(problem),
-            Self::File(dialog) => dialog.stop_waiting(problem),
-            _ => {}
+/// At most one is open.
+#[derive(Default)]
+pub struct Dialogs(Option<Dialog>);
+
+impl Dialogs {
+    pub fn is_open(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn apply(&mut self, command: DialogCommand, state: &State) {
+        let connection =
+            |id, is_for_actions| Dialog::Connection(Box::new(ConnectionDialog::new(state, Some(id), is_for_actions)));
+        self.0 = match command {
+            DialogCommand::EditConnection(id) => Some(connection(id, false)),
+            DialogCommand::OfferToAllowActions(id) => Some(connection(id, true)),
+            DialogCommand::AskToRemoveConnection(id) => {
+                state.connections.get(id).map(|connection| Dialog::RemoveConnection(id, connection.name.clone()))
+            }
+            DialogCommand::SubmitFrom(savepoint) => Dialog::action(ActionKind::Submit, Some(savepoint), state),
+            DialogCommand::AskForFile(purpose) => Some(Dialog::file(purpose, state)),
+            DialogCommand::AskToDeleteRecording(recording) => Some(Dialog::DeleteRecording(recording)),
+            DialogCommand::Close => None,
+        };
+    }
+
+    /// Returns why it cannot be opened, if that needs saying.
+    pub fn open_from_menu(&mut self, command: MenuCommand, state: &State) -> Option<Notice> {
+        let shown = state.shown_job().filter(|open| open.job().is_some());
+        self.0 = Some(match command {
+            MenuCommand::AddConnection => Dialog::Connection(Box::new(ConnectionDialog::new(state, None, false))),
+            MenuCommand::OpenFile => Dialog::file(FilePurpose::Open(Destination::OwnPage), state),
+            MenuCommand::SaveSnapshot => Dialog::file(FilePurpose::Save(shown?.key.clone()), state),
+            MenuCommand::ExportReport => Dialog::file(FilePurpose::Report, state),
+            MenuCommand::RecordingOptions => {
+                Dialog::RecordingOptions(RecordingOptions::new(&state.preferences.settings, state.recordings.as_ref()?))
+            }
+            MenuCommand::GoTo => Dialog::Palette(CommandPalette::new(state)),
+            MenuCommand::OnCluster(kind) => match Dialog::action(kind, None, state) {
+                Some(dialog) => dialog,
+                None => return Some(Notice::done(Obstacle::NoLiveJob.explain())),
+            },
+            MenuCommand::ListKeys => Dialog::Keys,
+            _ => return None,
+        });
+        None
+    }
+
+    /// In the file dialog if it is still open, and otherwise as a notice.
+    pub fn finish_saving(&mut self, outcome: Result<PathBuf, store::Error>) -> Option<Notice> {
+        match (outcome, &mut self.0) {
+            (Err(store::Error::Cancelled), _) => {}
+            (Err(error), Some(Dialog::File(dialog))) => dialog.fail(error),
+            (Err(error), _) => return Some(Notice::problem(error.to_string())),
+            (Ok(path), dialog) => {
+                dialog.take_if(|dialog| matches!(dialog, Dialog::File(_)));
+                return Some(Notice::done(format!("Saved {}", path.display())));
+            }
         }
+        None
+    }
+
+    /// In its dialog if that is still open, and otherwise as a notice.
+    pub fn finish_action(&mut self, (action, outcome): FinishedAction) -> Option<Notice> {
+        match (&mut self.0, outcome) {
+            (Some(Dialog::Action(dialog)), outcome) if dialog.ticket == action.ticket => dialog.finish(outcome),
+            (_, Ok(outcome)) => {
+                return Some(Notice::lasting(format!("{}: {}", action.subject, describe_outcome(&outcome))));
+            }
+            (_, Err(error)) => return Some(Notice::problem(format!("{}: {error}", action.subject))),
+        }
+        None
     }
 
     pub fn show(&mut self, ctx: &Context, env: &mut Env<'_>) {
+        self.0.iter_mut().for_each(|dialog| dialog.show(ctx, env));
+    }
+}
+
+impl Dialog {
+    fn file(purpose: FilePurpose, state: &State) -> Self {
+        let recent_folder = state.preferences.settings.recent_files.first().and_then(|path| path.parent());
+        let folder = recent_folder.map(Path::to_owned).or_else(dirs::home_dir).unwrap_or_default();
+        let subject = state.navigation.job_key().or(state.navigation.compared.keys()[1]);
+        let job = subject.and_then(|key| state.jobs.get(key)?.job());
+        let file_name = purpose.writes().zip(job).map(|(extension, job)| suggested_file_name(job, extension));
+        Self::File(Box::new(FileDialog::new(purpose, folder, file_name, job)))
+    }
+
+    fn action(kind: ActionKind, savepoint: Option<String>, state: &State) -> Option<Self> {
+        let (Page::Job(JobKey::Live { connection, .. }) | Page::Cluster(connection)) = state.navigation.page else {
+            return None;
+        };
+        let job = state.shown_job().and_then(OpenJob::job).cloned();
+        Some(Self::Action(Box::new(ActionDialog::new(kind, state.connections.get(connection)?, job, savepoint)?)))
+    }
+
+    fn show(&mut self, ctx: &Context, env: &mut Env<'_>) {
         let style = ctx.global_style();
         let frame =
             Frame::popup(&style).fill(style.visuals.widgets.noninteractive.bg_fill).inner_margin(20).corner_radius(10);
         let modal = Modal::new(Id::unique("dialog")).frame(frame).show(ctx, |ui| {
             ui.set_width(if let Self::Keys = self { KEYS_WIDTH } else { WIDTH });
             match self {
-                Self::Connection(dialog) => dialog.show(ui, env.commands),
+                Self::Connection(dialog) => dialog.show(ui, env),
                 Self::RemoveConnection(id, name) => confirm_removal(ui, *id, name, env.commands),
                 Self::File(dialog) => dialog.show(ui, env),
                 Self::RecordingOptions(dialog) => dialog.show(ui, env.commands),
                 Self::DeleteRecording(recorded) => confirm_deletion(ui, recorded, env),
-                Self::Action(dialog) => dialog.show(ui, env.commands),
+                Self::Action(dialog) => dialog.show(ui, env),
                 Self::Palette(palette) => palette.show(ui, env.commands),
                 Self::Keys => list_keys(ui, env.commands),
             }
         });
         if modal.should_close() {
-            env.commands.push(Command::CloseDialog);
+            env.commands.push(DialogCommand::Close);
         }
     }
 }
@@ -116,8 +205,8 @@ impl<'a> From<&'a str> for Confirm<'a> {
 fn buttons<'a>(
     ui: &mut Ui,
     confirm: impl Into<Confirm<'a>>,
-    commands: &mut Vec<Command>,
-    others: impl FnOnce(&mut Ui, &mut Vec<Command>),
+    commands: &mut Commands,
+    others: impl FnOnce(&mut Ui, &mut Commands),
 ) -> bool {
     let (ui, Confirm { label, is_dangerous, is_enabled }) = (&mut button_row(ui), confirm.into());
     let confirmed = match (is_enabled, is_dangerous) {
@@ -127,17 +216,17 @@ fn buttons<'a>(
     };
     // Beside "Cancel the job", that word alone would be a trap.
     if ui.button(if label.starts_with("Cancel") { "Keep it running" } else { "Cancel" }).clicked() {
-        commands.push(Command::CloseDialog);
+        commands.push(DialogCommand::Close);
     }
     others(ui, commands);
     confirmed.clicked()
 }
 
-fn confirm_removal(ui: &mut Ui, id: ConnectionId, name: &str, commands: &mut Vec<Command>) {
+fn confirm_removal(ui: &mut Ui, id: ConnectionId, name: &str, commands: &mut Commands) {
     heading(ui, &format!("Remove {name}?"));
     ui.label("The cluster is not touched, and snapshots and recordings stay. Its jobs are no longer watched, and its secrets leave the keyring.");
     if buttons(ui, Confirm { is_dangerous: true, .."Remove".into() }, commands, |_, _| ()) {
-        commands.push(Command::RemoveConnection(id));
+        commands.close_dialog_and(ConnectionCommand::Remove(id));
     }
 }
 
@@ -149,11 +238,11 @@ fn confirm_deletion(ui: &mut Ui, recorded: &RecordingFile, env: &mut Env<'_>) {
         Bytes(recorded.bytes)
     ));
     if buttons(ui, Confirm { is_dangerous: true, .."Delete".into() }, env.commands, |_, _| ()) {
-        env.commands.push(Command::DeleteRecording(recorded.clone()));
+        env.commands.close_dialog_and(Command::DeleteRecording(recorded.clone()));
     }
 }
 
-fn list_keys(ui: &mut Ui, commands: &mut Vec<Command>) {
+fn list_keys(ui: &mut Ui, commands: &mut Commands) {
     heading(ui, "Keys");
     let pointer = [
         ("Ctrl+wheel", "Zoom the timeline or the graph at the pointer"),
@@ -162,7 +251,7 @@ fn list_keys(ui: &mut Ui, commands: &mut Vec<Command>) {
         ("Right-click", "Copy a name, or open a subtask's log or stack"),
     ];
     let actions =
-        Action::all().map(|action| (action.keys(ui.ctx()), action.help())).filter(|(keys, _)| !keys.is_empty());
+        MenuCommand::all().map(|action| (action.keys(ui.ctx()), action.help())).filter(|(keys, _)| !keys.is_empty());
     let rows: Vec<(String, &str)> = actions.chain(pointer.map(|(gesture, help)| (gesture.to_owned(), help))).collect();
     ui.columns(2, |columns| {
         for (n, (ui, rows)) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))).enumerate() {
@@ -175,5 +264,5 @@ fn list_keys(ui: &mut Ui, commands: &mut Vec<Command>) {
             });
         }
     });
-    commands.extend(primary_button(&mut button_row(ui), "Close").clicked().then_some(Command::CloseDialog));
+    commands.extend(primary_button(&mut button_row(ui), "Close").clicked().then_some(DialogCommand::Close));
 }

@@ -5,17 +5,15 @@ use std::sync::Arc;
 
 use eframe::egui::{Key, Modifiers, Ui};
 
-use super::ActionKind;
-use crate::gui::acting::Obstacle;
-use crate::gui::command::{Action, Command, Destination};
-use crate::gui::connections::{ConnectionId, Connections};
-use crate::gui::session::{Session, SessionKey};
-use crate::gui::sight::Sight;
-use crate::gui::theme;
-use crate::gui::widgets::controls::field;
-use crate::gui::widgets::layout::take;
-use crate::gui::widgets::table::{Column, Grid};
-use crate::gui::widgets::text::Ink;
+use crate::gui::kit::theme;
+use crate::gui::kit::widgets::controls::field;
+use crate::gui::kit::widgets::layout::take;
+use crate::gui::kit::widgets::table::{Column, Grid};
+use crate::gui::kit::widgets::text::Ink;
+use crate::gui::state::{
+    Command, Commands, ConnectionId, Destination, JobCommand, JobKey, Link, MenuCommand, NavigationCommand, OpenJob,
+    State,
+};
 use crate::model::{CheckpointKey, Job, Process};
 
 const ROWS: usize = 10;
@@ -23,11 +21,11 @@ const ROW_HEIGHT: f32 = 28.0;
 
 #[derive(Clone)]
 enum Target {
-    Sight(Sight),
+    Link(Link),
     Checkpoint(CheckpointKey),
-    Job(SessionKey),
+    Job(JobKey),
     Connection(ConnectionId),
-    Action(Action),
+    Menu(MenuCommand),
 }
 
 #[derive(Clone)]
@@ -62,43 +60,38 @@ pub struct CommandPalette {
 }
 
 impl CommandPalette {
-    pub fn new(
-        job: Option<Arc<Job>>,
-        connections: &Connections,
-        sessions: &[Session],
-        obstacle: impl Fn(ActionKind) -> Option<Obstacle>,
-    ) -> Self {
+    pub fn new(state @ State { connections, navigation, .. }: &State) -> Self {
+        let job = state.shown_job().and_then(OpenJob::job).cloned();
         let mut entries: Vec<Entry> = Vec::new();
         if let Some(job) = &job {
             let operators = job
                 .operators
                 .iter()
-                .map(|o| (o.name.label(), "operator", o.name.full(), Sight::Operator(o.id.clone(), None)));
+                .map(|o| (o.name.label(), "operator", o.name.full(), Link::Operator(o.id.clone(), None)));
             let taskmanagers = job.taskmanager_ids();
             let taskmanagers = taskmanagers
                 .iter()
-                .map(|id| (&**id, "TaskManager", "", Sight::Process(Process::TaskManager(id.clone()))));
+                .map(|id| (&**id, "TaskManager", "", Link::Process(Process::TaskManager(id.clone()))));
             entries.extend(
                 operators
                     .chain(taskmanagers)
-                    .map(|(name, kind, also, sight)| Entry::new(name, kind, also, Target::Sight(sight))),
+                    .map(|(name, kind, also, link)| Entry::new(name, kind, also, Target::Link(link))),
             );
         }
         for connection in connections.iter() {
             for listed in connection.state.cluster.iter().flat_map(|cluster| &cluster.jobs) {
-                let key = SessionKey::Live { connection: connection.id, job_id: listed.id.clone() };
+                let key = JobKey::Live { connection: connection.id, job_id: listed.id.clone() };
                 let kind = format!("{} job on {}", listed.state.0.to_lowercase(), connection.name);
                 entries.push(Entry::new(&listed.name, &kind, &listed.id, Target::Job(key)));
             }
             entries.push(Entry::new(&connection.name, "cluster", "", Target::Connection(connection.id)));
         }
-        let stored = |session: &Session| {
-            Some(Entry::new(&session.key.stored_name()?, "snapshot", "", Target::Job(session.key.clone())))
-        };
-        entries.extend(sessions.iter().filter_map(stored));
-        entries.extend(Action::all().map(|action| Entry {
-            is_unavailable: matches!(action, Action::OnCluster(kind) if obstacle(kind).is_some()),
-            ..Entry::new(action.label(), "command", action.help(), Target::Action(action))
+        let stored =
+            |open: &OpenJob| Some(Entry::new(&open.key.stored_name()?, "snapshot", "", Target::Job(open.key.clone())));
+        entries.extend(state.jobs.iter().filter_map(stored));
+        entries.extend(MenuCommand::all().map(|action| Entry {
+            is_unavailable: matches!(action, MenuCommand::OnCluster(kind) if connections.obstacle(kind, &navigation.page).is_some()),
+            ..Entry::new(action.label(), "command", action.help(), Target::Menu(action))
         }));
         Self { found: entries.iter().take(ROWS).cloned().collect(), entries, job, query: String::new(), chosen: 0 }
     }
@@ -124,18 +117,18 @@ impl CommandPalette {
                 }),
             );
             for entry in matching(rest.trim_end_matches("subtask")).into_iter().filter(|_| !rest.is_empty()) {
-                if let Target::Sight(Sight::Operator(id, _)) = &entry.target
+                if let Target::Link(Link::Operator(id, _)) = &entry.target
                     && job.operator(id).is_some_and(|operator| number < operator.parallelism)
                 {
-                    let sight = Sight::Operator(id.clone(), Some(number));
-                    numbered.push(Entry::new(&format!("{} {number}", entry.name), "subtask", "", Target::Sight(sight)));
+                    let link = Link::Operator(id.clone(), Some(number));
+                    numbered.push(Entry::new(&format!("{} {number}", entry.name), "subtask", "", Target::Link(link)));
                 }
             }
         }
         numbered.into_iter().chain(matching(&query).into_iter().cloned()).take(ROWS).collect()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, commands: &mut Commands) {
         let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         let edit = field(&mut self.query)
@@ -165,17 +158,16 @@ impl CommandPalette {
             row.colored(&entry.name, if entry.is_unavailable { row.palette.weak } else { row.palette.text });
             row.weak(&match entry.target {
                 _ if entry.is_unavailable => "not available".to_owned(),
-                Target::Action(action) => action.keys(ui.ctx()),
+                Target::Menu(action) => action.keys(ui.ctx()),
                 _ => entry.kind.clone(),
             });
             if row.finish(ui).clicked() || (enter && n == self.chosen) {
-                commands.push(Command::CloseDialog);
-                commands.push(match entry.target.clone() {
-                    Target::Sight(sight) => Command::Show(sight),
-                    Target::Checkpoint(key) => Command::Pin(key),
-                    Target::Job(key) => Command::Open(key, Destination::OwnPage),
-                    Target::Connection(id) => Command::ShowConnection(id),
-                    Target::Action(action) => Command::Do(action),
+                commands.close_dialog_and::<Command>(match entry.target.clone() {
+                    Target::Link(link) => NavigationCommand::Follow(link).into(),
+                    Target::Checkpoint(key) => JobCommand::Pin(key).into(),
+                    Target::Job(key) => JobCommand::Open(key, Destination::OwnPage).into(),
+                    Target::Connection(id) => NavigationCommand::ShowConnection(id).into(),
+                    Target::Menu(action) => action.into(),
                 });
             }
         }

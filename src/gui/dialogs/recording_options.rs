@@ -1,10 +1,10 @@
 use eframe::egui::Ui;
 
 use super::{buttons, heading};
-use crate::gui::command::Command;
-use crate::gui::shelf::Shelf;
-use crate::gui::theme::Palette;
-use crate::gui::widgets::controls::choice;
+use crate::gui::kit::theme::Palette;
+use crate::gui::kit::widgets::controls::choice;
+use crate::gui::state::recordings::Recordings;
+use crate::gui::state::{Commands, PreferenceCommand};
 use crate::model::{Bytes, thousands};
 use crate::store::Settings;
 
@@ -19,13 +19,13 @@ pub struct RecordingOptions {
 }
 
 impl RecordingOptions {
-    pub fn new(settings: &Settings, shelf: &Shelf) -> Self {
-        let (used_mib, folder) = (shelf.contents.total_mib, shelf.janitor.recordings().folder().display().to_string());
+    pub fn new(settings: &Settings, all: &Recordings) -> Self {
+        let (used_mib, folder) = (all.contents.total_mib, all.janitor.recordings().folder().display().to_string());
         let cap_mib = settings.recordings_cap_mib;
         Self { cap_mib, cap_before_mib: cap_mib, notifies: settings.notifies, used_mib, folder }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, commands: &mut Commands) {
         heading(ui, "Recording options");
         ui.label(format!(
             "Every watched job is recorded in {}. They take {} MiB now.",
@@ -48,7 +48,7 @@ impl RecordingOptions {
             .on_hover_text("Also while the window is hidden, and at most once in 10 minutes for each job.");
         if buttons(ui, "Save", commands, |_, _| ()) {
             let cap_mib = Some(self.cap_mib).filter(|&mib| mib != self.cap_before_mib);
-            commands.push(Command::SetRecordingOptions { cap_mib, notifies: self.notifies });
+            commands.close_dialog_and(PreferenceCommand::SetRecordingOptions { cap_mib, notifies: self.notifies });
         }
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use eframe::egui::{Ui, UiBuilder};
 
 use super::labelled_field;
-use crate::gui::clock::Clock;
-use crate::gui::widgets::controls::drop_down;
-use crate::gui::widgets::layout::{caption, take};
-use crate::gui::widgets::range_picker::RangePicker;
+use crate::gui::kit::clock::Clock;
+use crate::gui::kit::widgets::controls::drop_down;
+use crate::gui::kit::widgets::layout::{caption, take};
+use crate::gui::kit::widgets::range_picker::RangePicker;
 use crate::model::{Job, Millis, TimeRange, Timestamp, counted, thousands};
 use crate::store::Selection;
 

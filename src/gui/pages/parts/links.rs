@@ -1,0 +1,55 @@
+//! Names that lead to their detail.
+
+use std::sync::Arc;
+
+use eframe::egui::{AsIdSalt, CursorIcon, Rect, Response, Stroke, Ui};
+
+use crate::gui::kit::theme::{self, Palette};
+use crate::gui::kit::widgets::controls::{click_area, link};
+use crate::gui::kit::widgets::table::Row;
+use crate::gui::kit::widgets::text::{Ink, UNKNOWN};
+use crate::gui::state::{Commands, Link, NavigationCommand};
+
+/// Makes text that has been painted in `painted` a link. It shows that only under the pointer, as tables are full of them.
+pub fn quiet_link(
+    ui: &Ui,
+    painted: Rect,
+    id: impl AsIdSalt,
+    name: impl Fn() -> String,
+    target: impl FnOnce() -> Link,
+    commands: &mut Commands,
+) -> Response {
+    let response = click_area(ui, painted, ui.make_persistent_id(("link", id)), || format!("Open {}", name()));
+    if response.hovered() {
+        ui.painter().hline(painted.x_range(), painted.bottom(), Stroke::new(1.0, Palette::of(ui).accent));
+    }
+    commands.extend(response.clicked().then(|| NavigationCommand::Follow(target())));
+    response.on_hover_cursor(CursorIcon::PointingHand)
+}
+
+/// Side by side from the left of `room`. Returns the space that is left.
+pub fn link_row(ui: &Ui, mut room: Rect, links: Vec<(String, Link)>, commands: &mut Commands) -> Rect {
+    for (text, target) in links {
+        let response = link(ui, room, theme::small(), &text, &text);
+        commands.extend(response.clicked().then_some(NavigationCommand::Follow(target)));
+        room = room.with_min_x((response.rect.right() + 18.0).min(room.right()));
+    }
+    room
+}
+
+pub fn link_button(ui: &mut Ui, label: &str, help: &str, target: Link, commands: &mut Commands) {
+    commands.extend(ui.button(label).on_hover_text(help).clicked().then_some(NavigationCommand::Follow(target)));
+}
+
+/// A link to it, shortened in the middle. `number` tells this row from the others.
+pub fn taskmanager_cell(ui: &Ui, row: &mut Row<'_>, number: usize, id: Option<&Arc<str>>, commands: &mut Commands) {
+    let Some(id) = id else {
+        row.weak(UNKNOWN);
+        return;
+    };
+    let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(id));
+    if cell.is_positive() {
+        let painted = ink.left(row.painter, cell, &ink.fit_ends(row.painter, id, cell.width()));
+        quiet_link(ui, painted, ("taskmanager", number), || id.to_string(), || Link::taskmanager(id), commands);
+    }
+}
