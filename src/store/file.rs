@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::Error;
-use super::lock::WriteLock;
 use crate::model::{Job, Timestamp};
 
 pub const SNAPSHOT_EXTENSION: &str = "barrierscope";
@@ -70,14 +69,6 @@ pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(ending);
     name.into()
-}
-
-/// "orders-2.barrierscope"
-pub fn unused_name_beside(path: &Path) -> PathBuf {
-    let (stem, extension) = (path.with_extension(""), path.extension().map(|ending| ending.to_string_lossy()));
-    let ending = extension.map(|extension| format!(".{extension}")).unwrap_or_default();
-    let mut names = (2_u64..).map(|n| beside(&stem, &format!("-{n}{ending}")));
-    names.find(|name| name.symlink_metadata().is_err() && !WriteLock::is_taken(name)).unwrap_or(stem)
 }
 
 /// For a file that only its owner may read.

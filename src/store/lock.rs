@@ -65,3 +65,11 @@ impl Drop for WriteLock {
 fn lock_path(recording: &Path) -> PathBuf {
     beside(&recording.canonicalize().unwrap_or_else(|_| recording.to_owned()), "-lock")
 }
+
+/// "orders-2.barrierscope"
+pub fn unused_name_beside(path: &Path) -> PathBuf {
+    let (stem, extension) = (path.with_extension(""), path.extension().map(|ending| ending.to_string_lossy()));
+    let ending = extension.map(|extension| format!(".{extension}")).unwrap_or_default();
+    let mut names = (2_u64..).map(|n| beside(&stem, &format!("-{n}{ending}")));
+    names.find(|name| name.symlink_metadata().is_err() && !WriteLock::is_taken(name)).unwrap_or(stem)
+}

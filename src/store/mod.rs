@@ -12,13 +12,14 @@ mod sqlite;
 
 pub use error::Error;
 pub use file::{
-    FileId, Overwrite, SNAPSHOT_EXTENSION, create_private_folder, private, suggested_file_name, typed_path,
-    unused_name_beside, write_text, write_whole,
+    FileId, Overwrite, SNAPSHOT_EXTENSION, create_private_folder, private, suggested_file_name, typed_path, write_text,
+    write_whole,
 };
 pub use import::archive::Archive;
 pub use import::{OpenedFile, open_file};
 pub use library::cap::fair_share;
 pub use library::{RecordingFile, RecordingFolder};
+pub use lock::unused_name_beside;
 pub use progress::Progress;
 pub use recording::saving::{Selection, save};
 pub use recording::trimming::Trimmed;

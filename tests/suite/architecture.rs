@@ -18,7 +18,10 @@ const CONFINED: [(&str, &[&str]); 8] = [
     (r"\breqwest::", &["flink/http"]),
     (r"\brusqlite::", &["store/sqlite", "store/error.rs"]),
     (r"\b(tokio::|std::(fs|io|net|process)\b)", &["flink", "store", "watch", "report", "gui", "cli"]),
-    (r"\bspawn(_blocking|_on)?\(", &["flink", "store", "watch", "cli", "gui/kit/background.rs", "gui/state/recordings.rs"]),
+    (
+        r"\bspawn(_blocking|_on)?\(",
+        &["flink", "store", "watch", "cli", "gui/kit/background.rs", "gui/state/recordings.rs"],
+    ),
     (r"\.start_queued\(", &["gui/app.rs", "gui/state/preferences.rs"]),
     (r"&mut State\b", &["gui/app.rs", "gui/pages/mod.rs"]),
     (r"super::super", &[]),
@@ -119,7 +122,9 @@ fn libraries_and_background_work_stay_where_they_belong() {
     let modules = modules();
     for (pattern, places) in CONFINED {
         let found = Regex::new(pattern).unwrap();
-        let strays = modules.values().filter(|(file, code)| found.is_match(code) && !places.iter().any(|place| file.starts_with(place)));
+        let strays = modules
+            .values()
+            .filter(|(file, code)| found.is_match(code) && !places.iter().any(|place| file.starts_with(place)));
         let strays: Vec<&PathBuf> = strays.map(|(file, _)| file).collect();
         assert!(strays.is_empty(), "{strays:?} name {pattern}");
     }

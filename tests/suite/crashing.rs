@@ -23,7 +23,9 @@ fn work_that_panics_ends_in_a_problem_and_a_notice() {
 fn work_starts_only_after_the_frame_and_not_once_nobody_waits_for_it() {
     let mut window = Window::launch(Opening::Nothing);
     let (background, (ran, runs)) = (window.harness.state().state.background.clone(), std::sync::mpsc::channel());
-    let [_kept, dropped] = ["kept", "dropped"].map(|name| (name, ran.clone())).map(|(name, ran)| background.ask(async move { ran.send(name) }));
+    let [_kept, dropped] = ["kept", "dropped"]
+        .map(|name| (name, ran.clone()))
+        .map(|(name, ran)| background.ask(async move { ran.send(name) }));
     drop(dropped);
     window.wait_until("the work's end", |_| !background.is_busy());
     assert_eq!(runs.try_iter().collect::<Vec<_>>(), ["kept"]);
@@ -33,7 +35,12 @@ fn work_starts_only_after_the_frame_and_not_once_nobody_waits_for_it() {
 fn the_settings_are_still_written_after_a_change_has_panicked() {
     let mut window = Window::launch(Opening::Nothing);
     let ui_thread = std::thread::current().id();
-    window.harness.state_mut().state.preferences.change(move |_| assert!(std::thread::current().id() == ui_thread, "writing"));
+    window
+        .harness
+        .state_mut()
+        .state
+        .preferences
+        .change(move |_| assert!(std::thread::current().id() == ui_thread, "writing"));
     assert!(window.wait_for("stopped unexpectedly (writing)").starts_with("That change lasts only until you quit."));
     window.choose("Local", "UTC");
     assert!(SettingsFile::in_folder(window.restart().folder.path()).load().unwrap().utc);

@@ -188,7 +188,11 @@ fn a_signal_during_snapshot_leaves_no_hidden_file() {
         let mut saving =
             shell.start_through(&["env", "--default-signal"], &["snapshot", "long", "-o", "copy", "--force"]);
         let is_hidden = |name: &String| name.starts_with('.');
-        while !names_in(shell.0.path()).iter().any(is_hidden) && saving.process.try_wait().unwrap().is_none() {}
+        // No pause between looks, because the hidden file lasts only a moment.
+        let deadline = std::time::Instant::now() + std::time::Duration::from_secs(100);
+        while !names_in(shell.0.path()).iter().any(is_hidden) && saving.process.try_wait().unwrap().is_none() {
+            assert!(std::time::Instant::now() < deadline, "it neither began to write nor ended");
+        }
         if saving.process.try_wait().unwrap().is_none() {
             saving.signal(signal);
         }

@@ -11,7 +11,7 @@ use wiremock::ResponseTemplate;
 
 use crate::support::fake_flink::{FakeFlink, closed_port_url};
 use crate::support::window::Window;
-use crate::support::{Answers, capture, every_recording_file};
+use crate::support::{Answers, capture, every_recording_file, wait_until};
 
 #[test]
 fn hovering_a_bar_gives_its_phases_flinks_values_and_its_place() {
@@ -266,11 +266,11 @@ fn an_idle_window_asks_for_no_frames_while_polling_goes_on() {
     window.wait_until("rest", |window| !window.harness.ctx.has_requested_repaint());
     let mut polls = 0;
     flink.take_paths();
-    while polls < 2 {
-        std::thread::sleep(std::time::Duration::from_millis(100));
+    assert!(wait_until(|| {
         flink.state().answers.at("")["duration"] = polls.into();
         polls += flink.take_paths().iter().filter(|path| *path == "/checkpoints").count();
-    }
+        polls >= 2
+    }));
     assert!(!window.harness.ctx.has_requested_repaint());
 }
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{
-    Connection, ConnectionCommand, ConnectionId, Destination, JobCommand, JobKey, MenuCommand, NavigationCommand,
-    Notice, PreferenceCommand,
+    ConnectionCommand, ConnectionId, Destination, JobCommand, JobKey, MenuCommand, NavigationCommand, Notice,
+    PreferenceCommand,
 };
 use crate::store::{Overwrite, Progress, RecordingFile, SNAPSHOT_EXTENSION, Selection};
 

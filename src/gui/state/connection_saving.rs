@@ -106,7 +106,7 @@ impl Connections {
         preferences: &mut Preferences,
         change: impl FnOnce(&mut Settings) -> Saved + Send + 'static,
     ) {
-        let written = preferences.write_in_turn(change);
+        let written = preferences.enqueue(change, true);
         self.saving.push(self.background.ask(async { written.await.unwrap_or(Saved::Ended(None)) }));
     }
 

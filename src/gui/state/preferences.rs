@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 use super::Notice;
-use super::crash;
 use crate::gui::kit::background::{Background, Task};
 use crate::gui::kit::clock::Clock;
+use crate::gui::kit::crash;
 use crate::store::{Layout, Settings, SettingsFile, ThemeChoice};
 use crate::watch::blocking;
 
@@ -78,20 +78,13 @@ impl Preferences {
         drop(self.enqueue(change, true));
     }
 
-    /// The same, with what `change` returned, if the file has been written.
-    pub fn write_in_turn<T: Send + 'static>(
-        &mut self,
-        change: impl FnOnce(&mut Settings) -> T + Send + 'static,
-    ) -> oneshot::Receiver<T> {
-        self.enqueue(change, true)
-    }
-
     /// For what the user did not ask to have saved.
     pub fn write_if_possible(&mut self, change: impl FnOnce(&mut Settings) + Send + 'static) {
         drop(self.enqueue(change, false));
     }
 
-    fn enqueue<T: Send + 'static>(
+    /// Gives what `change` returned, if the file has been written. If not, the user is told where it `matters`.
+    pub fn enqueue<T: Send + 'static>(
         &mut self,
         change: impl FnOnce(&mut Settings) -> T + Send + 'static,
         matters: bool,

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use eframe::egui::{Rect, Ui};
 
 use self::details::Details;
-use self::picker::picker;
 use self::measures::MeasuresView;
+use self::picker::picker;
 use self::side::SideState;
 use super::parts::buttons::report_menu;
 use super::parts::timeline::Timeline;

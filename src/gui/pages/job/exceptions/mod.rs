@@ -5,7 +5,6 @@ use std::sync::Arc;
 use eframe::egui::Ui;
 
 use crate::analysis::exceptions::{Group, Occurrence, by_root_cause};
-use super::taskmanager_cell;
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme;
 use crate::gui::kit::widgets::clipboard::{copy, copy_menu};
@@ -15,7 +14,7 @@ use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT, Row};
 use crate::gui::kit::widgets::text::{Ink, long_text};
 use crate::gui::kit::widgets::text_view::TextView;
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
-use crate::gui::pages::parts::links::{link_button, quiet_link};
+use crate::gui::pages::parts::links::{link_button, quiet_link, taskmanager_cell};
 use crate::gui::state::{Env, Link};
 use crate::model::{Job, JobException, Process, Text, Timestamp, counted, thousands};
 

@@ -12,7 +12,6 @@ use crate::gui::kit::widgets::controls::filter_field;
 use crate::gui::kit::widgets::layout::caption;
 use crate::gui::kit::widgets::text::{Ink, announce, long_text};
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
-use crate::gui::state::Env;
 use crate::model::{FlameFrame, FlameGraph, Timestamp, counted, percent};
 
 const ROW_HEIGHT: f32 = 19.0;

@@ -2,7 +2,6 @@
 
 use eframe::egui::{Color32, Rect, Shape, Ui, vec2};
 
-use super::taskmanager_cell;
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::layout::{bar, caption, message};
@@ -10,6 +9,7 @@ use crate::gui::kit::widgets::marks::legend_entry;
 use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT};
 use crate::gui::kit::widgets::text::or_unknown;
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
+use crate::gui::pages::parts::links::taskmanager_cell;
 use crate::gui::state::Env;
 use crate::model::{Job, Millis, Operator, OperatorLoad, Schedule, Timestamp};
 

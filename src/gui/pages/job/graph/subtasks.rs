@@ -6,13 +6,13 @@ use eframe::egui::{Ui, vec2};
 
 use crate::analysis::placeholder::has_placeholder_load;
 use crate::analysis::shares::skew;
-use super::taskmanager_cell;
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::layout::{message, take};
 use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT, Sort};
 use crate::gui::kit::widgets::text::{Ink, announce, or_unknown};
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
+use crate::gui::pages::parts::links::taskmanager_cell;
 use crate::gui::state::Env;
 use crate::model::{Bytes, Job, Operator, OperatorLoad, SubtaskLoad, natural_order, percent, thousands};
 

@@ -121,9 +121,9 @@ impl TaskManagersView {
         {
             self.rows.center_on(row, ROW_HEIGHT, rect.height() - TABLE_CARD_CHROME);
         }
-        if let Some(clicked) = card(ui, "taskmanagers", rect, |ui| {
-            self.table(ui, job, &machines, (slow.as_deref(), recent_count), &id)
-        }) {
+        if let Some(clicked) =
+            card(ui, "taskmanagers", rect, |ui| self.table(ui, job, &machines, (slow.as_deref(), recent_count), &id))
+        {
             focus.taskmanager = Some(clicked);
             ui.ctx().request_repaint();
         }
