@@ -48,7 +48,7 @@ pub enum Urgency {
 }
 
 pub enum Profiled {
-    Taken(Vec<Entry>),
+    Taken(Vec<Entry>, ProfileMethod),
     /// The slow phase is expected after this long, if that is known.
     NotYet(Option<Millis>),
     NothingToTake,
@@ -99,7 +99,7 @@ impl Profiler {
             http_status: 200,
             body,
         });
-        Profiled::Taken(sources.iter().filter_map(|answer| Entry::with_effort(answer, fetcher.effort).ok()).collect())
+        Profiled::Taken(sources.iter().filter_map(|answer| Entry::with_effort(answer, fetcher.effort).ok()).collect(), method)
     }
 
     /// A flame graph goes first, as it has more samples and stops nothing.

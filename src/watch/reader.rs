@@ -11,7 +11,7 @@ use super::sampler::{Polled, Sampler};
 use super::{Delivery, Error, Poller, choose_job, read_cluster};
 use crate::flink::decode::Fact;
 use crate::flink::{Client, Lane};
-use crate::model::Millis;
+use crate::model::{Millis, ProfileMethod};
 use crate::store::Recording;
 
 /// A JobManager gathers metrics only when asked, so for about this long its answers are empty or old.
@@ -28,7 +28,6 @@ const INTERVALS_OF_PATIENCE: u32 = 4;
 const LONGEST_PATIENCE: Duration = Duration::from_secs(20 * 60);
 /// A flame graph, its victim's successor's, and thread dumps.
 const MOST_PROFILES: usize = 3;
-const MOST_DUMPED_ROUNDS: usize = 2;
 
 /// How much of a live job is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,8 +107,9 @@ impl Reader {
             let urgency = if is_patient { Urgency::Asked } else { Urgency::LastChance { may_dump } };
             match self.sampler.take_stacks(&self.polled(), urgency).await {
                 Profiled::NothingToTake => break,
-                Profiled::Taken(entries) => {
-                    taken += 1;
+                Profiled::Taken(entries, method) => {
+                    // The user has allowed one round of dumps.
+                    taken = if method == ProfileMethod::ThreadDumps { MOST_PROFILES } else { taken + 1 };
                     self.add_sampled(self.sampler.delivery(entries))?;
                 }
                 Profiled::NotYet(wait) => {
@@ -121,10 +121,6 @@ impl Reader {
             }
             // The checkpoint in which they were taken may have begun since the last poll.
             self.poll_again().await?;
-            let dumps = self.recording.job().profiles.into_iter().filter(|profile| !profile.processes.is_empty());
-            if dumps.count() >= MOST_DUMPED_ROUNDS {
-                break;
-            }
         }
         Ok(())
     }

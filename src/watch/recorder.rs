@@ -24,7 +24,7 @@ use super::sampler::{Polled, Sampler};
 use super::writer::{Ending, Writer};
 use super::{Delivery, Error, JobProgress, Keeping, Poller, unread};
 use crate::flink::{self, Backoff, Client, Endpoint, Lane};
-use crate::model::Job;
+use crate::model::{Job, ProfileMethod};
 use crate::store::WatchedJob;
 
 /// How long a job that has ended or gone waits to be found again. With a 1 s interval, Flink's history lasts no longer.
@@ -263,10 +263,16 @@ async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>
         }
         let is_asked = live.interest.is_finding_out_why();
         let profiled = sampler.take_stacks(&polled, if is_asked { Urgency::Asked } else { Urgency::Background }).await;
-        if is_asked && !matches!(profiled, Profiled::NotYet(_)) {
+        // A flame graph goes first, and may leave the question open.
+        let is_answered = match &profiled {
+            Profiled::Taken(_, method) => *method == ProfileMethod::ThreadDumps,
+            Profiled::NothingToTake => true,
+            Profiled::NotYet(_) => false,
+        };
+        if is_asked && is_answered {
             live.interest.wants_stacks.store(false, Ordering::Relaxed);
         }
-        if let Profiled::Taken(entries) = profiled {
+        if let Profiled::Taken(entries, _) = profiled {
             send(sampler.delivery(entries), Milestone::None).await;
             // The poll that came meanwhile does not know of them, and would have them taken again.
             polls.mark_unchanged();

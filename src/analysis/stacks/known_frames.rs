@@ -27,7 +27,7 @@ impl Activity {
         match self {
             Self::Idle => "idle",
             Self::AwaitingBuffers => "waiting for network buffers",
-            Self::AsyncQueueFull => "waiting for room in its queue of asynchronous calls",
+            Self::AsyncQueueFull => "waiting on its full async queue",
             Self::AwaitingLock => "waiting for a lock",
             Self::AwaitingSocket => "waiting on a socket",
             Self::AwaitingReply => "waiting for a reply",
@@ -64,7 +64,7 @@ pub enum Occasion {
 }
 
 impl Occasion {
-    /// Completes "That is part of …".
+    /// Completes "as part of …".
     pub fn words(self) -> Option<&'static str> {
         Some(match self {
             Self::Records => return None,
@@ -75,7 +75,7 @@ impl Occasion {
             Self::Snapshot => "its snapshot call",
             Self::Restore => "restoring its state or opening its operators",
             Self::Upload => "writing the snapshot",
-            Self::Coordinator => "an operator's coordinator, whose snapshotState must return before any task is told",
+            Self::Coordinator => "a coordinator's work, which its snapshotState has to wait for",
             Self::Finalization => "completing a checkpoint or deleting an old one",
         })
     }

@@ -8,6 +8,7 @@ use crate::model::{Gauges, Millis, Process, ProcessSample, thousands};
 
 /// A source that is less far behind is keeping up.
 const NOTABLE_BACKLOG_SECONDS: f64 = 10.0;
+const NOTABLE_REPLAY: Millis = Millis(60_000);
 
 impl<'a> Evidence<'a> {
     pub fn gauges(&self, operator: &str) -> Option<&'a Gauges> {
@@ -59,7 +60,7 @@ impl<'a> Evidence<'a> {
         let behind =
             behind.map(|(id, pending)| format!("{} is {} records behind.", self.label(id), thousands(pending)));
         let unsaved = self.last_completed().map(|last| self.now.since(last.key.triggered_at));
-        let is_notable = |&unsaved: &Millis| behind.is_some() || self.interval.is_some_and(|i| unsaved.0 / 2 > i.0);
+        let is_notable = |&unsaved: &Millis| behind.is_some() || unsaved > self.interval.unwrap_or_default().max(NOTABLE_REPLAY);
         let replay = unsaved.filter(is_notable).map(|unsaved| {
             let sources = self.job.operators.iter().filter(|operator| operator.is_source());
             let rate: Option<f64> = sources.map(|source| self.gauges(&source.id)?.source_records_per_second).sum();

@@ -3,6 +3,7 @@
 mod options;
 mod setup;
 mod table;
+mod unaligned;
 
 use self::setup::Setup;
 use self::table::{REMEDIES, Role};
@@ -30,7 +31,8 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         ..
     } = candidate;
     let operator = place.operator.as_ref().and_then(|id| evidence.job.operator(id)).map(|operator| &**operator);
-    let setup = Setup { evidence, operator, knows_the_error: error.is_some(), reading: reading.as_ref() };
+    let mut setup = Setup { evidence, operator, knows_the_error: error.is_some(), reading: reading.as_ref(), outlook: None };
+    setup.outlook = unaligned::outlook(&setup, fault);
     let fitting = MOST_OF_EACH_ROLE.into_iter().flat_map(|(role, most)| {
         let offered = REMEDIES.iter().filter(move |remedy| remedy.role == role && remedy.faults.contains(&fault));
         offered
@@ -39,8 +41,8 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
             .take(most)
     });
     let known = error.map(|error| fitted(error.remedy, &setup));
-    let advice: Vec<&str> = known.as_deref().into_iter().chain(fitting).collect();
     facts.extend(rival.into_iter().chain(stakes));
+    let advice = unaligned::with_outlook(known.as_deref().into_iter().chain(fitting), &setup);
     Finding {
         kind: fault.kind(),
         severity,
@@ -51,7 +53,7 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         shown_by,
         trace: reading.as_ref().map(|reading| reading.trace.clone()).or(thrown),
         lacks_stacks,
-        forecast: None,
+        forecast: unaligned::forecast(&setup),
     }
 }
 

@@ -3,6 +3,7 @@
 use super::options;
 use crate::analysis::diagnosis::evidence::{Evidence, plan};
 use crate::analysis::stacks::{Activity, Occasion, Reading};
+use crate::analysis::diagnosis::forecast::Outlook;
 use crate::model::{CheckpointConfig, Guarantee, Millis, Operator, Retention};
 
 pub struct Setup<'a> {
@@ -13,6 +14,8 @@ pub struct Setup<'a> {
     pub knows_the_error: bool,
     /// What its stacks show.
     pub reading: Option<&'a Reading>,
+    /// For unaligned checkpoints, where they are a remedy for the fault and Flink would accept them.
+    pub outlook: Option<Outlook<'a>>,
 }
 
 impl Setup<'_> {
@@ -85,6 +88,13 @@ impl Setup<'_> {
         self.config(CheckpointConfig::keeps_state_on_heap)
     }
 
+    /// Objects on the heap take several times their serialized size.
+    pub fn could_state_fill_a_heap(&self) -> bool {
+        let heap = self.evidence.collectors().filter_map(|(_, sample, _)| sample.heap_used).max();
+        let state = self.evidence.last_completed().and_then(|last| last.sizes.state);
+        state.zip(heap).is_none_or(|(state, heap)| state.0 >= heap.0 / 20)
+    }
+
     pub fn is_rocksdb(&self) -> bool {
         self.config(|config| config.state_backend.as_ref().is_some_and(|name| name.contains("RocksDB")))
     }
@@ -101,12 +111,16 @@ impl Setup<'_> {
         self.operator(|operator| operator.max_parallelism.is_none_or(|most| operator.parallelism < most))
     }
 
-    /// Flink would accept unaligned checkpoints, perhaps with one at a time, and barriers would overtake here.
-    pub fn could_go_unaligned(&self) -> bool {
+    /// Flink would accept unaligned checkpoints, perhaps with one at a time.
+    pub fn accepts_unaligned(&self) -> bool {
         let mut edges = self.evidence.job.operators.iter().flat_map(|operator| &operator.inputs);
         self.config(|config| !config.unaligned && config.guarantee == Guarantee::ExactlyOnce)
-            && self.operator(|operator| !operator.always_aligns() && !operator.follows_sink_writer)
             && !edges.any(|edge| edge.ship_strategy == "CUSTOM")
+    }
+
+    /// And the forecast does not speak against them.
+    pub fn could_go_unaligned(&self) -> bool {
+        self.outlook.as_ref().is_some_and(Outlook::may_help)
     }
 
     /// Barriers are slow to arrive, as opposed to the job only being backpressured.

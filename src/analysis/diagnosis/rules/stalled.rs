@@ -59,7 +59,7 @@ pub fn stuck(evidence: &Evidence<'_>) -> Option<Candidate> {
             let busiest =
                 load.busiest(&operator.id).filter(|b| b.subtask.index == subtask.index && b.busy >= BUSY_FROM);
             Candidate::new(Fault::Stuck, format!("{} {effect}", evidence.describe(subtask))).at(subtask).because(
-                busiest.map_or("Its peers and all that feed it report.".to_owned(), |busiest| {
+                busiest.map_or("Its peers and the operators before it have acknowledged, and it has not.".to_owned(), |busiest| {
                     format!("It is {} busy and not backpressured, and no barrier gets past it.", percent(busiest.busy))
                 }),
             )

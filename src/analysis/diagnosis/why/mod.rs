@@ -183,6 +183,9 @@ fn corrected(evidence: &Evidence<'_>, candidate: &Candidate, suspect: &Suspect, 
             SlowSerialization
         }
         _ if fault == Stuck && suspect.threads == Threads::Uploads => HungUpload,
+        // Slow as it is, it gets on.
+        (_, Activity::Kryo | Activity::Serializing | Activity::ReadingState | Activity::Computing)
+            if fault == Stuck && evidence.load.rates(operator).is_some_and(|rates| rates.min > 0.0) && !is_out_of_reach => SlowSubtask,
         _ if !is_guess => fault,
         (Occasion::Commit, _) => SlowCommit,
         (Occasion::Flush, _) => SlowFlush,
@@ -213,10 +216,10 @@ fn apply(evidence: &Evidence<'_>, candidate: &mut Candidate, suspect: &Suspect, 
             place.as_ref().map(|place| format!(", in {place}")).unwrap_or_default()
         )
     });
+    let occasion = reading.occasion.words().map(|occasion| format!(", as part of {occasion}")).unwrap_or_default();
     let sentences = [
-        Some(format!("In {} {who} {activity}{place}{system}.", reading.trace.share)),
+        Some(format!("In {} {who} {activity}{system}{occasion}.", reading.trace.share)),
         reading.second.map(|(second, share)| format!("In {} {who} {}.", percent(share as f32), second.words())),
-        reading.occasion.words().map(|occasion| format!("That is part of {occasion}.")),
         holder.or(candidate.lacks_stacks.then(|| "Only a thread dump can show who holds that lock.".to_owned())),
     ];
     candidate.evidence.extend(sentences.into_iter().flatten());
