@@ -18,5 +18,6 @@ pub mod settings;
 pub mod shared_failures;
 pub mod shares;
 pub mod stats;
+pub mod steps;
 pub mod threads;
 pub mod trace;

@@ -24,7 +24,8 @@ impl Starts {
         Self(times)
     }
 
-    fn is_just_before(&self, at: Timestamp) -> bool {
+    /// Whether metrics of this time average over less than they claim to.
+    pub fn is_just_before(&self, at: Timestamp) -> bool {
         self.0[..self.0.partition_point(|start| *start <= at)]
             .last()
             .is_some_and(|start| at.since(*start) < METRIC_PERIOD)

@@ -25,9 +25,9 @@ use crate::analysis::events::gaps;
 use crate::flink::Client;
 use crate::gui::{self, Launch, Opening};
 use crate::model::{Timestamp, counted};
-use crate::report::{ComparisonReport, ExportError, ReportFormat, check, export, printable};
+use crate::report::{ComparisonReport, ExportError, ReportFormat, check, check_live, export, printable};
 use crate::store::{self, Overwrite, Progress, Recording, Selection, SettingsFile};
-use crate::watch::{Depth, Source, open_recording, read_live};
+use crate::watch::{Depth, Source, open_recording, read_live, sampled_traffic};
 
 const BAD_NEWS: u8 = 1;
 const FAILURE: u8 = 2;
@@ -74,6 +74,7 @@ fn run_command(command: Command) -> Result<ExitCode> {
             on_runtime(record::record(Client::new(*target), access.job.as_deref(), &output, duration))?;
         }
         Command::Check { source, format, access } => {
+            let check = if matches!(access.source(&source)?, Source::Cluster { .. }) { check_live } else { check };
             let (diagnosis, report) = check(&read(&source, &access, Depth::Diagnosis)?, format)?;
             print(&report)?;
             return Ok(ExitCode::from(match diagnosis.verdict {
@@ -84,7 +85,11 @@ fn run_command(command: Command) -> Result<ExitCode> {
         }
         Command::Compare { before, after, format, access } => {
             let side = |source: &str| {
-                read(source, &access, Depth::Diagnosis).map(|recording| (Side::new(&recording.job(), None), recording))
+                // Throughput and backpressure matter also on a side that is well.
+                let recording = read(source, &access, Depth::Everything)?;
+                let side = Side::new(&recording.job(), None);
+                let traffic = sampled_traffic(&recording, &side)?;
+                anyhow::Ok((side.with_traffic(traffic), recording))
             };
             // Two clusters are read in turn, because each has a runtime, and both may need the one tunnel.
             let (before, after) = match (access.source(&before)?, access.source(&after)?) {

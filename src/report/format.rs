@@ -3,7 +3,7 @@ use std::path::Path;
 use super::printable;
 use crate::analysis::events::gaps;
 use crate::analysis::settings::one_line;
-use crate::model::{Job, counted};
+use crate::model::{Job, Timestamp, counted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum ReportFormat {
@@ -37,11 +37,16 @@ pub fn job_facts_with_gaps(job: &Job, gap_count: usize) -> String {
         Some(job.id.clone()),
         job.checkpointing.config().map(one_line),
         job.flink_version.as_ref().map(|version| format!("Flink {version}")),
-        job.as_of.to_calendar().map(|time| format!("as of {}", time.strftime("%Y-%m-%d %H:%M:%S UTC"))),
+        utc(job.as_of).map(|time| format!("as of {time}")),
         (gap_count > 0).then(|| format!("{} in the history", counted(gap_count, "gap"))),
         (!job.note.is_empty()).then(|| format!("note: {}", job.note)),
     ];
     facts.into_iter().flatten().collect::<Vec<String>>().join(" · ")
+}
+
+/// "2027-01-02 12:54:18 UTC"
+pub fn utc(at: Timestamp) -> Option<String> {
+    at.to_calendar().map(|time| time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())
 }
 
 /// So that a job's text cannot start a line of its own, nor reorder the one that it is in.

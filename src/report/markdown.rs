@@ -14,3 +14,10 @@ pub fn escape(text: &str) -> String {
     }
     escaped.replace("://", "\\://")
 }
+
+/// Its fence is longer than any that the text could close it with.
+pub fn code_block(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}

@@ -5,11 +5,10 @@ mod compare;
 mod export;
 mod format;
 mod html;
-mod html_timeline;
 mod markdown;
 mod terminal;
 
-pub use check::{check, check_markdown};
+pub use check::{CheckReport, check, check_live, check_markdown};
 pub use compare::ComparisonReport;
 pub use export::{ExportError, ExportFormat, export};
 pub use format::ReportFormat;

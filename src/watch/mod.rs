@@ -21,6 +21,7 @@ mod sampler;
 mod series;
 mod source;
 mod survey;
+mod traffic;
 mod unread;
 mod writer;
 
@@ -39,3 +40,4 @@ pub use recorder::{Interest, LiveJob};
 pub use series::{Series, load_series, process_series};
 pub use source::{Source, choose_job, open_archive, open_recording};
 pub use survey::{CheckpointAge, Survey, Vitals, survey_cluster};
+pub use traffic::sampled_traffic;

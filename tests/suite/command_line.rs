@@ -97,7 +97,7 @@ fn check_gives_the_verdict_in_its_exit_code_and_in_every_format() {
     assert!(["<script", "[x](", "*b*", "\n# c"].iter().all(|markup| !markdown.contains(markup)), "{markdown}");
     assert!(!html.contains("<script") && !html.contains("src=") && !html.contains("href="));
     assert!(
-        html.contains("&lt;script&gt;a&lt;/script&gt; &amp; &quot;写&quot;")
+        html.contains("&lt;script&gt;a&lt;&#x2f;script&gt; &amp; &quot;写&quot;")
             && html.contains("title=\"trigger 1,784 ms\"")
     );
 }
@@ -127,7 +127,7 @@ fn compare_exits_1_when_worse_and_keeps_names_as_text() {
     assert!(compare(["slow-sink-unaligned-2.3.0", "slow-sink-aligned-2.3.0"], "text", 1).starts_with("Worse: "));
 
     let [plain, markdown, html] =
-        ["text", "markdown", "html"].map(|format| compare(["healthy-2.3.0", "restart-loop-1.20.3"], format, 0));
+        ["text", "markdown", "html"].map(|format| compare(["healthy-2.3.0", "restart-loop-1.20.3"], format, 1));
     assert!(plain.contains("写入 MySQL <orders> & \"tags\""));
     assert!(markdown.contains("写入 MySQL &lt;orders&gt; &amp; \"tags\""));
     assert!(

@@ -2,11 +2,14 @@
 
 use barrierscope::analysis::compare::{Comparison, Fate, Outcomes, Side, Verdict, compare, judge};
 use barrierscope::analysis::diagnosis::Kind;
-use barrierscope::model::Job;
+use barrierscope::flink::{Answer, Endpoint};
+use barrierscope::model::{Job, Timestamp};
+use barrierscope::store::{Entry, Recording};
+use barrierscope::watch::sampled_traffic;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Answers, capture, open, seeded};
 
@@ -70,12 +73,13 @@ fn other_real_pairs_get_their_verdicts() {
         (UNALIGNED, ALIGNED, Verdict::Worse),
         (ALIGNED, "unaligned-slow-storage-2.3.0", Verdict::Worse),
         ("small-state-slow-storage-aligned-2.3.0", "small-state-slow-storage-unaligned-2.3.0", Verdict::Worse),
-        // With more state, the two come out even: 7.3 s and 7.8 s.
-        ("aligned-slow-storage-2.3.0", "unaligned-slow-storage-2.3.0", Verdict::NoChange),
+        // With more state the durations come out even, and throughput falls from 752 to 440 records a second.
+        ("aligned-slow-storage-2.3.0", "unaligned-slow-storage-2.3.0", Verdict::Worse),
         (ALIGNED, "slow-sink-aligned-2.3.0.again", Verdict::NoChange),
         (UNALIGNED, "slow-sink-unaligned-2.3.0.again", Verdict::NoChange),
         ("healthy-2.3.0", "healthy-1.15.4", Verdict::NoChange),
-        ("healthy-2.3.0", "intermittent-sync-2.3.0", Verdict::Inconclusive),
+        ("healthy-2.3.0", "intermittent-sync-2.3.0", Verdict::Worse),
+        ("restart-loop-1.20.3", "healthy-2.3.0", Verdict::Better),
         // Its few survivors took a third of the time.
         (ALIGNED, "expiry-restarts-2.3.0", Verdict::Worse),
         (ALIGNED, "stuck-subtask-2.3.0", Verdict::Worse),
@@ -95,8 +99,10 @@ fn other_real_pairs_get_their_verdicts() {
 fn five_a_side_are_enough_and_fewer_say_how_long_to_record() {
     let [before, mut after] = [ALIGNED, UNALIGNED].map(|name| open(&capture(name)).job());
     after.checkpoints.truncate(5);
+    after.end_at_last_checkpoint();
     assert_eq!(of_jobs([&before, &after]).verdict, Verdict::Better);
     after.checkpoints.truncate(3);
+    after.end_at_last_checkpoint();
     let comparison = of_jobs([&before, &after]);
     assert_eq!(comparison.verdict, Verdict::Inconclusive);
     assert!(
@@ -121,6 +127,52 @@ fn two_ranges_of_one_recording_are_compared_each_with_its_own_findings() {
     );
     let [early, late] = medians(&comparison, "duration_ms");
     assert!(early < Some(300) && late > Some(2_000), "{early:?} {late:?}");
+}
+
+#[test]
+fn a_stretch_has_the_throughput_and_backpressure_that_were_sampled_in_it() {
+    let mut answers = Answers::of("healthy-2.3.0");
+    let template = answers.open().job();
+    let [source, reader] = [0, 1].map(|n| template.operators[n].id.clone());
+    let started_at = template.started_at.unwrap();
+    let at = |minute: i64| Timestamp(started_at.0 + minute * 60_000);
+
+    let mut recording = Recording::new().unwrap();
+    let mut add = |endpoint: Endpoint, minute: i64, body: Value| {
+        let answer = Answer {
+            path: endpoint.path(&template.id),
+            fetched_at: at(minute),
+            http_status: 200,
+            body: body.to_string(),
+        };
+        recording.add(Entry::new(&answer).unwrap()).unwrap();
+    };
+    answers.at("")["now"] = at(0).0.into();
+    add(Endpoint::Job, 0, answers.at("").clone());
+    for minute in 1..=400 {
+        // In the first minute, Flink's rate is still rising to the true one.
+        let (rate, backpressured) = match minute {
+            1 => (90, 0.75),
+            2..=200 => (1_000, 0.75),
+            _ => (4_000, 0.0),
+        };
+        let rates = json!([{"id": "numRecordsInPerSecond", "min": 0, "max": rate, "sum": rate}]);
+        add(Endpoint::Rates(reader.clone()), minute, rates);
+        let shares = json!({"subtask": 0, "ratio": backpressured, "idleRatio": 0, "busyRatio": 1.0 - backpressured});
+        add(Endpoint::Backpressure(source.clone()), minute, json!({"subtasks": [shares]}));
+    }
+    recording.commit().unwrap();
+
+    let traffic = |from: i64, until: i64| {
+        let mut side = Side::new(&template, None);
+        side.span = at(from)..=at(until);
+        let traffic = sampled_traffic(&recording, &side).unwrap();
+        (traffic.records_per_second, traffic.backpressured)
+    };
+    assert_eq!(traffic(0, 200), (Some(1_000.0), Some(0.75)));
+    assert_eq!(traffic(200, 400), (Some(4_000.0), Some(0.0)));
+    assert_eq!(traffic(190, 210), (Some(2_500.0), Some(0.375)));
+    assert_eq!(traffic(500, 600), (None, None));
 }
 
 #[test]

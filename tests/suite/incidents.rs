@@ -36,7 +36,7 @@ fn a_hang_is_not_healthy_once_cancelled_and_ending_it_is_better() {
         assert_eq!(compare([&fixed, &side]).verdict, compare::Verdict::Worse);
 
         let nothing_yet = Side::new(&hung, Some(&(hung.as_of..=Timestamp(i64::MAX))));
-        assert_eq!(compare([&side, &nothing_yet]).findings, []);
+        assert!(compare([&side, &nothing_yet]).findings.iter().all(|change| change.fate == compare::Fate::Unconfirmed));
     }
 }
 

@@ -25,6 +25,7 @@ mod real_flink_drilling;
 mod real_flink_stack;
 mod recording;
 mod redaction;
+mod reports;
 mod scale;
 mod showing_truly;
 mod simulation;

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::operators::{Pair, without_counters};
-use super::{Measure, Unit};
+use super::traffic::Throughput;
+use super::verdict::MIN_CHECKPOINTS;
+use super::{SIDE_NAMES, Side, Unit};
+use crate::analysis::diagnosis::Verdict;
 use crate::analysis::settings::checkpoint_settings;
 use crate::model::{Job, option_differs};
 
-/// Throughput this many times apart is another load.
-const LOAD_RATIO: f64 = 1.25;
 const MAX_NAMED_OPTIONS: usize = 10;
 /// A key with one of these words names the process or the deployment, and differs on every start.
 const VOLATILE_WORDS: [&str; 12] =
@@ -110,15 +111,13 @@ fn stable_parts(value: &str) -> impl Iterator<Item = &str> {
         .map(|(part, _)| part)
 }
 
-pub fn warnings(jobs: [&Job; 2], pairs: &[Pair], measures: &[Measure]) -> Vec<String> {
+pub fn warnings(sides: [&Side; 2], pairs: &[Pair], throughput: Throughput) -> Vec<String> {
+    let jobs = sides.map(|side| &side.job);
     let [before, after] = jobs;
     let has_one_name = |pair: &&Pair| matches!(**pair, [Some(a), Some(b)] if without_counters(before.operators[a].name.full()) == without_counters(after.operators[b].name.full()));
     let shared = pairs.iter().filter(has_one_name).count();
-    let throughput = measures
-        .iter()
-        .find(|measure| measure.unit == Unit::RecordsPerSecond)
-        .and_then(|m| m.medians[0].zip(m.medians[1]));
-    let uneven = throughput.filter(|&(a, b)| a.max(b) as f64 > a.min(b) as f64 * LOAD_RATIO);
+    let [old_rate, new_rate] = sides.map(Side::records_per_second);
+    let uneven = old_rate.zip(new_rate).filter(|_| matches!(throughput, Throughput::LighterLoad { .. }));
     let has_sizes = jobs.iter().all(|job| !job.checkpoints.is_empty());
     let warnings = [
         (shared * 2 < pairs.len()).then(|| format!("These look like different jobs: only {shared} of {} operators are on both sides.", pairs.len())),
@@ -127,8 +126,13 @@ pub fn warnings(jobs: [&Job; 2], pairs: &[Pair], measures: &[Measure]) -> Vec<St
         (has_sizes && before.reports_one_size() != after.reports_one_size())
             .then(|| "They measure size differently: before Flink 1.15, the size of an incremental checkpoint is only its delta.".to_owned()),
     ];
-    let sides = jobs.into_iter().zip(["Before", "After"]);
-    let unread =
-        sides.filter_map(|(job, side)| Some(format!("{side} the change, {}.", job.unread.first()?.what_is_missing())));
-    warnings.into_iter().flatten().chain(unread).collect()
+    let unjudged = sides.into_iter().zip(SIDE_NAMES).filter_map(|(side, name)| {
+        if let Some(unread) = side.job.unread.first() {
+            return Some(format!("{name} the change, {}.", unread.what_is_missing()));
+        }
+        // With too few checkpoints, the verdict says so itself.
+        let is_in_doubt = side.diagnosis.verdict == Verdict::Unknown && side.job.checkpoints.len() >= MIN_CHECKPOINTS;
+        is_in_doubt.then(|| format!("{name} the change, the job is not known to be well. {}.", side.diagnosis.summary))
+    });
+    warnings.into_iter().flatten().chain(unjudged).collect()
 }

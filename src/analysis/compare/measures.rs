@@ -1,14 +1,22 @@
 //! The quantities that a comparison lists.
 
+use std::ops::RangeInclusive;
+
 use super::Side;
+use super::traffic::Throughput;
 use crate::analysis::metric::Metric;
 use crate::analysis::stats::percentile;
+use crate::analysis::steps::{byte_axis_end, exact_time, time_axis_end_ms};
 use crate::model::{
     Bytes, Checkpoint, CheckpointStatus, Job, Millis, OperatorDigest, OperatorFinder, Phase, thousands,
 };
 
 /// Less than this is scheduling noise.
-const NOISE_MS: u64 = 20;
+pub const NOISE_MS: u64 = 20;
+/// Less than this in a checkpoint is nothing to any storage.
+pub const NOISE_BYTES: u64 = 1 << 20;
+const BLOCKING_MEANING: &str = "The most align + sync of any one subtask. It can be less than the phases above, \
+                                which add up every operator on the critical path.";
 const DOT_STEPS: u8 = 120;
 const HOUR_MS: u128 = 3_600_000;
 
@@ -31,6 +39,22 @@ impl Unit {
             Self::RecordsPerSecond => format!("{}/s", thousands(value)),
         }
     }
+
+    /// "80 ms to 240 ms"
+    pub fn format_range(self, range: &RangeInclusive<u64>) -> String {
+        match [*range.start(), *range.end()].map(|value| self.format(value)) {
+            [low, high] if low == high => low,
+            [low, high] => format!("{low} to {high}"),
+        }
+    }
+
+    fn noise(self) -> u64 {
+        match self {
+            Self::Millis => NOISE_MS,
+            Self::Bytes => NOISE_BYTES,
+            Self::BasisPoints | Self::RecordsPerSecond => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +65,11 @@ pub struct Measure {
     pub meaning: &'static str,
     pub unit: Unit,
     pub phase: Option<Phase>,
-    /// A bit for each step from zero to the largest sample, set where one lies. None for a figure of the side as a whole.
+    /// A smaller change is neither a gain nor a cost.
+    noise: u64,
+    /// The round value at which the dots' axis ends. `None` for a figure of the side as a whole.
+    pub axis_end: Option<u64>,
+    /// A bit for each step along that axis, set where a sample lies.
     dot_steps: [u128; 2],
     pub medians: [Option<u64>; 2],
     pub p95s: [Option<u64>; 2],
@@ -49,8 +77,10 @@ pub struct Measure {
 
 impl Measure {
     fn of_samples(name: &'static str, metric: Metric, one_size: bool, mut samples: [Vec<u64>; 2]) -> Self {
-        let steps_per_unit =
-            f64::from(DOT_STEPS) / samples.iter().flatten().max().map_or(1.0, |&top| top.max(1) as f64);
+        let unit = if metric.is_time() { Unit::Millis } else { Unit::Bytes };
+        let round_up = if metric.is_time() { time_axis_end_ms } else { byte_axis_end };
+        let axis_end = samples.iter().flatten().max().map(|&largest| round_up(largest));
+        let steps_per_unit = f64::from(DOT_STEPS) / axis_end.unwrap_or(1).max(1) as f64;
         let dot_steps = samples.each_ref().map(|values| {
             values.iter().fold(0, |steps, &value| steps | 1 << (value as f64 * steps_per_unit + 0.5) as u8)
         });
@@ -59,7 +89,9 @@ impl Measure {
             name,
             label: metric.label(one_size),
             meaning: metric.meaning(),
-            unit: if metric.is_time() { Unit::Millis } else { Unit::Bytes },
+            unit,
+            noise: unit.noise(),
+            axis_end,
             phase: if let Metric::Phase(phase) = metric { Some(phase) } else { None },
             medians: at(50),
             p95s: at(95),
@@ -68,13 +100,24 @@ impl Measure {
     }
 
     fn of_figures([name, label, meaning]: [&'static str; 3], unit: Unit, medians: [Option<u64>; 2]) -> Self {
-        Self { name, label, meaning, unit, phase: None, dot_steps: [0; 2], medians, p95s: [None; 2] }
+        Self {
+            name,
+            label,
+            meaning,
+            unit,
+            phase: None,
+            noise: unit.noise(),
+            axis_end: None,
+            dot_steps: [0; 2],
+            medians,
+            p95s: [None; 2],
+        }
     }
 
     /// Whether the medians differ by a tenth of the larger, and by more than noise.
     pub fn is_notable(&self) -> bool {
         let [Some(before), Some(after)] = self.medians else { return false };
-        before.abs_diff(after) >= (before.max(after) / 10).max(if self.unit == Unit::Millis { NOISE_MS } else { 1 })
+        before.abs_diff(after) >= (before.max(after) / 10).max(self.noise)
     }
 
     /// `None` unless the change is notable.
@@ -89,7 +132,7 @@ impl Measure {
         !is_outcome && self.has_improved() == Some(false)
     }
 
-    /// Where each side's samples lie, from 0 to 1 of the largest of both. Samples that would overlap share a dot.
+    /// Where each side's samples lie, from 0 to 1 of [`Self::axis_end`]. Samples that would overlap share a dot.
     pub fn dots(&self) -> [Vec<f32>; 2] {
         self.dot_steps.map(|steps| {
             (0..=DOT_STEPS)
@@ -97,6 +140,12 @@ impl Measure {
                 .map(|step| f32::from(step) / f32::from(DOT_STEPS))
                 .collect()
         })
+    }
+
+    /// Its end, as a label: "5 s", "16 MiB".
+    pub fn axis_label(&self) -> Option<String> {
+        let end = self.axis_end?;
+        Some(if self.unit == Unit::Millis { exact_time(end) } else { self.unit.format(end).replace(".0 ", " ") })
     }
 
     /// "−3.94 s", "same"
@@ -125,7 +174,7 @@ const SAMPLED: [(&str, Metric); 11] = [
     ("processed_bytes", Metric::ProcessedData),
 ];
 
-fn completed(job: &Job) -> impl Iterator<Item = &Checkpoint> {
+pub fn completed(job: &Job) -> impl Iterator<Item = &Checkpoint> {
     job.checkpoints
         .iter()
         .map(|checkpoint| &**checkpoint)
@@ -158,7 +207,7 @@ fn sampled<T>(
 }
 
 /// Phases are those of the critical path, and blocking is that of the subtask that was blocked longest.
-pub fn of_jobs(sides: [&Side; 2]) -> Vec<Measure> {
+pub fn of_jobs(sides: [&Side; 2], throughput: Throughput) -> Vec<Measure> {
     let jobs = sides.map(|side| &side.job);
     let mut measures = sampled(jobs, jobs.map(completed), |metric, checkpoint| match metric {
         Metric::Phase(phase) => Some(checkpoint.digest.as_ref()?.critical_phases.get(phase)?.0),
@@ -200,14 +249,23 @@ pub fn of_jobs(sides: [&Side; 2]) -> Vec<Measure> {
             jobs.map(initializing_ms),
         ),
         Measure::of_figures(
-            ["records_per_second", "Throughput", "Records read from the sources, since the tasks started."],
+            ["records_per_second", "Throughput", "Records read from the sources each second."],
             Unit::RecordsPerSecond,
-            jobs.map(throughput),
+            sides.map(Side::records_per_second),
         ),
     ];
-    let [failures, others @ ..] = figures;
+    let [failures, mut hourly, restore, initializing, mut rate] = figures;
+    let shortest_period_ms = sides.iter().filter_map(|side| side.period()).min().map_or(1, |period| period.0.max(1));
+    hourly.noise = NOISE_BYTES * (HOUR_MS as u64 / shortest_period_ms).max(1);
+    // Only what a bottleneck kept from a side is the change's gain or cost.
+    if !matches!(throughput, Throughput::Limited { .. }) {
+        rate.noise = u64::MAX;
+    }
     measures.insert(1 + Phase::ALL.len(), failures);
-    measures.extend(others);
+    measures.extend([hourly, restore, initializing, rate]);
+    if let Some(blocking) = measures.iter_mut().find(|measure| measure.name == "blocking_ms") {
+        blocking.meaning = BLOCKING_MEANING;
+    }
     measures
 }
 
@@ -240,11 +298,4 @@ fn bytes_per_hour(side: &Side) -> Option<u64> {
 fn initializing_ms(job: &Job) -> Option<u64> {
     job.latest_restore.as_ref()?;
     Some(job.load.values().flat_map(|load| &load.subtasks).filter_map(|subtask| subtask.initializing).max()?.0)
-}
-
-fn throughput(job: &Job) -> Option<u64> {
-    let rates = job.first_readers().map(|operator| {
-        job.load.get(&operator.id)?.subtasks.iter().map(|subtask| subtask.records_per_second).sum::<Option<f64>>()
-    });
-    rates.reduce(|a, b| Some(a? + b?))?.map(|rate| rate.round() as u64)
 }

@@ -1,15 +1,17 @@
 use std::sync::Arc;
 
-use super::Outcomes;
 use super::verdict::MIN_CHECKPOINTS;
-use crate::analysis::diagnosis::{Diagnosis, Kind, diagnose};
+use super::{Outcomes, Traffic};
+use crate::analysis::diagnosis::{Diagnosis, Finding, Kind, Severity, diagnose};
 use crate::analysis::events::gaps;
 use crate::analysis::focus::overdue_after;
 use crate::analysis::stats::median;
-use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, TimeRange, Unread};
+use crate::model::{Checkpoint, CheckpointStatus, FailureKind, Job, Millis, TimeRange, Timestamp, Unread};
 
 /// After a start or a restore, this many checkpoints find cold code and empty buffers.
 const WARM_UP_CHECKPOINTS: i64 = 2;
+/// Metrics that were read this close to the end of a stretch are its own.
+const OWN_METRICS_WITHIN: Millis = Millis(60_000);
 
 /// One side of a comparison: a stretch of one run of a job.
 #[derive(Clone, Debug)]
@@ -21,6 +23,11 @@ pub struct Side {
     pub left_out: [(usize, &'static str); 5],
     /// Stretches that were not recorded; what was left out is none.
     pub gap_count: usize,
+    /// From its first trigger to its end.
+    pub span: TimeRange,
+    pub traffic: Traffic,
+    /// The start of its range or of its run, which Flink's history of checkpoints may not reach back to.
+    began_at: Timestamp,
     /// A checkpoint was overdue, or the latest had failed.
     ends_failing: bool,
     hung_for: Option<Millis>,
@@ -43,10 +50,18 @@ impl Side {
         // The metrics, the exceptions and the clock describe the end of the recording, not a stretch before it.
         if job.checkpoints.last().map(|last| last.key) != whole.checkpoints.last().map(|newest| newest.key) {
             job.end_at_last_checkpoint();
-            job.load.clear();
+            // An earlier run has the metrics from its own end.
+            let is_own = |at: Timestamp| at.0.abs_diff(job.as_of.0) <= OWN_METRICS_WITHIN.0;
+            if std::ptr::eq(run, whole) || !job.load_sampled_at.is_some_and(is_own) {
+                (job.load, job.machines.latest) = Default::default();
+            }
             job.unread = Unread::of(&job, &whole.unread, None);
         }
         let (diagnosis, gap_count) = (diagnose(&job), gaps(&job).len());
+        let ended_at = job.ended_at.map_or(job.as_of, |end| end.min(job.as_of));
+        let span = job.checkpoints.first().map_or(ended_at, |first| first.key.triggered_at)..=ended_at;
+        let began_at = job.unchanged_since.max(range.map(|range| *range.start())).unwrap_or(*span.start());
+        let traffic = Traffic::latest(&job, &span);
 
         let savepoints = leave_out(&mut job, |checkpoint| checkpoint.kind.is_savepoint());
         let hung_for = hang(&job);
@@ -69,13 +84,52 @@ impl Side {
             (other_runs, "earlier run's checkpoint"),
             (trimmed, "trimmed stretch's checkpoint"),
         ];
-        Self { job, diagnosis, left_out, gap_count, ends_failing, hung_for }
+        Self { job, diagnosis, left_out, gap_count, span, traffic, began_at, ends_failing, hung_for }
+    }
+
+    /// `sampled` is from the metrics that were recorded during [`Self::span`].
+    pub fn with_traffic(self, sampled: Traffic) -> Self {
+        Self { traffic: sampled.or(self.traffic), ..self }
+    }
+
+    pub(super) fn records_per_second(&self) -> Option<u64> {
+        self.traffic.records_per_second.map(|rate| rate.round() as u64)
+    }
+
+    pub(super) fn length(&self) -> Millis {
+        self.span.end().since(*self.span.start())
+    }
+
+    pub(super) fn time_without_restart(&self) -> Millis {
+        let restarted_at = self.job.exceptions.first().map_or(self.began_at, |latest| latest.at);
+        self.span.end().since(restarted_at.max(self.began_at))
+    }
+
+    /// Nothing has happened in it yet.
+    pub(super) fn is_empty(&self) -> bool {
+        let is_troubled = self.outcomes().ends_failing
+            || self.job.checkpointing.is_disabled()
+            || !self.job.state.is_running()
+            || self.job.exceptions.first().is_some_and(|latest| latest.at >= self.began_at);
+        self.job.checkpoints.is_empty() && !is_troubled
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &Finding> {
+        self.diagnosis.findings.iter().filter(|finding| finding.severity > Severity::Info)
+    }
+
+    /// Its operator, or else its TaskManager.
+    pub(super) fn place_of<'a>(&'a self, finding: &'a Finding) -> Option<&'a str> {
+        let operator = finding.place.operator.as_ref().map(|id| self.job.operator_label(id));
+        operator.or(finding.place.taskmanager.as_deref())
+    }
+
+    pub(super) fn completed(&self) -> impl Iterator<Item = &Checkpoint> {
+        super::measures::completed(&self.job)
     }
 
     pub fn outcomes(&self) -> Outcomes {
-        let completed =
-            self.job.checkpoints.iter().filter(|checkpoint| checkpoint.status == CheckpointStatus::Completed);
-        let durations_ms: Vec<u64> = completed.filter_map(|checkpoint| Some(checkpoint.duration?.0)).collect();
+        let durations_ms: Vec<u64> = self.completed().filter_map(|checkpoint| Some(checkpoint.duration?.0)).collect();
         Outcomes {
             failed: self.job.checkpoints.len() - durations_ms.len(),
             durations_ms,

@@ -1,4 +1,4 @@
-//! The verdict, from durations and failures alone.
+//! The verdict on durations and failures alone.
 
 use super::significance::{ranks_differ, shares_differ};
 use crate::analysis::stats::median;
@@ -95,9 +95,7 @@ pub fn judge(sides: [&Outcomes; 2]) -> Judgement {
     let failures = Shares(sides.map(|side| (side.failed, side.total())));
     let decided = |after_wins: bool, ground: Ground| {
         let (winner, loser) = if after_wins { (sides[1], sides[0]) } else { (sides[0], sides[1]) };
-        let fails_more = (failures.gap() >= PRACTICAL_SHARE && failures.after_is_lower() != after_wins)
-            || (winner.ends_failing && loser.failed == 0 && !loser.ends_failing);
-        match fails_more {
+        match fails_more(winner, loser) {
             true => undecided(Ground::Survivors),
             false => Judgement { verdict: if after_wins { Verdict::Better } else { Verdict::Worse }, ground },
         }
@@ -126,6 +124,12 @@ pub fn judge(sides: [&Outcomes; 2]) -> Judgement {
         () if spikes.gap() >= 2.0 * PRACTICAL_SHARE => undecided(Ground::Spikes(spike_ms)),
         () => Judgement { verdict: Verdict::NoChange, ground: Ground::Nothing },
     }
+}
+
+/// Such a side never wins.
+pub fn fails_more(side: &Outcomes, other: &Outcomes) -> bool {
+    let share = |side: &Outcomes| side.failed as f64 / side.total().max(1) as f64;
+    share(side) - share(other) >= PRACTICAL_SHARE || (side.ends_failing && other.failed == 0 && !other.ends_failing)
 }
 
 /// (hits, total) on each side.

@@ -6,7 +6,7 @@
 
 mod arbiter;
 #[cfg(test)]
-mod builder;
+pub(crate) mod builder;
 mod candidate;
 mod evidence;
 mod fault;
@@ -56,6 +56,11 @@ pub fn wanted_watermarks(job: &Job, diagnosis: &Diagnosis) -> Option<OperatorId>
 /// The failure to look up in the JobManager's log, unless that has been done in this incident.
 pub fn wanted_log(job: &Job) -> Option<WantedLog> {
     Evidence::gather(job).wanted_log()
+}
+
+/// The usual time between restarts, while they keep happening.
+pub fn restart_gap(job: &Job) -> Option<crate::model::Millis> {
+    Some(Evidence::gather(job).recurrence(false)?.usual_gap)
 }
 
 /// When each checkpoint ran that failed, or that was slow by the job's present measure. Oldest first.

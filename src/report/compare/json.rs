@@ -1,7 +1,9 @@
 use serde_json::{Map, Value, json};
 
 use super::ComparisonReport;
-use crate::analysis::compare::{Comparison, Fate, FindingChange, Measure, OperatorChange, SettingChange, Side, Unit};
+use crate::analysis::compare::{
+    Comparison, Fate, FindingChange, ForecastCheck, Measure, OperatorChange, SIDE_NAMES, SettingChange, Side, Unit,
+};
 use crate::report::check::finding_json;
 
 pub fn render(report: &ComparisonReport<'_>) -> String {
@@ -9,10 +11,15 @@ pub fn render(report: &ComparisonReport<'_>) -> String {
     let side =
         |Side { job, .. }: &Side| json!({"job_id": job.id, "job": job.name, "checkpoints": job.checkpoints.len()});
     let change = |SettingChange { setting, values: [before, after], is_inferred }: &SettingChange| json!({"setting": setting, "before": before, "after": after, "inferred": is_inferred});
+    let finding = |FindingChange { finding, side, earlier, .. }: &FindingChange| {
+        let mut json = finding_json(&report.sides[*side].job, finding);
+        json["side"] = SIDE_NAMES[*side].to_lowercase().into();
+        json["before"] = earlier.as_ref().map(|earlier| finding_json(&report.sides[0].job, earlier)).into();
+        json
+    };
     let findings = |wanted: Fate| {
-        let job = &report.sides[usize::from(wanted != Fate::Gone)].job;
         let with_fate = report.comparison.findings.iter().filter(|change| change.fate == wanted);
-        with_fate.map(|FindingChange { finding, .. }| finding_json(job, finding)).collect::<Vec<Value>>()
+        with_fate.map(finding).collect::<Vec<Value>>()
     };
     let operator = |change: &OperatorChange| {
         let [before, after] = change.operators.each_ref().map(|operator| Some(&operator.as_ref()?.id));
@@ -32,12 +39,28 @@ pub fn render(report: &ComparisonReport<'_>) -> String {
         "metrics": metrics(&report.comparison.measures),
         "costs": report.comparison.costs().map(|measure| measure.name).collect::<Vec<&str>>(),
         "changes": report.comparison.changes.iter().map(change).collect::<Vec<Value>>(),
-        "findings": {"gone": findings(Fate::Gone), "stayed": findings(Fate::Stayed), "appeared": findings(Fate::Appeared)},
+        "findings": {
+            "gone": findings(Fate::Gone),
+            "stayed": findings(Fate::Stayed),
+            "moved": findings(Fate::Moved),
+            "appeared": findings(Fate::Appeared),
+            "unconfirmed": findings(Fate::Unconfirmed),
+        },
+        "forecast": report.comparison.forecast.as_ref().map(forecast),
         "operators": report.comparison.operators.iter().map(operator).collect::<Vec<Value>>(),
         "warnings": warnings,
         "notes": notes,
     });
     format!("{comparison:#}\n")
+}
+
+fn forecast(check: &ForecastCheck) -> Value {
+    let mut json = json!({"setting": check.setting});
+    for figure in &check.figures {
+        let expected = [figure.expected.start(), figure.expected.end()];
+        json[figure.name] = json!({"forecast": expected, "actual": figure.actual, "position": figure.position()});
+    }
+    json
 }
 
 fn metrics(measures: &[Measure]) -> Map<String, Value> {

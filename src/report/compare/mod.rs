@@ -48,7 +48,7 @@ impl ComparisonReport<'_> {
         for Table { header, rows, first_number, .. } in tables::all(self.comparison) {
             let mut table = comfy_table::Table::new();
             table.load_style(comfy_table::presets::NOTHING).set_header(header);
-            table.add_rows(rows.iter().map(|row| row.iter().map(|cell| on_one_line(cell))));
+            table.add_rows(rows.iter().map(|row| row.iter().map(|cell| on_one_line(&cell.text))));
             table
                 .column_iter_mut()
                 .skip(first_number)
@@ -65,7 +65,7 @@ impl ComparisonReport<'_> {
         for Table { header, rows, first_number, .. } in tables::all(self.comparison) {
             let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
             let rule = (0..header.len()).map(|n| if n < first_number { "---" } else { "---:" }.to_owned()).collect();
-            let body = rows.iter().map(|row| line(row.iter().map(|cell| escape(cell)).collect()));
+            let body = rows.iter().map(|row| line(row.iter().map(|cell| escape(&cell.text)).collect()));
             let head = [line(header.iter().map(|&title| title.to_owned()).collect()), line(rule)];
             blocks.push(head.into_iter().chain(body).collect::<Vec<String>>().join("\n"));
         }

@@ -4,6 +4,7 @@ mod checkpoint_index;
 mod opening;
 mod redundancy;
 pub mod saving;
+mod stretch;
 pub mod trimming;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -361,14 +362,14 @@ impl Recording {
         let _moment = self.storage.database.one_moment()?;
         let mut ids: Vec<AnswerId> = self.storage.context(wanted)?.into_values().flatten().collect();
         ids.sort_unstable();
-        let mut answers: Vec<PackedAnswer> = Vec::new();
-        for &id in &ids[ids.len().saturating_sub(most)..] {
-            if let Some(StoredAnswer { run, mut packed, .. }) = self.storage.stored(id)? {
-                let offset_ms = self.runs.get(&run).map_or(0, |run| run.clock_offset_ms);
-                packed.fetched_at = Timestamp(packed.fetched_at.0.saturating_add(offset_ms));
-                answers.push(packed);
-            }
-        }
-        Ok(answers)
+        ids[ids.len().saturating_sub(most)..].iter().filter_map(|&id| self.dated(id).transpose()).collect()
+    }
+
+    /// With its time on the JobManager's clock.
+    fn dated(&self, id: AnswerId) -> Result<Option<PackedAnswer>, Error> {
+        let Some(StoredAnswer { run, mut packed, .. }) = self.storage.stored(id)? else { return Ok(None) };
+        let offset_ms = self.runs.get(&run).map_or(0, |run| run.clock_offset_ms);
+        packed.fetched_at = Timestamp(packed.fetched_at.0.saturating_add(offset_ms));
+        Ok(Some(packed))
     }
 }

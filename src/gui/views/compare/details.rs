@@ -146,7 +146,9 @@ fn changes(ui: &mut Ui, comparison: &Comparison) {
             for change in &comparison.findings {
                 let (word, color) = match change.fate {
                     Fate::Appeared => ("Appeared", palette.warning),
+                    Fate::Moved => ("Moved", palette.weak),
                     Fate::Stayed => ("Stayed", palette.weak),
+                    Fate::Unconfirmed => ("Cannot tell", palette.weak),
                     Fate::Gone => ("Went away", palette.good),
                 };
                 wrapped(ui, [(format!("{word} · "), color), (change.finding.summary.clone(), palette.text)]);
