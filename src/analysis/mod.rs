@@ -20,5 +20,6 @@ pub mod shared_failures;
 pub mod shares;
 pub mod stacks;
 pub mod stats;
+pub mod steps;
 pub mod threads;
 pub mod trace;

@@ -99,7 +99,10 @@ impl Profiler {
             http_status: 200,
             body,
         });
-        Profiled::Taken(sources.iter().filter_map(|answer| Entry::with_effort(answer, fetcher.effort).ok()).collect(), method)
+        Profiled::Taken(
+            sources.iter().filter_map(|answer| Entry::with_effort(answer, fetcher.effort).ok()).collect(),
+            method,
+        )
     }
 
     /// A flame graph goes first, as it has more samples and stops nothing.

@@ -51,7 +51,8 @@ fn each_cause_is_named_with_its_fix_and_a_snapshot_keeps_the_evidence() {
         for some in CAUSES.chunks(4) {
             scope.spawn(move || {
                 for expected in some {
-                    let (shell, replay) = (Shell::new(), Replay::of(&test_file(&format!("causes/{}.json.gz", expected[0]))));
+                    let (shell, replay) =
+                        (Shell::new(), Replay::of(&test_file(&format!("causes/{}.json.gz", expected[0]))));
                     shell.output(&["snapshot", &replay.url, "--stacks", "-o", "kept"]);
                     assert_names(expected, &check(&shell, &["kept"]));
                 }

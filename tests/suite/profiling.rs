@@ -65,8 +65,14 @@ fn a_large_heap_is_dumped_once_and_one_that_would_stop_for_long_never() {
     for (heap_gib, dumps) in [(8_u64, 1), (100, 0)] {
         let flink = troubled();
         let mut state = flink.state();
-        let metrics = state.answers.by_path.iter_mut().filter(|(path, _)| path.starts_with("/taskmanagers/") && path.contains("?get="));
-        metrics.for_each(|(_, answer)| *answer = json!([{"id": "Status.JVM.Memory.Heap.Used", "value": (heap_gib << 30).to_string()}]));
+        let metrics = state
+            .answers
+            .by_path
+            .iter_mut()
+            .filter(|(path, _)| path.starts_with("/taskmanagers/") && path.contains("?get="));
+        metrics.for_each(|(_, answer)| {
+            *answer = json!([{"id": "Status.JVM.Memory.Heap.Used", "value": (heap_gib << 30).to_string()}])
+        });
         drop(state);
         let job = read(&flink, client(&flink, true, true)).job();
         assert_eq!(asked_for(&flink)[1], dumps * job.profiles[0].processes.len());

@@ -60,7 +60,8 @@ impl<'a> Evidence<'a> {
         let behind =
             behind.map(|(id, pending)| format!("{} is {} records behind.", self.label(id), thousands(pending)));
         let unsaved = self.last_completed().map(|last| self.now.since(last.key.triggered_at));
-        let is_notable = |&unsaved: &Millis| behind.is_some() || unsaved > self.interval.unwrap_or_default().max(NOTABLE_REPLAY);
+        let is_notable =
+            |&unsaved: &Millis| behind.is_some() || unsaved > self.interval.unwrap_or_default().max(NOTABLE_REPLAY);
         let replay = unsaved.filter(is_notable).map(|unsaved| {
             let sources = self.job.operators.iter().filter(|operator| operator.is_source());
             let rate: Option<f64> = sources.map(|source| self.gauges(&source.id)?.source_records_per_second).sum();

@@ -31,7 +31,8 @@ pub fn advise(evidence: &Evidence<'_>, candidate: Candidate) -> Finding {
         ..
     } = candidate;
     let operator = place.operator.as_ref().and_then(|id| evidence.job.operator(id)).map(|operator| &**operator);
-    let mut setup = Setup { evidence, operator, knows_the_error: error.is_some(), reading: reading.as_ref(), outlook: None };
+    let mut setup =
+        Setup { evidence, operator, knows_the_error: error.is_some(), reading: reading.as_ref(), outlook: None };
     setup.outlook = unaligned::outlook(&setup, fault);
     let fitting = MOST_OF_EACH_ROLE.into_iter().flat_map(|(role, most)| {
         let offered = REMEDIES.iter().filter(move |remedy| remedy.role == role && remedy.faults.contains(&fault));

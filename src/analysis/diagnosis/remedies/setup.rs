@@ -2,8 +2,8 @@
 
 use super::options;
 use crate::analysis::diagnosis::evidence::{Evidence, plan};
-use crate::analysis::stacks::{Activity, Occasion, Reading};
 use crate::analysis::diagnosis::forecast::Outlook;
+use crate::analysis::stacks::{Activity, Occasion, Reading};
 use crate::model::{CheckpointConfig, Guarantee, Millis, Operator, Retention};
 
 pub struct Setup<'a> {

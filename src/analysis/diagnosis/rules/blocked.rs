@@ -86,7 +86,8 @@ pub fn long_call(evidence: &Evidence<'_>) -> Option<Candidate> {
     let timers = evidence.gauges_covering(&operator.id, &queues.own).and_then(|gauges| gauges.timers_per_second);
     let may_be_timers = plan::has_timers(operator) || (plan::is_keyed(operator) && !follows && !is_mini_batch);
     Some(if timers == Some(0.0) {
-        blame(evidence, Fault::LongCall, &queues, reason).or_else("It fires no timers, so it is one slow record, a flush or a commit.")
+        blame(evidence, Fault::LongCall, &queues, reason)
+            .or_else("It fires no timers, so it is one slow record, a flush or a commit.")
     } else if may_be_timers {
         let fired = timers.map(|rate| format!("It fires {} timers a minute.", thousands((rate * 60.0).round() as u64)));
         blame(evidence, Fault::TimerBurst, &queues, reason).also(fired).or_else(

@@ -59,9 +59,15 @@ pub fn stuck(evidence: &Evidence<'_>) -> Option<Candidate> {
             let busiest =
                 load.busiest(&operator.id).filter(|b| b.subtask.index == subtask.index && b.busy >= BUSY_FROM);
             Candidate::new(Fault::Stuck, format!("{} {effect}", evidence.describe(subtask))).at(subtask).because(
-                busiest.map_or("Its peers and the operators before it have acknowledged, and it has not.".to_owned(), |busiest| {
-                    format!("It is {} busy and not backpressured, and no barrier gets past it.", percent(busiest.busy))
-                }),
+                busiest.map_or(
+                    "Its peers and the operators before it have acknowledged, and it has not.".to_owned(),
+                    |busiest| {
+                        format!(
+                            "It is {} busy and not backpressured, and no barrier gets past it.",
+                            percent(busiest.busy)
+                        )
+                    },
+                ),
             )
         }
         None if standstill.busy.is_some() && !operator.is_source() && load.rates(&operator.id)?.sum == 0.0 => {

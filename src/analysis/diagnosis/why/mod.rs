@@ -185,7 +185,12 @@ fn corrected(evidence: &Evidence<'_>, candidate: &Candidate, suspect: &Suspect, 
         _ if fault == Stuck && suspect.threads == Threads::Uploads => HungUpload,
         // Slow as it is, it gets on.
         (_, Activity::Kryo | Activity::Serializing | Activity::ReadingState | Activity::Computing)
-            if fault == Stuck && evidence.load.rates(operator).is_some_and(|rates| rates.min > 0.0) && !is_out_of_reach => SlowSubtask,
+            if fault == Stuck
+                && evidence.load.rates(operator).is_some_and(|rates| rates.min > 0.0)
+                && !is_out_of_reach =>
+        {
+            SlowSubtask
+        }
         _ if !is_guess => fault,
         (Occasion::Commit, _) => SlowCommit,
         (Occasion::Flush, _) => SlowFlush,
