@@ -113,3 +113,16 @@ fn parse_source(text: &str) -> Result<Source> {
         }),
     }
 }
+
+/// The errors themselves name no flags, because the window shows them too.
+pub fn helpful_flags(error: &anyhow::Error) -> &'static str {
+    use crate::flink::Error;
+    let wrapped = || if let crate::watch::Error::Flink(error) = error.downcast_ref()? { Some(error) } else { None };
+    match error.downcast_ref().or_else(wrapped) {
+        Some(Error::Secret(_)) => " See --password-env, --token-env and --token-command.",
+        Some(Error::Tls { .. }) => " See --cacert.",
+        Some(Error::ClientCertificate { .. }) => " See --cert and --key.",
+        Some(Error::Denied { .. }) => " See --user, --token-env and --header.",
+        _ => "",
+    }
+}

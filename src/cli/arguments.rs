@@ -157,5 +157,5 @@ fn parse_size(text: &str) -> Result<[f32; 2], &'static str> {
         text.parse::<f32>().ok().filter(|points| (MIN_WINDOW_POINTS[n]..=8_000.0).contains(points))
     };
     let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width, 0)?, side(height, 1)?]));
-    sides.ok_or("write it as 1280x720, from 1220x620 to 8000x8000")
+    sides.ok_or("write it as 1280x720, from 900x620 to 8000x8000")
 }

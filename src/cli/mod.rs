@@ -41,7 +41,7 @@ pub fn run() -> ExitCode {
         None => open_window(arguments.window).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
-        tell(&format!("barrierscope: {error}"));
+        tell(&format!("barrierscope: {error}{}", access::helpful_flags(&error)));
         ExitCode::from(FAILURE)
     })
 }

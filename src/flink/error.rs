@@ -15,7 +15,7 @@ pub enum Error {
     Keyring(String),
 
     #[error(
-        "The password or token is missing: {0}. Edit the connection, or use --password-env, --token-env or --token-command."
+        "The password or token is missing: {0}. Give it again, or take it from an environment variable or a command."
     )]
     Secret(String),
 
@@ -41,7 +41,7 @@ pub enum Error {
     Pem { path: String, cause: String },
 
     #[error(
-        "The secure connection to {url} failed: {cause}. Check the scheme and the host name; for a private CA, give its certificate (--cacert)."
+        "The secure connection to {url} failed: {cause}. Check the scheme and the host name; for a private CA, give its certificate."
     )]
     Tls { url: String, cause: String },
 
@@ -51,12 +51,12 @@ pub enum Error {
     Handshake { url: String },
 
     #[error(
-        "{url} wants a client certificate that it trusts. Give one with its key (--cert, --key), and check that it has not expired."
+        "{url} wants a client certificate that it trusts. Give one with its key, and check that it has not expired."
     )]
     ClientCertificate { url: String },
 
     #[error(
-        "{url} refused access (HTTP {status}). Give a password, a token or a header (--user, --token-env, --header), or a fresh link if it was presigned."
+        "{url} refused access (HTTP {status}). Give a password, a token or a header, or a fresh link if it was presigned."
     )]
     Denied { url: String, status: u16 },
 

@@ -21,6 +21,11 @@ impl FlameSubject {
         let subtask = self.subtask.map(|index| format!("&subtaskindex={index}")).unwrap_or_default();
         format!("/jobs/{job}/vertices/{}/flamegraph?type={kind}{subtask}", self.operator)
     }
+
+    /// Whatever id the job had then.
+    pub fn is_at(&self, path: &str) -> bool {
+        path.ends_with(self.path("").trim_start_matches("/jobs/"))
+    }
 }
 
 pub fn thread_dump_path(process: &Process) -> String {

@@ -131,6 +131,9 @@ impl App {
                 pages.reveal_selected(open);
             }
             MenuCommand::CopyReport => pages.markdown(state).into_iter().for_each(|report| copy(ctx, report)),
+            MenuCommand::ToggleSidebar => {
+                pages.sidebar.toggle(ctx, &navigation.page, &mut state.preferences.layout.hides_sidebar)
+            }
             MenuCommand::Fit => pages.fit(state),
             MenuCommand::Filter => focus_filter(ctx),
             MenuCommand::OpenDemo => state.open_demo(),

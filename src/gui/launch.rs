@@ -9,7 +9,7 @@ use super::App;
 use super::kit::crash;
 use super::state::start::Launch;
 
-pub const MIN_WINDOW_POINTS: [f32; 2] = [1_220.0, 620.0];
+pub const MIN_WINDOW_POINTS: [f32; 2] = [900.0, 620.0];
 
 const USUAL_WINDOW_POINTS: [f32; 2] = [1_600.0, 1_000.0];
 const WITHOUT_A_WINDOW: &str = "The commands check, compare, snapshot, record and export work without one.";

@@ -1,7 +1,8 @@
 use std::collections::HashMap;
 
 /// The lengths, in characters, to which names are shortened. A view picks the longest that fits.
-const LENGTHS: [usize; 9] = [200, 140, 100, 72, 52, 38, 26, 22, 16];
+const LENGTHS: [usize; 12] = [200, 140, 100, 72, 52, 44, 38, 32, 26, 21, 16, 12];
+const ARROW: &str = " → ";
 const LABEL_CHARS: usize = 52;
 
 /// An operator's name, with shortened forms that stay distinct within its job.
@@ -14,7 +15,7 @@ pub struct OperatorName {
 impl OperatorName {
     /// Names are shortened together, because what must be kept of one depends on the others.
     pub fn for_job(names: &[&str]) -> Vec<Self> {
-        let lines: Vec<Vec<char>> = names.iter().map(|name| one_line(name)).collect();
+        let lines: Vec<String> = names.iter().map(|name| one_line(name)).collect();
         let mut result: Vec<Self> =
             names.iter().map(|name| Self { full: (*name).to_owned(), shortened: Vec::new() }).collect();
         for length in LENGTHS {
@@ -49,48 +50,62 @@ impl OperatorName {
     }
 }
 
-fn one_line(name: &str) -> Vec<char> {
-    name.replace(" -> ", " → ").chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+fn one_line(name: &str) -> String {
+    name.replace(" -> ", ARROW).replace(char::is_control, " ")
 }
 
-fn shorten_all(lines: &[Vec<char>], length: usize) -> Vec<String> {
-    let mut short: Vec<String> = lines.iter().map(|line| keep_ends(line, length)).collect();
+fn width(text: &str) -> usize {
+    text.chars().count()
+}
+
+fn shorten_all(lines: &[String], length: usize) -> Vec<String> {
+    let mut short: Vec<String> = lines.iter().map(|line| shorten(line, length)).collect();
     for alike in collisions(&short) {
-        let shared = shared_prefix_length(alike.iter().map(|&n| lines[n].as_slice()));
-        for n in alike {
-            if lines[n].len() > length && shared < lines[n].len() {
-                short[n] = keep_difference(&lines[n], shared, length);
-            }
+        let shared =
+            |other: &usize| lines[alike[0]].bytes().zip(lines[*other].bytes()).take_while(|(a, b)| a == b).count();
+        let shared_bytes = alike.iter().map(shared).min().unwrap_or(0);
+        for &n in alike.iter().filter(|&&n| width(&lines[n]) > length && shared_bytes < lines[n].len()) {
+            short[n] = from_difference(&lines[n], lines[n].floor_char_boundary(shared_bytes), length);
         }
     }
     // Equal names, or names that differ in several places, are told apart by their place in the job.
     for n in collisions(&short).into_iter().flatten() {
         let mark = format!(" #{}", n + 1);
-        short[n] = keep_ends(&lines[n], length - mark.len()) + &mark;
+        short[n] = shorten(&lines[n], length - mark.len()) + &mark;
     }
     short
 }
 
-fn keep_ends(line: &[char], length: usize) -> String {
-    if line.len() <= length {
-        return line.iter().collect();
-    }
-    let tail = (length - 1) / 2;
-    line[..length - 1 - tail].iter().chain(&['…']).chain(&line[line.len() - tail..]).collect()
+/// Whole operators of a chain go first. Only the first, which reads the input, is ever cut.
+fn shorten(line: &str, length: usize) -> String {
+    let chained: Vec<&str> = line.split(ARROW).collect();
+    let (first, last) = (chained[0], chained[chained.len() - 1]);
+    let heads = (1..chained.len()).rev().map(|kept| chained[..kept].join(ARROW));
+    // The last of several branches is not where the chain ends.
+    let is_whole = |text: &str| text.matches('(').count() == text.matches(')').count();
+    let with_last = heads.clone().skip(1).filter(|_| is_whole(last)).map(|head| format!("{head}{ARROW}…{ARROW}{last}"));
+    let forms = [line.to_owned()].into_iter().chain(with_last).chain(heads.map(|head| format!("{head}{ARROW}…")));
+    forms.chain([first.to_owned()]).find(|form| width(form) <= length).unwrap_or_else(|| cut(first, length))
 }
 
-/// The start of the name, and the stretch around `difference`, where it departs from its look-alikes.
-fn keep_difference(line: &[char], difference: usize, length: usize) -> String {
-    let head = length / 3;
-    let window = length - head - 2;
-    let start = difference.saturating_sub(window / 2).clamp(head, line.len() - window);
-    let more: &[char] = if start + window < line.len() { &['…'] } else { &[] };
-    line[..head].iter().chain(&['…']).chain(&line[start..start + window]).chain(more).collect()
+/// Keeps the number by which SQL's operators differ, as in `[11]`.
+fn cut(operator: &str, length: usize) -> String {
+    let number =
+        operator.rfind('[').map(|at| &operator[at..]).filter(|end| end.ends_with(']') && end.len() <= length / 2);
+    let number = number.unwrap_or_default();
+    let head: String = operator.chars().take(length.saturating_sub(width(number) + 1)).collect();
+    format!("{}…{number}", head.trim_end())
 }
 
-fn shared_prefix_length<'a>(mut lines: impl Iterator<Item = &'a [char]>) -> usize {
-    let first = lines.next().unwrap_or_default();
-    lines.map(|line| first.iter().zip(line).take_while(|(a, b)| a == b).count()).min().unwrap_or(0)
+/// Leaves out what it shares with its look-alikes, up to the operator or else the word in which it differs.
+fn from_difference(line: &str, difference: usize, length: usize) -> String {
+    let operator = line[..difference].rfind(ARROW).map_or(0, |at| at + ARROW.len());
+    let is_in_word = |c: char| c.is_alphanumeric();
+    let word = line[..difference].trim_end_matches(is_in_word).len();
+    let mut starts = [operator, word].into_iter();
+    let start = starts.find(|&start| width(&line[start..difference]) + 4 <= length).unwrap_or(difference);
+    let kind: String = line[operator..start].chars().take_while(|&c| is_in_word(c)).take(length / 3).collect();
+    format!("{kind}…{}", shorten(&line[start..], length - width(&kind) - 1))
 }
 
 /// The positions of each set of equal strings.
@@ -111,9 +126,39 @@ mod tests {
         let padding = "select=[a, b, c], ".repeat(60);
         let [eur, usd] = ["EUR", "USD"].map(|currency| format!("Calc({padding}{currency}, {padding})"));
         let names = OperatorName::for_job(&[&eur, &usd]);
-        assert!(names[0].forms().iter().all(|form| form.contains("EUR") && form.starts_with("Calc(")));
+        assert!(names[0].forms().iter().all(|form| form.contains("EUR") && form.starts_with("Calc")));
         assert!(names[1].forms().iter().all(|form| form.contains("USD")));
         assert_eq!(names[0].full(), eur);
+    }
+
+    #[test]
+    fn a_chain_loses_whole_operators_and_is_cut_once() {
+        let names = OperatorName::for_job(&[
+            "GlobalWindowAggregate[8] -> Calc[10] -> LocalWindowAggregate[11]",
+            "GlobalWindowAggregate[13]",
+            "WindowJoin[15] -> Calc[16] -> bids[17]: Writer",
+            "Source: events[1] -> (Calc[2] -> Rank[3], Calc[4] -> Rank[5])",
+        ]);
+        let within = |length: usize| [0, 1, 2, 3].map(|n| names[n].within(length));
+        assert_eq!(
+            within(38),
+            [
+                "GlobalWindowAggregate[8] → …",
+                "GlobalWindowAggregate[13]",
+                "WindowJoin[15] → … → bids[17]: Writer",
+                "Source: events[1] → (Calc[2] → …"
+            ]
+        );
+        assert_eq!(within(16), ["GlobalWindow…[8]", "GlobalWindo…[13]", "WindowJoin[15]", "Source: even…[1]"]);
+    }
+
+    #[test]
+    fn chains_that_begin_alike_show_the_operator_in_which_they_differ() {
+        let names = OperatorName::for_job(&[
+            "Source: kafka -> Parse -> Orders -> Sink",
+            "Source: kafka -> Parse -> Refunds -> Sink",
+        ]);
+        assert_eq!([0, 1].map(|n| names[n].within(21)), ["…Orders → Sink", "…Refunds → Sink"]);
     }
 
     #[test]

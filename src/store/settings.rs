@@ -96,6 +96,7 @@ pub struct Settings {
 pub struct Layout {
     pub size_points: Option<[u16; 2]>,
     pub is_maximized: bool,
+    pub hides_sidebar: bool,
     /// By name, how far each line between two cards has been dragged.
     pub splits_points: BTreeMap<String, i16>,
     /// As `--view` names it.

@@ -173,10 +173,9 @@ impl Inspector {
         loop {
             let answer = match &self.client {
                 Some(client) => Self::fetch(client, path.clone()).await?,
-                // The job may have had another id then.
                 None => {
-                    let ending = subject.path("").replacen("/jobs/", "", 1);
-                    self.attached(0, move |known| Endpoint::asked_path(known).ends_with(&ending)).await?
+                    let subject = subject.clone();
+                    self.attached(0, move |known| subject.is_at(Endpoint::asked_path(known))).await?
                 }
             };
             let flame =

@@ -42,6 +42,6 @@ fn the_settings_are_still_written_after_a_change_has_panicked() {
         .preferences
         .change(move |_| assert!(std::thread::current().id() == ui_thread, "writing"));
     assert!(window.wait_for("stopped unexpectedly (writing)").starts_with("That change lasts only until you quit."));
-    window.choose("Local", "UTC");
+    window.choose("Local time", "UTC");
     assert!(SettingsFile::in_folder(window.restart().folder.path()).load().unwrap().utc);
 }

@@ -101,3 +101,57 @@ fn a_heap_that_was_not_sampled_counts_as_full_and_an_unknown_one_as_too_large() 
     assert_eq!((small.dump_needs_consent(), large.dump_needs_consent()), (false, true));
     assert_eq!(large.dump_pause(), Some(Millis(900)));
 }
+
+#[test]
+fn finding_out_why_asks_first_shows_that_it_goes_on_and_leads_to_the_threads() {
+    let mut answers = Answers::of("stuck-subtask-2.3.0");
+    answers.set_option("rest.flamegraph.enabled", "false");
+    let (flink, frames) = (
+        FakeFlink::serve(answers),
+        "\n\tat java.net.SocketInputStream.read(SocketInputStream.java:1)\n\tat com.shop.Orders.write(Orders.java:88)\n",
+    );
+    let thread = json!({"threadName": "write-db (3/6)#0", "stringifiedThreadInfo": format!("\"write-db (3/6)#0\" Id=1 RUNNABLE{frames}")});
+    flink.state().gate = Box::new(move |request| {
+        let answer = match request.url.path() {
+            path if path.ends_with("/thread-dump") => json!({"threadInfos": [thread]}),
+            path if path.starts_with("/taskmanagers/") && path.ends_with("/metrics") => {
+                json!([{"id": "Status.JVM.Memory.Heap.Used", "value": (16_u64 << 30).to_string()}])
+            }
+            _ => return None,
+        };
+        Some(ResponseTemplate::new(200).set_body_json(answer))
+    });
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Find out why");
+    window.click("TaskManagers");
+    window.wait_for("16.0 GiB");
+    window.click("Checkpoints");
+    window.click("Find out why");
+    window.wait_for("for about 3.1 s?");
+    window.click("Not now");
+    assert_eq!(dumps(&flink), 0);
+
+    window.click("Find out why");
+    window.click("Take the dumps");
+    assert!(window.shows("Finding out why…"));
+    window.wait_for("What it was doing · ");
+    assert!(window.shows("com.shop.Orders.write:88") && dumps(&flink) > 0);
+    window.wait_until("its end", |window| !window.shows("out why"));
+    window.click("The threads");
+    window.wait_for("Marked: \tat com.shop.Orders.write");
+    assert_eq!(dumps(&flink), 0);
+}
+
+#[test]
+fn a_connection_keeps_what_stacks_may_be_taken_unasked() {
+    let (flink, mut window) = (FakeFlink::of("healthy-2.3.0"), Window::launch(barrierscope::gui::Opening::Nothing));
+    window.click("Add connection…");
+    window.type_into("URL", &flink.url());
+    window.click("Stacks");
+    window.click("Take flame graphs of suspects");
+    window.click("Take thread dumps of suspects");
+    window.click("Save");
+    let settings = barrierscope::store::SettingsFile::in_folder(window.restart().folder.path()).load().unwrap();
+    let options = &settings.connections[0].options;
+    assert!(options.skips_flame_graphs && options.allows_thread_dumps);
+}

@@ -16,6 +16,7 @@ mod dumping;
 mod first_minutes;
 mod incidents;
 mod keeping_files;
+mod laptop;
 mod limits;
 mod misleading;
 mod phases;

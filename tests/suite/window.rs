@@ -226,14 +226,15 @@ fn new_checkpoints_wait_while_the_pointer_is_on_the_rows_and_a_click_pins() {
     window.hover("Bar of enrich 0");
     let (phases, bars) = (window.hovered_phases_ms(), window.bars());
     flink.state().answers.rewind(11);
-    window.wait_for("Held while you point");
+    window.wait_while_pointing_at("Bar of enrich 0", "A newer one waits");
+    window.settle();
     assert_eq!((window.hovered_phases_ms(), window.bars(), window.history_ids()[0]), (phases, bars, 11));
 
     window.hover("9 | Completed");
     window.wait_for("Checkpoint 11");
     let row = window.rect("9 | Completed");
     flink.state().answers.rewind(13);
-    window.wait_for("2 newer, held while you point");
+    window.wait_while_pointing_at("9 | Completed", "2 newer, waiting");
     assert_eq!(window.rect("9 | Completed"), row);
 
     window.click("9 | Completed");
@@ -315,7 +316,7 @@ fn the_cause_is_named_marked_and_shown_with_one_click() {
     window.wait_for("Selected aggregate 5");
     assert!(window.shows("Checkpoint 13"));
 
-    window.click("Also: Deleted on cancel");
+    window.click("Also: Checkpoints not retained");
     assert!(window.shows("RETAIN_ON_CANCELLATION") && !window.shows("Cause: "));
     window.click("Also: Data skew");
     window.click("Report");

@@ -125,7 +125,7 @@ impl Kind {
             Self::Spikes => ("spikes", "Spikes"),
             Self::Worsening => ("worsening", "Worsening"),
             Self::Restarted => ("restarted", "Restarted"),
-            Self::DeletedOnCancel => ("deleted-on-cancel", "Deleted on cancel"),
+            Self::DeletedOnCancel => ("deleted-on-cancel", "Checkpoints not retained"),
         }
     }
 

@@ -55,14 +55,20 @@ impl WireTotals {
         let by_clock =
             attempt.ended_at.or(attempt.seen_at).zip(attempt.started_at).map(|(end, start)| end.since(start).0 as f64);
         let running_ms = by_metrics.or(by_clock).filter(|&ms| ms >= MIN_MS_FOR_A_RATE);
+        let is_legacy_source = self.accumulated_busy_time.as_ref().is_some_and(Value::is_string);
         SubtaskLoad {
             initializing,
             records_per_second: records_in.zip(running_ms).map(|(records, ms)| records as f64 / ms * 1e3),
             index: attempt.subtask,
             taskmanager: attempt.taskmanager.clone(),
-            // Without the busy time there is no whole to take shares of.
-            utilisation: measured(&self.accumulated_busy_time)
-                .and_then(|busy| utilisation(Some(busy), idle, backpressured)),
+            utilisation: match measured(&self.accumulated_busy_time) {
+                Some(busy) => utilisation(Some(busy), idle, backpressured),
+                // Flink does not measure how busy a legacy source is, so its whole is the time that it has run.
+                None => backpressured
+                    .zip(running_ms)
+                    .filter(|_| is_legacy_source)
+                    .map(|(ms, whole_ms)| Utilisation { busy: None, backpressured: (ms / whole_ms).min(1.0) as f32 }),
+            },
             records_in,
             records_out: known(self.write_records, self.write_records_complete).count(),
             bytes_in: known(self.read_bytes, self.read_bytes_complete).bytes(),

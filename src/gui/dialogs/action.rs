@@ -156,7 +156,10 @@ impl ActionDialog {
             ui.colored_label(palette.warning, obstacle.explain());
         }
         let (subject, label) = self.words();
-        let confirm = Confirm { label, is_dangerous: self.kind.ends_the_job(), is_enabled: obstacle.is_none() };
+        // Beside "Cancel the job", that word alone would be a trap.
+        let refusal = if self.kind == ActionKind::Cancel { "Keep it running" } else { "Cancel" };
+        let confirm =
+            Confirm { label, refusal, is_dangerous: self.kind.ends_the_job(), is_enabled: obstacle.is_none() };
         let is_confirmed = buttons(ui, confirm, commands, |ui, commands| {
             if let Some(Obstacle::Off(id)) = obstacle {
                 commands

@@ -14,6 +14,7 @@ enum Section {
     SignIn,
     Certificates,
     Network,
+    Stacks,
     Actions,
 }
 
@@ -84,6 +85,7 @@ impl Form {
                     || !options.client_certificate_file.is_empty(),
             ),
             (Section::Network, "Proxy and tunnel", !options.proxy.is_empty() || !options.tunnel_command.is_empty()),
+            (Section::Stacks, "Stacks", options.skips_flame_graphs || options.allows_thread_dumps),
             (Section::Actions, "Actions", options.allows_actions),
         ];
         ui.horizontal(|ui| {
@@ -102,6 +104,7 @@ impl Form {
                 Section::SignIn => self.sign_in(ui),
                 Section::Certificates => self.certificates(ui),
                 Section::Network => self.network(ui),
+                Section::Stacks => self.stacks(ui),
                 Section::Actions => self.actions(ui),
             }
         });
@@ -223,6 +226,16 @@ impl Form {
         )
         .on_hover_text("Run by your shell. It must stay in the foreground, and ask for nothing.");
         ui.weak("The command is started again when it dies, and ends when you quit. Give its local end as the URL.");
+    }
+
+    fn stacks(&mut self, ui: &mut Ui) {
+        let mut takes_flame_graphs = !self.options.skips_flame_graphs;
+        ui.checkbox(&mut takes_flame_graphs, "Take flame graphs of suspects during trouble");
+        self.options.skips_flame_graphs = !takes_flame_graphs;
+        ui.weak("Once or twice in an incident, where the cluster has rest.flamegraph.enabled: true.");
+        ui.add_space(6.0);
+        ui.checkbox(&mut self.options.allows_thread_dumps, "Take thread dumps of suspects without asking");
+        ui.weak("A dump stops the JVM for about 0.2 s for each GiB of heap. While this is off, a finding offers them with \"Find out why\".");
     }
 
     fn actions(&mut self, ui: &mut Ui) {

@@ -25,7 +25,7 @@ use crate::gui::kit::widgets::controls::{field, filled_button, primary_button};
 use crate::gui::kit::widgets::layout::take;
 use crate::gui::state::{
     ActionKind, Command, Commands, ConnectionCommand, ConnectionId, Destination, DialogCommand, Env, FilePurpose,
-    FinishedAction, JobKey, MenuCommand, Notice, Obstacle, OpenJob, Page, State,
+    FinishedAction, JobCommand, JobKey, MenuCommand, Notice, Obstacle, OpenJob, Page, State,
 };
 use crate::model::Bytes;
 use crate::store::{self, RecordingFile, suggested_file_name};
@@ -39,6 +39,7 @@ enum Dialog {
     File(Box<FileDialog>),
     RecordingOptions(RecordingOptions),
     DeleteRecording(RecordingFile),
+    DumpThreads(Vec<(String, String)>),
     Action(Box<ActionDialog>),
     Palette(CommandPalette),
     Keys,
@@ -65,6 +66,7 @@ impl Dialogs {
             DialogCommand::SubmitFrom(savepoint) => Dialog::action(ActionKind::Submit, Some(savepoint), state),
             DialogCommand::AskForFile(purpose) => Some(Dialog::file(purpose, state)),
             DialogCommand::AskToDeleteRecording(recording) => Some(Dialog::DeleteRecording(recording)),
+            DialogCommand::AskToDumpThreads(questions) => Some(Dialog::DumpThreads(questions)),
             DialogCommand::Close => None,
         };
     }
@@ -145,7 +147,7 @@ impl Dialog {
         let frame =
             Frame::popup(&style).fill(style.visuals.widgets.noninteractive.bg_fill).inner_margin(20).corner_radius(10);
         let modal = Modal::new(Id::unique("dialog")).frame(frame).show(ctx, |ui| {
-            ui.set_width(if let Self::Keys = self { KEYS_WIDTH } else { WIDTH });
+            ui.set_width(if let Self::Keys = self { KEYS_WIDTH.min(ctx.content_rect().width() - 56.0) } else { WIDTH });
             match self {
                 Self::Connection(dialog) => dialog.show(ui, env),
                 Self::RemoveConnection(id, name) => confirm_removal(ui, *id, name, env.commands),
@@ -154,6 +156,7 @@ impl Dialog {
                 Self::DeleteRecording(recorded) => confirm_deletion(ui, recorded, env),
                 Self::Action(dialog) => dialog.show(ui, env),
                 Self::Palette(palette) => palette.show(ui, env.commands),
+                Self::DumpThreads(questions) => confirm_dumps(ui, questions, env.commands),
                 Self::Keys => list_keys(ui, env.commands),
             }
         });
@@ -193,11 +196,13 @@ struct Confirm<'a> {
     /// It ends or deletes something for good.
     is_dangerous: bool,
     is_enabled: bool,
+    /// On the button that declines.
+    refusal: &'a str,
 }
 
 impl<'a> From<&'a str> for Confirm<'a> {
     fn from(label: &'a str) -> Self {
-        Self { label, is_dangerous: false, is_enabled: true }
+        Self { label, is_dangerous: false, is_enabled: true, refusal: "Cancel" }
     }
 }
 
@@ -208,14 +213,13 @@ fn buttons<'a>(
     commands: &mut Commands,
     others: impl FnOnce(&mut Ui, &mut Commands),
 ) -> bool {
-    let (ui, Confirm { label, is_dangerous, is_enabled }) = (&mut button_row(ui), confirm.into());
+    let (ui, Confirm { label, is_dangerous, is_enabled, refusal }) = (&mut button_row(ui), confirm.into());
     let confirmed = match (is_enabled, is_dangerous) {
         (false, _) => ui.add_enabled(false, Button::new(label)),
         (true, true) => filled_button(ui, label, theme::Palette::of(ui).failure),
         (true, false) => primary_button(ui, label),
     };
-    // Beside "Cancel the job", that word alone would be a trap.
-    if ui.button(if label.starts_with("Cancel") { "Keep it running" } else { "Cancel" }).clicked() {
+    if ui.button(refusal).clicked() {
         commands.push(DialogCommand::Close);
     }
     others(ui, commands);
@@ -242,6 +246,18 @@ fn confirm_deletion(ui: &mut Ui, recorded: &RecordingFile, env: &mut Env<'_>) {
     }
 }
 
+fn confirm_dumps(ui: &mut Ui, questions: &[(String, String)], commands: &mut Commands) {
+    heading(ui, "Take thread dumps to find out why?");
+    for (question, explanation) in questions {
+        ui.label(RichText::new(question).font(theme::strong(13.5)));
+        ui.weak(explanation);
+    }
+    ui.label("A few are taken in a row, and each pauses the JVM again.");
+    if buttons(ui, Confirm { refusal: "Not now", .."Take the dumps".into() }, commands, |_, _| ()) {
+        commands.close_dialog_and(JobCommand::FindOutWhy);
+    }
+}
+
 fn list_keys(ui: &mut Ui, commands: &mut Commands) {
     heading(ui, "Keys");
     let pointer = [
@@ -258,7 +274,7 @@ fn list_keys(ui: &mut Ui, commands: &mut Commands) {
             Grid::new(("keys", n)).min_row_height(18.0).spacing([20.0, 4.0]).show(ui, |ui| {
                 for (keys, help) in rows {
                     ui.label(RichText::new(keys).font(theme::strong(13.0)));
-                    ui.weak(*help);
+                    ui.add(Label::new(RichText::new(*help).weak()).wrap());
                     ui.end_row();
                 }
             });

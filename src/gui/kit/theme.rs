@@ -11,7 +11,7 @@ use eframe::egui::{
 use crate::analysis::diagnosis::{Diagnosis, Severity, Verdict};
 use crate::model::{CheckpointStatus, JobState, Phase};
 
-pub const GAP: f32 = 10.0;
+pub const GAP: f32 = 8.0;
 pub const CONTROL_HEIGHT: f32 = 26.0;
 const STRONG_FAMILY: &str = "strong";
 
@@ -68,8 +68,8 @@ const LIGHT: Palette = Palette {
     accent: rgb(0x2062d4),
     on_accent: rgb(0xffffff),
     good: rgb(0x15804f),
-    warning: rgb(0x9a6200),
-    failure: rgb(0xc82a32),
+    warning: rgb(0xd66400),
+    failure: rgb(0xc81e3c),
 };
 
 impl Palette {
@@ -136,6 +136,10 @@ pub fn text_on(background: Color32) -> Color32 {
 
 pub fn body() -> FontId {
     FontId::proportional(13.5)
+}
+
+pub fn compact() -> FontId {
+    FontId::proportional(13.0)
 }
 
 pub fn small() -> FontId {

@@ -10,11 +10,12 @@ mod welcome;
 
 use std::collections::HashMap;
 
-use eframe::egui::{CentralPanel, Frame, Ui};
+use eframe::egui::{CentralPanel, Frame, Margin, Ui};
 
 use self::cluster::ClusterView;
 use self::compare::CompareView;
 use self::job::JobView;
+use self::sidebar::SidebarView;
 use self::welcome::WelcomeView;
 use crate::gui::kit::readiness::Readiness;
 use crate::gui::state::saves::RenderReport;
@@ -23,6 +24,7 @@ use crate::report::{ReportFormat, check, check_markdown};
 
 #[derive(Default)]
 pub struct Pages {
+    pub sidebar: SidebarView,
     welcome: WelcomeView,
     cluster: ClusterView,
     /// By the instance of their job.
@@ -41,7 +43,7 @@ impl Pages {
         let (background, tab) = (state.background.clone(), state.navigation.tab);
         if let Some(open) = state.shown_job_mut() {
             let view = self.job(open);
-            open.load_selected(&background, view.checkpoints.timeline.is_under_pointer());
+            open.load_selected(&background, view.checkpoints.timeline.is_held());
             if let Some((job, recording)) = open.progress.loaded.as_ref().filter(|_| tab == Tab::Heatmap) {
                 view.heatmap.load(&background, job, recording);
             }
@@ -53,20 +55,22 @@ impl Pages {
 
     pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
         let state = env.state;
-        sidebar::show(ui, env);
-        CentralPanel::default().frame(Frame::NONE.inner_margin(14)).show(ui, |ui| match &state.navigation.page {
-            Page::Welcome => self.welcome.show(ui, env),
-            Page::Cluster(id) => {
-                state.connections.get(*id).into_iter().for_each(|shown| self.cluster.show(ui, shown, env))
+        self.sidebar.show(ui, env);
+        CentralPanel::default().frame(Frame::NONE.inner_margin(Margin::symmetric(10, 8))).show(ui, |ui| {
+            match &state.navigation.page {
+                Page::Welcome => self.welcome.show(ui, env),
+                Page::Cluster(id) => {
+                    state.connections.get(*id).into_iter().for_each(|shown| self.cluster.show(ui, shown, env))
+                }
+                Page::Job(key) => {
+                    state
+                        .jobs
+                        .get(key)
+                        .into_iter()
+                        .for_each(|open| drop(ui.push_id(key, |ui| self.job(open).show(ui, open, env))));
+                }
+                Page::Compare => self.compare.show(ui, env),
             }
-            Page::Job(key) => {
-                state
-                    .jobs
-                    .get(key)
-                    .into_iter()
-                    .for_each(|open| drop(ui.push_id(key, |ui| self.job(open).show(ui, open, env))));
-            }
-            Page::Compare => self.compare.show(ui, env),
         });
         state.notice.iter().for_each(|shown| notice::show(shown, ui.ctx(), env));
     }

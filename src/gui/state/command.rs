@@ -62,6 +62,8 @@ pub enum DialogCommand {
     SubmitFrom(String),
     AskForFile(FilePurpose),
     AskToDeleteRecording(RecordingFile),
+    /// With a question and its explanation for each JVM that would be stopped for long.
+    AskToDumpThreads(Vec<(String, String)>),
     Close,
 }
 

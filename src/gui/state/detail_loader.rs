@@ -1,5 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
+use super::reach::Reach;
 use crate::gui::kit::background::{Background, Task};
 use crate::gui::kit::readiness::Readiness;
 use crate::model::{Checkpoint, CheckpointDetail, Timestamp};
@@ -11,6 +12,7 @@ use crate::watch::SharedRecording;
 pub struct Shown {
     pub detail: Arc<CheckpointDetail>,
     pub as_of: Timestamp,
+    pub reach: Reach,
 }
 
 type Slot = Arc<OnceLock<Arc<CheckpointDetail>>>;
@@ -34,18 +36,19 @@ impl DetailLoader {
         recording: &SharedRecording,
         wanted: &Arc<Checkpoint>,
         as_of: Timestamp,
+        reach: &Reach,
     ) {
         if let Some(loaded) = self.pending.as_mut().and_then(Task::take_in_words) {
             self.pending = None;
             self.problem = loaded.as_ref().err().cloned();
-            self.shown = loaded.ok().map(|detail| Shown { detail: Arc::new(detail), as_of });
+            self.shown = loaded.ok().map(|detail| Shown { detail: Arc::new(detail), as_of, reach: reach.clone() });
         }
         if self.pending.is_some() {
             return;
         }
         if self.requested.as_ref().is_some_and(|requested| Arc::ptr_eq(requested, wanted)) {
             if let Some(shown) = &mut self.shown {
-                shown.as_of = as_of;
+                (shown.as_of, shown.reach) = (as_of, reach.clone());
             }
             return;
         }
@@ -56,7 +59,7 @@ impl DetailLoader {
             .and_then(|(_, slot, _)| slot.get())
         {
             (self.requested, self.shown, self.problem) =
-                (Some(wanted.clone()), Some(Shown { detail: detail.clone(), as_of }), None);
+                (Some(wanted.clone()), Some(Shown { detail: detail.clone(), as_of, reach: reach.clone() }), None);
             return;
         }
         let (recording, key) = (recording.clone(), wanted.key);

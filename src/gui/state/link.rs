@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{CheckpointKey, Job, OperatorId, Process, SubtaskRef, TimeRange};
+use crate::model::{CheckpointKey, Job, OperatorId, Process, SubtaskRef, TimeRange, Timestamp};
 
 pub const THREAD_DUMP_HELP: &str =
     "Take a thread dump of its TaskManager. If that would stop it for over half a second, you are asked first.";
@@ -53,6 +53,12 @@ pub enum Link {
     Thread(OperatorId, u32),
     /// The JobManager's log lines about a failed checkpoint.
     Failure(CheckpointKey),
+    /// The lines that were kept of the JobManager's log, about the error at that time.
+    Excerpt(Timestamp),
+    Exception(Timestamp),
+    /// This and the next are the latest in the recording, also of a live job, and cost the cluster nothing.
+    RecordedFlame(OperatorId, Option<u32>),
+    RecordedThreads(Process),
 }
 
 impl Link {
@@ -103,14 +109,16 @@ impl Focus {
     /// Returns the tab that shows it, or `None` for a subtask whose TaskManager is unknown.
     pub fn turn_to(&mut self, target: &Link, job: &Job) -> Option<Tab> {
         let (process, pane) = match target {
-            Link::Operator(id, subtask) | Link::Flame(id, subtask) => {
-                let pane = if let Link::Flame(..) = target { OperatorPane::Flame } else { OperatorPane::Subtasks };
+            Link::Exception(_) => return Some(Tab::Exceptions),
+            Link::Operator(id, subtask) | Link::Flame(id, subtask) | Link::RecordedFlame(id, subtask) => {
+                let pane = if let Link::Operator(..) = target { OperatorPane::Subtasks } else { OperatorPane::Flame };
                 (self.operator, self.subtask, self.operator_pane) = (Some(id.clone()), *subtask, pane);
                 return Some(Tab::Graph);
             }
             Link::Process(process) => (process.clone(), ProcessPane::Metrics),
             Link::Log(process, ..) => (process.clone(), ProcessPane::Logs),
-            Link::Failure(_) => (Process::JobManager, ProcessPane::Logs),
+            Link::Failure(_) | Link::Excerpt(_) => (Process::JobManager, ProcessPane::Logs),
+            Link::RecordedThreads(process) => (process.clone(), ProcessPane::Threads),
             Link::Stack(id, subtask) | Link::Thread(id, subtask) => {
                 (Process::TaskManager(job.current_taskmanager(id, *subtask)?.clone()), ProcessPane::Threads)
             }

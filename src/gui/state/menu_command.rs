@@ -20,6 +20,7 @@ pub enum MenuCommand {
     FollowLatest,
     Fit,
     Filter,
+    ToggleSidebar,
     Back,
     Forward,
     GoTo,
@@ -39,7 +40,18 @@ impl MenuCommand {
             ),
             ("Report", vec![Self::Compare, Self::PinBaseline, Self::CopyReport, Self::ExportReport]),
             ("Go", [Self::GoTo, Self::Back, Self::Forward].into_iter().chain(Tab::ALL.map(Self::ShowTab)).collect()),
-            ("View", vec![Self::Older, Self::Newer, Self::FollowLatest, Self::Fit, Self::Filter, Self::ListKeys]),
+            (
+                "View",
+                vec![
+                    Self::Older,
+                    Self::Newer,
+                    Self::FollowLatest,
+                    Self::Fit,
+                    Self::Filter,
+                    Self::ToggleSidebar,
+                    Self::ListKeys,
+                ],
+            ),
             ("Actions", ActionKind::ALL.map(Self::OnCluster).into()),
         ]
     }
@@ -113,6 +125,7 @@ impl MenuCommand {
             Self::RecordingOptions => {
                 ("Recording options…", "Set the size cap of recordings, and notifications", control, &[Key::R])
             }
+            Self::ToggleSidebar => ("Sidebar", "Show or hide the sidebar", plain, &[Key::S]),
             Self::ListKeys => ("Keys", "List the keys", plain, &[Key::Questionmark]),
         }
     }

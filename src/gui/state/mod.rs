@@ -7,6 +7,7 @@ mod connection_saving;
 pub mod connections;
 pub mod demo;
 pub mod detail_loader;
+pub mod dump_consent;
 pub mod link;
 pub mod menu_command;
 pub mod navigation;
@@ -15,6 +16,7 @@ mod notification;
 pub mod open_job;
 pub mod open_jobs;
 pub mod preferences;
+pub mod reach;
 pub mod recordings;
 pub mod saves;
 pub mod start;
@@ -24,6 +26,7 @@ use std::collections::BTreeMap;
 use self::demo::{BEFORE_AND_AFTER, HOT_KEY};
 use self::navigation::Navigation;
 use self::preferences::Preferences;
+use self::reach::Reach;
 use self::recordings::Recordings;
 use self::saves::Save;
 use crate::gui::kit::background::{Background, Task};
@@ -48,6 +51,13 @@ pub struct Env<'a> {
     pub background: &'a Background,
     pub commands: &'a mut Commands,
     pub splits_points: &'a mut BTreeMap<String, i16>,
+}
+
+impl Env<'_> {
+    /// Of the job whose page is shown.
+    pub fn reach(&self) -> Reach {
+        self.state.shown_job().map(|open| open.reach.clone()).unwrap_or_default()
+    }
 }
 
 pub struct State {
@@ -84,8 +94,11 @@ impl State {
         for (id, saved) in self.connections.saved_mut() {
             self.jobs.remember_watched(id, saved, &mut self.preferences);
         }
-        for open in self.jobs.iter() {
+        for open in self.jobs.iter_mut() {
             open.interest.set(self.navigation.job_key() == Some(&open.key) && self.navigation.tab.shows_metrics());
+            if self.navigation.shows(&open.key) {
+                open.refresh_reach(&self.background);
+            }
         }
     }
 
@@ -125,6 +138,7 @@ impl State {
                 self.navigation.tab = Tab::Checkpoints;
                 self.shown_job_mut().into_iter().for_each(|open| open.pin(Some(key)));
             }
+            JobCommand::FindOutWhy => self.shown_job().into_iter().for_each(OpenJob::find_out_why),
             JobCommand::SetFocus(focus) => self.shown_job_mut().into_iter().for_each(|open| open.focus = focus.clone()),
         }
     }

@@ -3,7 +3,7 @@
 use super::compared::ComparedJobs;
 use super::{ConnectionId, Connections, Focus, JobKey, Link, Notice, OpenJob, OpenJobs, Tab};
 use crate::analysis::dump_pause::has_subtask_flame_graphs;
-use crate::model::TimeRange;
+use crate::model::{OperatorId, TimeRange};
 
 const MAX_STEPS_BACK: usize = 100;
 
@@ -101,6 +101,10 @@ impl Navigation {
         if let Page::Job(key) = &self.page { Some(key) } else { None }
     }
 
+    pub fn shows(&self, key: &JobKey) -> bool {
+        self.job_key() == Some(key) || (self.page == Page::Compare && self.compared.keys().contains(&Some(key)))
+    }
+
     pub fn show(&mut self, key: JobKey, destination: Destination) {
         self.page = match destination {
             Destination::OwnPage => {
@@ -149,10 +153,12 @@ impl Navigation {
         }
         let open = jobs.get_mut(self.job_key()?)?;
         let job = open.job()?.clone();
+        let is_flame_better = |id: &OperatorId, index: u32| match open.key.is_live() {
+            true => has_subtask_flame_graphs(&job),
+            false => open.reach.leads_somewhere(&Link::Flame(id.clone(), Some(index))),
+        };
         let link = match link {
-            Link::Stack(id, index) if open.key.is_live() && has_subtask_flame_graphs(&job) => {
-                Link::Flame(id, Some(index))
-            }
+            Link::Stack(id, index) if is_flame_better(&id, index) => Link::Flame(id, Some(index)),
             Link::Stack(id, index) => Link::Thread(id, index),
             other => other,
         };

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use super::demo::DEMOS;
 use super::notification::Alarm;
+use super::reach::Reach;
 use super::{ConnectionId, DetailLoader, Focus};
 use crate::analysis::diagnosis::{Diagnosis, Verdict, diagnose};
 use crate::analysis::events::{Event, events};
 use crate::analysis::focus;
 use crate::flink::Client;
 use crate::gui::kit::background::Background;
+use crate::gui::kit::loader::Loader;
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::readiness::Readiness;
-use crate::model::{CheckpointKey, Job};
+use crate::model::{CheckpointKey, Job, SharedIdParts};
 use crate::store::{Progress, WatchedJob};
 use crate::watch::{Feed, Inspector, Interest, JobOrigin, JobProgress, watch_job};
 
@@ -60,6 +62,9 @@ pub struct OpenJob {
     pub opening: Progress,
     pub interest: Interest,
     pub alarm: Alarm,
+    pub reach: Reach,
+    shared_id_parts: Memo<Same<Job>, SharedIdParts>,
+    attached: Loader<Same<Job>, Vec<String>>,
     /// `None` unless it is live.
     watched: Option<WatchedJob>,
     client: Option<Client>,
@@ -88,6 +93,9 @@ impl OpenJob {
             interest,
             opening,
             alarm: Alarm::default(),
+            reach: Reach::default(),
+            shared_id_parts: Memo::default(),
+            attached: Loader::default(),
             turning_point: None,
             turning_points: Memo::default(),
             progress: JobProgress::default(),
@@ -137,6 +145,20 @@ impl OpenJob {
         let current = |job: &Job| focus::current(job).map(|checkpoint| checkpoint.key);
         let loaded = self.progress.loaded.as_ref();
         self.latest = loaded.and_then(|(job, _)| *self.followed.get(Same::new(job), || current(job)));
+    }
+
+    /// Call before each frame that shows the job.
+    pub fn refresh_reach(&mut self, background: &Background) {
+        let Some((job, recording)) = &self.progress.loaded else { return };
+        let shared_id_parts = *self.shared_id_parts.get(Same::new(job), || SharedIdParts::of(&job.taskmanager_ids()));
+        let in_file = (!self.key.is_live()).then(|| {
+            let paths = self.attached.follow(Same::new(job), background, || {
+                let recording = recording.clone();
+                move || Ok(Reach::attached_paths(&recording.blocking_lock())?)
+            });
+            (job.clone(), paths.unwrap_or_default())
+        });
+        self.reach = Reach { shared_id_parts, in_file };
     }
 
     /// The live job under its present id, which changes when it returns as a new one.
@@ -190,7 +212,7 @@ impl OpenJob {
         if let (Some(key), Some((job, recording))) = (self.selected(), &self.progress.loaded)
             && let Some(n) = job.position(key)
         {
-            self.loader.update(background, recording, &job.checkpoints[n], job.as_of);
+            self.loader.update(background, recording, &job.checkpoints[n], job.as_of, &self.reach);
             if self.progress.is_complete {
                 self.loader.prepare(
                     background,
@@ -211,6 +233,11 @@ impl OpenJob {
             Verdict::Unknown => "Cannot tell",
         };
         Some((word, diagnosis))
+    }
+
+    pub fn find_out_why(&self) {
+        self.interest.find_out_why();
+        self.client.iter().for_each(Client::end_pauses);
     }
 
     pub fn pin(&mut self, key: Option<CheckpointKey>) {

@@ -22,6 +22,8 @@ pub enum JobCommand {
     /// Pins the checkpoint, and brings the place into view on its timeline.
     Reveal(CheckpointKey, Place),
     SetFocus(Focus),
+    /// Takes thread dumps of its suspects. The user has agreed, if that was needed.
+    FindOutWhy,
 }
 
 pub struct OpenJobs {
@@ -45,6 +47,10 @@ impl OpenJobs {
 
     pub fn get_mut(&mut self, key: &JobKey) -> Option<&mut OpenJob> {
         self.list.iter_mut().find(|open| open.key == *key)
+    }
+
+    pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, OpenJob> {
+        self.list.iter_mut()
     }
 
     pub fn on(&self, id: ConnectionId) -> impl Iterator<Item = &OpenJob> {

@@ -8,14 +8,14 @@ use barrierscope::flink::Address;
 use barrierscope::gui::{App, Launch, Opening};
 use barrierscope::store::SettingsFile;
 use barrierscope::watch::Source;
-use eframe::egui::{Color32, Event, Key, Modifiers, OutputCommand, Rect, Role, Shape, pos2};
+use eframe::egui::{Color32, Event, Key, Modifiers, OutputCommand, Rect, Role, Shape, pos2, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 use egui_system_font_provider::SystemFontProvider;
 use tempfile::TempDir;
 
 /// Only so that a failure ends. Nothing is asserted about speed.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(12);
 
 pub struct Window {
     pub harness: Harness<'static, App>,
@@ -55,6 +55,33 @@ impl Window {
             .with_context_setup(|ctx| ctx.add_font_provider(Arc::new(SystemFontProvider::new())))
             .build_eframe(|creation| App::new(launch).unwrap().attach(&creation.egui_ctx));
         Self { harness, folder, clipboard: String::new() }
+    }
+
+    pub fn resize(&mut self, size_points: [f32; 2]) {
+        self.harness.set_size(size_points.into());
+        self.settle();
+    }
+
+    /// Each text as it is painted, which may be shorter than what it is announced as, with its place.
+    pub fn painted(&self) -> Vec<(String, Rect)> {
+        let text = |shape: &Shape| {
+            let Shape::Text(text) = shape else { return None };
+            Some((text.galley.rows.iter().map(|row| row.text()).collect(), text.visual_bounding_rect()))
+        };
+        self.harness.output().shapes.iter().filter_map(|clipped| text(&clipped.shape)).collect()
+    }
+
+    /// As [`Self::wait_for`], with the pointer moving a little on `place` meanwhile, as a reader's does.
+    #[track_caller]
+    pub fn wait_while_pointing_at(&mut self, place: &str, part: &str) {
+        let mut nudges = [0.5, -0.5].into_iter().cycle();
+        let center = self.rect(place).center();
+        let has_come = super::wait_until(|| {
+            self.harness.hover_at(center + vec2(nudges.next().unwrap(), 0.0));
+            self.harness.step();
+            self.shows(part)
+        });
+        assert!(has_come, "never saw {part:?} in {:#?}", self.texts(""));
     }
 
     /// Quits, and starts again with the same settings.
@@ -158,7 +185,7 @@ impl Window {
     }
 
     pub fn move_pointer_away(&mut self) {
-        self.harness.hover_at(pos2(120.0, 900.0));
+        self.harness.hover_at(pos2(20.0, 600.0));
         self.settle();
     }
 

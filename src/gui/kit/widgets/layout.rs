@@ -5,7 +5,7 @@ use super::text::{Ink, announce};
 use crate::gui::kit::theme::{self, CONTROL_HEIGHT, Palette};
 use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Rect, RichText, Sense, Shape, Ui, UiBuilder, vec2};
 
-pub const CARD_PADDING: f32 = 8.0;
+pub const CARD_PADDING: f32 = 6.0;
 const BAR_HEIGHT: f32 = CONTROL_HEIGHT + 4.0;
 /// The height of a card with a bar and a table, apart from the rows.
 pub const TABLE_CARD_CHROME: f32 = 2.0 * CARD_PADDING + BAR_HEIGHT + HEADER_HEIGHT;
@@ -102,9 +102,10 @@ pub fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32)
     for (n, (text, color)) in lines.iter().enumerate() {
         Ink::new(theme::small(), *color).left(painter, line(46.0 + 17.0 * n as f32, 17.0), text);
     }
-    announce(ui, rect, "figure", || format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0))
-        .on_hover_text(help);
-    line(23.0, 18.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0))
+    let response = announce(ui, rect, "figure", || format!("{caption} | {value} | {} | {}", lines[0].0, lines[1].0));
+    let beside = line(23.0, 18.0).with_min_x((painted.right() + 14.0).max(rect.right() - 130.0));
+    (!ui.rect_contains_pointer(beside)).then(|| response.on_hover_text(help));
+    beside
 }
 
 /// Above something that could not be fetched anew.

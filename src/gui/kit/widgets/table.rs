@@ -9,7 +9,7 @@ use eframe::egui::{Align2, Color32, Id, Painter, Rangef, Rect, Response, Role, S
 
 use crate::analysis::metric::Metric;
 
-pub const HEADER_HEIGHT: f32 = 26.0;
+pub const HEADER_HEIGHT: f32 = 24.0;
 pub const ROW_HEIGHT: f32 = 25.0;
 const CELL_PADDING: f32 = 6.0;
 

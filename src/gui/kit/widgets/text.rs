@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{Align2, AsIdSalt, Color32, FontId, Galley, Painter, Rect, Response, Role, Sense, Ui, WidgetInfo};
 
-use crate::model::OperatorName;
+use crate::model::{OperatorName, SharedIdParts};
 
 /// Stands for a value that is not known. Unknown is never shown as zero.
 pub const UNKNOWN: &str = "–";
@@ -53,7 +53,7 @@ impl Ink {
         fitting.map_or(name.within(0), String::as_str)
     }
 
-    /// Cuts the middle out, because paths and TaskManager ids differ at their ends.
+    /// Cuts the middle out, because paths and names differ at their ends.
     pub fn fit_ends(&self, painter: &Painter, text: &str, width: f32) -> String {
         let chars: Vec<char> = text.chars().collect();
         let (mut fitted, mut keep) = (text.to_owned(), chars.len());
@@ -67,6 +67,25 @@ impl Ink {
             fitted = chars[..head].iter().chain(&['…']).chain(&chars[chars.len() - (keep - head)..]).collect();
         }
         fitted
+    }
+
+    /// The rest is cut off.
+    pub fn wrapped(&self, painter: &Painter, text: &str, width: f32, rows: usize, row_points: f32) -> Arc<Galley> {
+        let mut job = LayoutJob::simple(text.to_owned(), self.font.clone(), self.color, width);
+        (job.wrap.max_rows, job.wrap.break_anywhere) = (rows, rows == 1);
+        job.sections.iter_mut().for_each(|section| section.format.line_height = Some(row_points));
+        painter.layout_job(job)
+    }
+
+    /// "aggregate 5". The name gives way to the index.
+    pub fn fit_subtask(&self, painter: &Painter, name: &OperatorName, index: u32, width: f32) -> String {
+        format!("{} {index}", self.fit_name(painter, name, width - self.width(painter, &format!(" {index}"))))
+    }
+
+    pub fn fit_taskmanager(&self, painter: &Painter, id: &str, shared: SharedIdParts, width: f32) -> String {
+        let forms = shared.forms_of(id);
+        let fitting = forms.iter().find(|form| self.width(painter, form) <= width);
+        fitting.or(forms.last()).cloned().unwrap_or_default()
     }
 
     fn galley(&self, painter: &Painter, text: &str, max_width: f32) -> Arc<Galley> {

@@ -37,7 +37,10 @@ struct Matches {
 #[derive(Default)]
 pub struct TextView {
     pub query: String,
+    pub wraps: bool,
     hides_other_lines: bool,
+    /// For secrets that are masked only as they are shown.
+    redactor: Option<Arc<Redactor>>,
     /// In rows, because a point offset would lose whole lines to rounding in a long log.
     top_row: f64,
     left_points: f32,
@@ -54,17 +57,28 @@ pub struct TextView {
 
 impl TextView {
     /// Call before the other methods. Another text starts at its top, with the same search.
-    pub fn set_text(&mut self, text: &Arc<Text>, background: &Background) {
+    pub fn set_text(&mut self, text: &Arc<Text>, redactor: Option<Arc<Redactor>>, background: &Background) {
         if self.text.as_ref().is_none_or(|shown| !Arc::ptr_eq(shown, text)) {
-            *self = Self { query: std::mem::take(&mut self.query), text: Some(text.clone()), ..Self::default() };
+            *self = Self {
+                query: std::mem::take(&mut self.query),
+                text: Some(text.clone()),
+                wraps: self.wraps,
+                ..Self::default()
+            };
         }
+        self.redactor = redactor;
         let found = self.matches.follow(self.query.clone(), background, || {
-            let (text, pattern) = (text.clone(), Text::pattern(&self.query));
+            let (text, pattern, redactor) = (text.clone(), Text::pattern(&self.query), self.redactor.clone());
             move || {
-                Ok(Matches {
-                    lines: pattern.iter().flat_map(|pattern| text.matching(pattern)).map(|line| line as u32).collect(),
-                    pattern,
-                })
+                // A hit within a masked secret would let it be guessed, a letter at a time.
+                let shows = |pattern: &Regex, line: usize| {
+                    redactor
+                        .as_ref()
+                        .is_none_or(|redactor| pattern.is_match(redactor.redact_text(&text.line(line)).as_bytes()))
+                };
+                let lines =
+                    pattern.iter().flat_map(|pattern| text.matching(pattern).filter(|&line| shows(pattern, line)));
+                Ok(Matches { lines: lines.map(|line| line as u32).collect(), pattern })
             }
         });
         if let Some(found) = found.filter(|found| self.visited.replace(Same::new(found)) != self.visited) {
@@ -123,8 +137,12 @@ impl TextView {
         caption(ui, counted(found.lines.len(), "line"));
     }
 
+    pub fn wrap_switch(&mut self, ui: &mut Ui) {
+        ui.checkbox(&mut self.wraps, "Wrap").on_hover_text("Break long lines at the edge");
+    }
+
     /// Fills the space that is left. `marked` are lines to point out.
-    pub fn show(&mut self, ui: &mut Ui, marked: &[Range<usize>], redactor: Option<&Redactor>) {
+    pub fn show(&mut self, ui: &mut Ui, marked: &[Range<usize>]) {
         let (Some(text), found, palette) = (self.text.clone(), self.found(), Palette::of(ui)) else { return };
         let only = found.as_ref().filter(|_| self.hides_other_lines).map(|found| &found.lines[..]);
         let rows = only.map_or(text.line_count(), <[u32]>::len);
@@ -137,57 +155,78 @@ impl TextView {
             .to_reveal
             .take()
             .map(|line| only.map_or(line, |lines| lines.partition_point(|&other| (other as usize) < line)));
-        self.scroll(ui, rect, rows, revealed_row);
-
+        let redactor = self.redactor.clone();
+        let clean =
+            |text: &str| redactor.as_ref().map_or_else(|| text.to_owned(), |redactor| redactor.redact_text(text));
         let body = Rect::from_min_max(rect.min, rect.max - Vec2::splat(SCROLLBAR_POINTS));
-        let response = ui.interact(body, ui.make_persistent_id("text"), Sense::CLICK | Sense::DRAG);
-        if let Some(pointer) = response
-            .interact_pointer_pos()
-            .filter(|_| ui.input(|input| input.pointer.primary_down()) || response.clicked())
-        {
-            let line =
-                line_of(((self.top_row + f64::from((pointer.y - body.top()) / ROW_HEIGHT)) as usize).min(rows - 1));
-            let begins = ui.input(|input| input.pointer.primary_pressed() && !input.modifiers.shift);
-            self.selection = Some((self.selection.filter(|_| !begins).map_or(line, |(anchor, _)| anchor), line));
-        }
-        let selected = self.selection.map_or(0..0, |(a, b)| a.min(b)..a.max(b) + 1);
-        let clean = |text: &str| redactor.map_or_else(|| text.to_owned(), |redactor| redactor.redact_text(text));
-
         let numbers = Ink::new(theme::mono(), palette.weak);
         let gutter_end = body.left() + numbers.width(ui.painter(), &thousands(text.line_count() as u64)) + 10.0;
         let painter = ui.painter().with_clip_rect(body.intersect(ui.clip_rect()));
         let text_painter = painter.with_clip_rect(painter.clip_rect().with_min_x(gutter_end + 8.0));
-        if self.on_screen.len() > MAX_REMEMBERED_LINES {
-            self.on_screen.clear();
+        let mut on_screen = std::mem::take(&mut self.on_screen);
+        if on_screen.len() > MAX_REMEMBERED_LINES {
+            on_screen.clear();
         }
-        let mut widest = 0.0_f32;
+        let wrap_points = if self.wraps { body.right() - gutter_end - 24.0 } else { f32::INFINITY };
+        let mut lay_out = |line: usize| {
+            let shown = on_screen.entry(line).or_insert_with(|| displayed(&text, line, clean));
+            let mut job = highlighted(shown, found.as_ref().and_then(|found| found.pattern.as_ref()), palette);
+            (job.wrap.max_width, job.wrap.break_anywhere) = (wrap_points, true);
+            let galley = painter.layout_job(job);
+            (galley.rows.len().max(1) as f32 * ROW_HEIGHT, galley)
+        };
+        // Wrapped lines differ in height, so a page is as many as fit at the end.
+        let mut page_rows = f64::from(body.height() / ROW_HEIGHT);
+        if self.wraps {
+            let mut left_points = body.height();
+            let shares = (0..rows).rev().map_while(|row| {
+                let height = (left_points > 0.0).then(|| lay_out(line_of(row)).0)?;
+                left_points -= height;
+                Some(f64::from((1.0 + left_points / height).min(1.0)))
+            });
+            page_rows = shares.sum();
+        }
+        self.scroll(ui, rect, rows, page_rows, revealed_row);
+
+        let response = ui.interact(body, ui.make_persistent_id("text"), Sense::CLICK | Sense::DRAG);
+        let is_pressed = ui.input(|input| input.pointer.primary_down()) || response.clicked();
+        let pointer = response.interact_pointer_pos().filter(|_| is_pressed);
+        let selected = self.selection.map_or(0..0, |(a, b)| a.min(b)..a.max(b) + 1);
+        let (mut widest, mut pointed_at) = (0.0_f32, None);
         self.top_line = line_of(self.top_row as usize);
-        for row in (self.top_row as usize..rows).take((body.height() / ROW_HEIGHT) as usize + 2) {
-            let (line, top) = (line_of(row), (body.top() + (row as f64 - self.top_row) as f32 * ROW_HEIGHT).round());
-            let row_rect = Rect::from_x_y_ranges(body.x_range(), top..=top + ROW_HEIGHT);
+        let mut top = (body.top() - self.top_row.fract() as f32 * lay_out(self.top_line).0).round();
+        for (n, line) in (self.top_row as usize..rows).map(line_of).enumerate() {
+            let (height, galley) = lay_out(line);
+            let row_rect = Rect::from_x_y_ranges(body.x_range(), top..=top + height);
+            pointed_at = pointer.filter(|at| n == 0 || at.y >= top).map(|_| line).or(pointed_at);
             let is_marked = marked.iter().any(|lines| lines.contains(&line));
             if selected.contains(&line) || is_marked {
-                painter.rect_filled(
-                    row_rect,
-                    0.0,
-                    if selected.contains(&line) { palette.selected } else { theme::tint(palette.warning) },
-                );
+                let fill = if selected.contains(&line) { palette.selected } else { theme::tint(palette.warning) };
+                painter.rect_filled(row_rect, 0.0, fill);
             }
             if is_marked {
                 painter.rect_filled(row_rect.with_max_x(body.left() + 3.0), 0.0, palette.warning);
             }
-            numbers.right(&painter, row_rect.with_max_x(gutter_end), &thousands(line as u64 + 1));
-            let shown = self.on_screen.entry(line).or_insert_with(|| displayed(&text, line, clean));
-            let galley = painter.layout_job(highlighted(
-                shown,
-                found.as_ref().and_then(|found| found.pattern.as_ref()),
-                palette,
-            ));
+            numbers.right(
+                &painter,
+                row_rect.with_max_x(gutter_end).with_max_y(top + ROW_HEIGHT),
+                &thousands(line as u64 + 1),
+            );
             widest = widest.max(galley.size().x);
-            text_painter.galley(pos2(gutter_end + 10.0 - self.left_points, top + 1.0), galley, palette.text);
-            announce(ui, row_rect.intersect(body), ("line", row - self.top_row as usize), || {
-                format!("{}{shown}", if is_marked { "Marked: " } else { "" })
+            announce(ui, row_rect.intersect(body), ("line", n), || {
+                format!("{}{}", if is_marked { "Marked: " } else { "" }, galley.text())
             });
+            text_painter.galley(pos2(gutter_end + 10.0 - self.left_points, top + 1.0), galley, palette.text);
+            top += height;
+            if top >= body.bottom() {
+                break;
+            }
+        }
+        self.on_screen = on_screen;
+        if let Some(line) = pointed_at {
+            let begins = ui.input(|input| input.pointer.primary_pressed() && !input.modifiers.shift);
+            let selection = Some((self.selection.filter(|_| !begins).map_or(line, |(anchor, _)| anchor), line));
+            (std::mem::replace(&mut self.selection, selection) != selection).then(|| ui.ctx().request_repaint());
         }
         let track = Rect::from_x_y_ranges(gutter_end..=body.right(), rect.bottom() - SCROLLBAR_POINTS..=rect.bottom());
         self.left_points =
@@ -216,8 +255,7 @@ impl TextView {
     }
 
     /// The wheel, the paging keys and the scrollbar.
-    fn scroll(&mut self, ui: &Ui, rect: Rect, rows: usize, revealed_row: Option<usize>) {
-        let page = f64::from((rect.height() - SCROLLBAR_POINTS) / ROW_HEIGHT);
+    fn scroll(&mut self, ui: &Ui, rect: Rect, rows: usize, page: f64, revealed_row: Option<usize>) {
         let last_top = (rows as f64 - page).max(0.0);
         if ui.rect_contains_pointer(rect) {
             let wheel = ui.input(|input| input.smooth_scroll_delta());
@@ -229,7 +267,8 @@ impl TextView {
                 self.top_row += step;
             }
         }
-        let wanted = revealed_row.map_or(self.top_row, |row| row as f64 - ROWS_ABOVE_REVEALED);
+        let wanted =
+            revealed_row.map_or(self.top_row, |row| row as f64 - if self.wraps { 1.0 } else { ROWS_ABOVE_REVEALED });
         self.top_row = scrollbar(ui, rect.with_min_x(rect.right() - SCROLLBAR_POINTS), 1, wanted, page, rows as f64);
     }
 }
@@ -250,7 +289,8 @@ fn highlighted(line: &str, pattern: Option<&Regex>, palette: &Palette) -> Layout
         _ if head.contains(" WARN ") || head.starts_with("Caused by: ") => palette.warning,
         _ => palette.text,
     };
-    let (mut job, plain, mut done) = (LayoutJob::default(), TextFormat::simple(theme::mono(), color), 0);
+    let plain = TextFormat { line_height: Some(ROW_HEIGHT), ..TextFormat::simple(theme::mono(), color) };
+    let (mut job, mut done) = (LayoutJob::default(), 0);
     for found in pattern.into_iter().flat_map(|pattern| pattern.find_iter(line.as_bytes())) {
         job.append(line.get(done..found.start()).unwrap_or_default(), 0.0, plain.clone());
         job.append(

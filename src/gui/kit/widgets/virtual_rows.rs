@@ -2,13 +2,34 @@ use std::ops::Range;
 
 use eframe::egui::{Rect, ScrollArea, Ui};
 
+/// A pointer that has rested for this long has been left there, and is not reading.
+const HOLD_SECONDS: f32 = 4.0;
+
+/// `was_busy` is the last frame's answer. A frame follows when it turns false, so that what has waited is shown.
+pub fn is_pointer_busy_in(ui: &Ui, rect: Rect, was_busy: bool) -> bool {
+    let idle_s = ui.input(|input| match input.pointer.any_down() {
+        true => 0.0,
+        false => input
+            .pointer
+            .time_since_last_movement()
+            .min(input.pointer.time_since_last_click())
+            .min(input.time_since_last_scroll()),
+    });
+    let is_busy = ui.rect_contains_pointer(rect) && idle_s < HOLD_SECONDS;
+    if is_busy || was_busy {
+        ui.ctx().request_repaint_after_secs(if is_busy { HOLD_SECONDS - idle_s } else { 0.0 });
+    }
+    is_busy
+}
+
 /// A scrolling list of equally tall rows, of which only those in view cost anything.
 #[derive(Default)]
 pub struct VirtualRows {
     offset_points: f32,
     jump_to_points: Option<f32>,
     viewport_height: f32,
-    pub is_under_pointer: bool,
+    /// The pointer is on the rows and in use, so new data should wait.
+    pub is_held: bool,
 }
 
 /// The rows in view.
@@ -47,11 +68,7 @@ impl VirtualRows {
         });
         self.offset_points = output.state.clamped_offset().y;
         self.viewport_height = viewport.height();
-        let was_under_pointer = std::mem::replace(&mut self.is_under_pointer, ui.rect_contains_pointer(viewport));
-        if was_under_pointer && !self.is_under_pointer {
-            // Whatever waited for the pointer to leave can now be shown.
-            ui.ctx().request_repaint();
-        }
+        self.is_held = is_pointer_busy_in(ui, viewport, self.is_held);
     }
 
     pub fn offset_points(&self) -> f32 {

@@ -73,7 +73,7 @@ impl CompareView {
             }
         }
         if state.navigation.page == Page::Compare {
-            let (jobs, is_held) = (chosen_jobs(state), self.timeline.is_under_pointer());
+            let (jobs, is_held) = (chosen_jobs(state), self.timeline.is_held());
             let sides = [0, 1].map(|n| self.sides[n].load(&state.background, jobs[n]?, is_held));
             self.loaded = if let [Some(before), Some(after)] = sides { Some([before, after]) } else { None };
         }

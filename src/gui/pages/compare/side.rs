@@ -54,7 +54,7 @@ impl SideState {
             && self.loader.readiness() != Readiness::Loading;
         match picked {
             _ if is_held && is_settled && self.loader.has_rows() => {}
-            Some(checkpoint) => self.loader.update(background, recording, checkpoint, job.as_of),
+            Some(checkpoint) => self.loader.update(background, recording, checkpoint, job.as_of, &open.reach),
             None => self.loader = DetailLoader::default(),
         }
         Some(side.clone())

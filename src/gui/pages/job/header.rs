@@ -14,7 +14,7 @@ use crate::gui::pages::parts::buttons::{action_menu, command_button};
 use crate::gui::state::{Env, JobKey, MenuCommand, NavigationCommand, OpenJob, Tab};
 use crate::model::Job;
 
-const TAB_HEIGHT: f32 = 30.0;
+const TAB_HEIGHT: f32 = 27.0;
 const SHORT_ID_CHARS: usize = 8;
 
 pub fn show(ui: &mut Ui, open: &OpenJob, job: &Job, env: &mut Env<'_>) {

@@ -8,6 +8,7 @@ mod graph;
 mod header;
 mod heatmap;
 mod machines;
+mod own_frames;
 mod summary;
 
 use eframe::egui::Ui;
@@ -42,7 +43,6 @@ pub struct JobView {
 
 impl JobView {
     pub fn show(&mut self, ui: &mut Ui, open: &OpenJob, env: &mut Env<'_>) {
-        let is_being_read = self.checkpoints.timeline.is_under_pointer() || self.checkpoints.history.is_under_pointer();
         self.checkpoints.timeline.release_pointer();
         let Some(inspector) = open.inspector() else { return without_data(ui, open, env) };
         let (job, palette, mut focus) = (inspector.job.clone(), Palette::of(ui), open.focus.clone());
@@ -91,7 +91,7 @@ impl JobView {
         let leading = open.diagnosis.as_ref().and_then(|diagnosis| diagnosis.findings.first());
         let has_other_news = leading.is_some_and(|finding| finding.kind != Kind::CheckpointingDisabled);
         if tab == Tab::Checkpoints && (has_other_news || !job.checkpointing.is_disabled()) {
-            self.checkpoints.findings.show(ui, &job, open.diagnosis.as_deref(), is_being_read, env);
+            self.checkpoints.show_findings(ui, open, &job, env);
         }
         let is_about_checkpoints = matches!(tab, Tab::Checkpoints | Tab::Summary | Tab::Heatmap);
         if is_about_checkpoints && job.checkpoints.is_empty() {

@@ -1,6 +1,6 @@
 //! The lines of the sidebar.
 
-use eframe::egui::{Align2, Color32, FontId, Rect, Response, Ui, vec2};
+use eframe::egui::{Align2, Button, Color32, FontId, Rect, Response, Stroke, StrokeKind, Ui, vec2};
 
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::controls::click_area;
@@ -69,4 +69,30 @@ pub fn section(ui: &mut Ui, name: &str, add: Option<MenuCommand>, env: &mut Env<
 pub fn hint(ui: &mut Ui, text: &str) {
     let rect = take(ui, ITEM_HEIGHT).shrink2(vec2(8.0, 0.0));
     Ink::new(theme::small(), Palette::of(ui).weak).left(ui.painter(), rect, text);
+}
+
+/// For the few commands that stay in reach while the sidebar is hidden.
+pub fn icon_button(ui: &mut Ui, command: MenuCommand, env: &mut Env<'_>) {
+    let is_step = matches!(command, MenuCommand::Back | MenuCommand::Forward);
+    let is_possible = !is_step || env.state.navigation.can_go(command == MenuCommand::Forward);
+    let button = Button::new("").frame_when_inactive(false).min_size(vec2(30.0, 28.0));
+    let response = ui.add_enabled(is_possible, button).accessible_name(command.label());
+    let (painter, center, palette) = (ui.painter(), response.rect.center().round(), Palette::of(ui));
+    let stroke = Stroke::new(1.3, if is_possible { palette.text } else { palette.weak.gamma_multiply(0.5) });
+    match command {
+        MenuCommand::ToggleSidebar => {
+            let window = Rect::from_center_size(center, vec2(16.0, 13.0));
+            painter.rect_stroke(window, 2.0, stroke, StrokeKind::Inside);
+            painter.vline(window.left() + 5.5, window.y_range(), stroke);
+        }
+        MenuCommand::GoTo => {
+            painter.circle_stroke(center - vec2(1.5, 1.5), 4.5, stroke);
+            painter.line_segment([center + vec2(2.0, 2.0), center + vec2(6.5, 6.5)], stroke);
+        }
+        _ => {
+            let arrow = if command == MenuCommand::Back { "←" } else { "→" };
+            Ink::new(theme::body(), stroke.color).paint(painter, response.rect, Align2::CENTER_CENTER, arrow);
+        }
+    }
+    env.commands.extend(response.on_hover_text(command.tooltip(ui.ctx())).clicked().then_some(command));
 }

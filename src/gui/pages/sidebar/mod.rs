@@ -2,12 +2,8 @@
 
 mod item;
 
-use eframe::egui::{Align, Button, Frame, Layout, Panel, Rect, Response, RichText, ScrollArea, Ui, UiBuilder, vec2};
-use std::path::Path;
-
-use self::item::{ITEM_HEIGHT, Item, hint, section};
-use super::parts::buttons::{action_menu, command_button, menu_items};
-use crate::analysis::diagnosis::Verdict;
+use self::item::{ITEM_HEIGHT, Item, hint, icon_button, section};
+use super::parts::buttons::{action_menu, menu_items};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::controls::choice;
 use crate::gui::kit::widgets::layout::take;
@@ -17,6 +13,13 @@ use crate::gui::state::{
     Command, Connection, Destination, DialogCommand, Env, JobCommand, JobKey, MenuCommand, NavigationCommand, OpenJob,
     Page, PreferenceCommand, State,
 };
+use eframe::egui::{
+    Align, Area, Button, Context, Frame, Id, Key, Layout, Panel, Popup, Rect, Response, RichText, ScrollArea, Sense,
+    Stroke, StrokeKind, Ui, UiBuilder, vec2,
+};
+use std::path::Path;
+
+use crate::analysis::diagnosis::Verdict;
 
 use crate::model::{Bytes, CheckpointStatus, JobState, Timestamp, counted, thousands};
 use crate::store::ThemeChoice;
@@ -27,9 +30,55 @@ const MAX_UNWATCHED_JOBS: usize = 6;
 
 const WIDTH: f32 = 240.0;
 
-pub fn show(ui: &mut Ui, env: &mut Env<'_>) {
-    let panel = Panel::left("sidebar").exact_size(WIDTH).resizable(false).show_separator_line(false);
-    panel.frame(Frame::NONE.fill(Palette::of(ui).card).inner_margin(8)).show(ui, |ui| Sidebar(env.state).show(ui, env));
+const RAIL_WIDTH: f32 = 38.0;
+/// In a narrower window the sidebar is hidden, and opens over the page.
+const BESIDE_FROM_POINTS: f32 = 1_200.0;
+
+#[derive(Default)]
+pub struct SidebarView {
+    /// The page that it was opened over. Choosing another closes it.
+    is_over: Option<Page>,
+}
+
+impl SidebarView {
+    pub fn toggle(&mut self, ctx: &Context, page: &Page, hides_sidebar: &mut bool) {
+        match ctx.content_rect().width() >= BESIDE_FROM_POINTS {
+            true => *hides_sidebar ^= true,
+            false => self.is_over = self.is_over.take().xor(Some(page.clone())),
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
+        let (state, window, palette) = (env.state, ui.ctx().content_rect(), Palette::of(ui));
+        let is_wide = window.width() >= BESIDE_FROM_POINTS;
+        let panel = |name: &'static str, width: f32, margin: i8| {
+            let frame = Frame::NONE.fill(palette.card).inner_margin(margin);
+            Panel::left(name).exact_size(width).resizable(false).show_separator_line(false).frame(frame)
+        };
+        if is_wide && !state.preferences.layout.hides_sidebar {
+            panel("sidebar", WIDTH, 8).show(ui, |ui| Sidebar(state).show(ui, env));
+            return;
+        }
+        panel("rail", RAIL_WIDTH, 4).show(ui, |ui| {
+            ui.add_space(8.0);
+            [MenuCommand::ToggleSidebar, MenuCommand::GoTo, MenuCommand::Back, MenuCommand::Forward]
+                .into_iter()
+                .for_each(|command| icon_button(ui, command, env));
+        });
+        self.is_over.take_if(|page| is_wide || *page != state.navigation.page);
+        if self.is_over.is_some() {
+            let had_popup = Popup::is_any_open(ui.ctx());
+            let shown = Area::new(Id::unique("sidebar")).fixed_pos(window.min).fade_in(false).show(ui.ctx(), |ui| {
+                let rect = window.with_max_x(window.left() + WIDTH);
+                ui.painter().add(ui.visuals().popup_shadow.as_shape(rect, 0.0));
+                ui.painter().rect(rect, 0.0, palette.card, Stroke::new(1.0, palette.line), StrokeKind::Outside);
+                ui.allocate_rect(rect, Sense::hover());
+                Sidebar(state).show(&mut ui.new_child(UiBuilder::new().max_rect(rect.shrink(8.0))), env);
+            });
+            let is_left = shown.response.clicked_elsewhere() || ui.input(|input| input.key_pressed(Key::Escape));
+            self.is_over.take_if(|_| is_left && !had_popup);
+        }
+    }
 }
 
 struct Sidebar<'a>(&'a State);
@@ -80,16 +129,10 @@ impl Sidebar<'_> {
         let arrows =
             UiBuilder::new().max_rect(logo.with_max_x(logo.right() + 8.0)).layout(Layout::right_to_left(Align::Center));
         let arrows = &mut ui.new_child(arrows);
-        arrows.spacing_mut().item_spacing.x = 2.0;
-        for (action, arrow) in [(MenuCommand::Forward, "→"), (MenuCommand::Back, "←")] {
-            let button = arrows
-                .add_enabled(
-                    self.0.navigation.can_go(action == MenuCommand::Forward),
-                    Button::new(arrow).frame_when_inactive(false),
-                )
-                .accessible_name(action.label());
-            env.commands.extend(button.on_hover_text(action.tooltip(ui.ctx())).clicked().then_some(action));
-        }
+        arrows.spacing_mut().item_spacing.x = 0.0;
+        [MenuCommand::ToggleSidebar, MenuCommand::Forward, MenuCommand::Back]
+            .into_iter()
+            .for_each(|command| icon_button(arrows, command, env));
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             ui.menu_button("Menu", |ui| {
@@ -111,14 +154,6 @@ impl Sidebar<'_> {
                     .then_some(MenuCommand::GoTo),
             );
         });
-    }
-
-    fn is_shown(&self, key: &JobKey) -> bool {
-        match &self.0.navigation.page {
-            Page::Job(shown) => shown == key,
-            Page::Compare => self.0.navigation.compared.keys().contains(&Some(key)),
-            Page::Welcome | Page::Cluster(_) => false,
-        }
     }
 
     fn connection(&self, ui: &mut Ui, connection: &Connection, env: &mut Env<'_>) {
@@ -191,7 +226,7 @@ impl Sidebar<'_> {
             None if open.is_none() => format!("{name}\nOpen it to have its checkpoints checked."),
             None => name.to_owned(),
         };
-        let item = Item { indent: 14.0, dot: Some(color), ..Item::new(name, &detail, self.is_shown(&key)) };
+        let item = Item { indent: 14.0, dot: Some(color), ..Item::new(name, &detail, self.0.navigation.shows(&key)) };
         let response = item.show(ui).on_hover_text(about);
         open_or_close(&response, key.clone(), open.map(|_| ("Stop watching", JobCommand::Close(key).into())), env);
     }
@@ -203,7 +238,7 @@ impl Sidebar<'_> {
             Some((None, Some(_))) => "failed".to_owned(),
             _ => String::new(),
         };
-        let response = Item { detail_yields: true, ..Item::new(&name, &detail, self.is_shown(key)) }.show(ui);
+        let response = Item { detail_yields: true, ..Item::new(&name, &detail, self.0.navigation.shows(key)) }.show(ui);
         match key {
             JobKey::File(path) => {
                 open_or_close(
@@ -240,13 +275,14 @@ impl Sidebar<'_> {
             let (key, when) =
                 (JobKey::File(recorded.path.clone()), env.clock.brief(recorded.modified_at, Timestamp::now()));
             let cluster = self.0.connections.iter().find(|connection| recorded.is_of(&connection.client.address()));
-            let response = Item::new(recorded.job_name(), &when, self.is_shown(&key)).show(ui).on_hover_text(format!(
-                "{}{}\nRecorded until {}, {}",
-                recorded.job_name(),
-                cluster.map(|connection| format!(" on {}", connection.name)).unwrap_or_default(),
-                env.clock.full(recorded.modified_at),
-                Bytes(recorded.bytes)
-            ));
+            let response =
+                Item::new(recorded.job_name(), &when, self.0.navigation.shows(&key)).show(ui).on_hover_text(format!(
+                    "{}{}\nRecorded until {}, {}",
+                    recorded.job_name(),
+                    cluster.map(|connection| format!(" on {}", connection.name)).unwrap_or_default(),
+                    env.clock.full(recorded.modified_at),
+                    Bytes(recorded.bytes)
+                ));
             open_or_close(
                 &response,
                 key,
@@ -262,14 +298,15 @@ impl Sidebar<'_> {
         ui.horizontal(|ui| {
             let (mut utc, mut theme) = (self.0.preferences.settings.utc, self.0.preferences.settings.theme);
             choice(ui, "Time zone", "Show times in this machine's zone, or in UTC", &mut utc, [false, true], |&utc| {
-                if utc { "UTC" } else { "Local" }.to_owned()
+                if utc { "UTC" } else { "Local time" }.to_owned()
             });
             let themes = [ThemeChoice::System, ThemeChoice::Dark, ThemeChoice::Light];
-            choice(ui, "Theme", "Dark, light, or as the system is", &mut theme, themes, |theme| format!("{theme:?}"));
+            choice(ui, "Theme", "Dark, light, or as the system is", &mut theme, themes, |theme| {
+                format!("{theme:?} theme")
+            });
             env.commands.extend((utc != self.0.preferences.settings.utc).then_some(PreferenceCommand::SetUtc(utc)));
             env.commands
                 .extend((theme != self.0.preferences.settings.theme).then_some(PreferenceCommand::SetTheme(theme)));
-            command_button(ui, MenuCommand::ListKeys, env.commands);
         });
     }
 }

@@ -7,7 +7,7 @@ mod overview;
 use self::findings::FindingsView;
 use self::history::HistoryView;
 use self::overview::Overview;
-use crate::gui::kit::theme::{self, Palette};
+use crate::gui::kit::theme::{self, GAP, Palette};
 use crate::gui::kit::widgets::layout::{bar, card, message, take, title};
 use crate::gui::kit::widgets::marks::{legend, pill};
 use crate::gui::kit::widgets::splitter::take_adjustable;
@@ -23,9 +23,11 @@ use eframe::egui::{RichText, Ui, vec2};
 use crate::model::{CheckpointDetail, CheckpointStatus, Job, counted};
 
 const NOTE_HEIGHT: f32 = 20.0;
+/// The most that it takes of the height below the banner and the cards.
+const HISTORY_SHARE: f32 = 0.34;
 
 /// Below this the legend gives way to the controls, and moves beside the axis.
-const WIDE_POINTS: f32 = 1_250.0;
+const WIDE_POINTS: f32 = 1_150.0;
 
 #[derive(Default)]
 pub struct CheckpointsView {
@@ -36,18 +38,22 @@ pub struct CheckpointsView {
 }
 
 impl CheckpointsView {
+    /// In the room that the timeline, the cards and a short history leave.
+    pub fn show_findings(&mut self, ui: &mut Ui, open: &OpenJob, job: &Job, env: &mut Env<'_>) {
+        let below = timeline_points(ui) + self.overview.height(ui) + history::height_for(0.0) + 2.0 * GAP;
+        self.findings.show(ui, open, job, ui.available_height() - below, env);
+    }
+
     pub fn show(&mut self, ui: &mut Ui, open: &OpenJob, job: &Arc<Job>, env: &mut Env<'_>) {
         self.overview.show(ui, job, env);
-
-        let history_rect = take_adjustable(
-            ui,
-            "history",
-            history::height_for(ui.available_height() * 0.31),
-            history::height_for(0.0),
-            env.splits_points,
-        );
-        let on_screen = open.loader.shown.as_ref().map(|shown| shown.detail.checkpoint.key);
-        card(ui, "history", history_rect, |ui| self.history.show(ui, job, open.pinned.or(on_screen), env));
+        let room_points =
+            (ui.available_height() - timeline_points(ui) - GAP).min(ui.available_height() * HISTORY_SHARE);
+        let (usual, least) = (history::height_for(room_points), history::height_for(0.0));
+        let history_rect = take_adjustable(ui, "history", usual, least, env.splits_points);
+        let selected = open.pinned.or(open.loader.shown.as_ref().map(|shown| shown.detail.checkpoint.key));
+        card(ui, "history", history_rect, |ui| {
+            self.history.show(ui, job, selected, |ui| self.overview.line(ui, job), env)
+        });
 
         let rect = take(ui, ui.available_height());
         card(ui, "timeline", rect, |ui| self.show_timeline(ui, open, env));
@@ -88,7 +94,7 @@ impl CheckpointsView {
                 if can_follow {
                     command_button(ui, MenuCommand::FollowLatest, env.commands);
                 } else if is_behind {
-                    ui.label(RichText::new("Held while you point").small().color(palette.accent));
+                    ui.label(RichText::new("A newer one waits").small().color(palette.accent));
                 }
             },
         );
@@ -101,15 +107,16 @@ impl CheckpointsView {
                 false => message(ui, "Loading subtasks…", &counted(checkpoint.subtasks as usize, "subtask"), |_| ()),
             };
         }
-        for (note, color) in
-            [(checkpoint.failure_message.clone(), palette.failure), (unrecorded_note(&shown.detail), palette.warning)]
-        {
+        let in_log = Some(Link::Failure(checkpoint.key)).filter(|link| open.reach.leads_somewhere(link));
+        for (note, color, link) in [
+            (checkpoint.failure_message.clone(), palette.failure, in_log),
+            (unrecorded_note(&shown.detail), palette.warning, None),
+        ] {
             if let Some(note) = note {
                 let line = take(ui, NOTE_HEIGHT).shrink2(vec2(4.0, 0.0));
                 let painted =
                     Ink::new(theme::body(), color).left(ui.painter(), line.with_max_x(line.right() - 120.0), &note);
-                let in_log = (color == palette.failure)
-                    .then(|| ("Find it in the log".to_owned(), Link::Failure(checkpoint.key)));
+                let in_log = link.map(|link| ("Find it in the log".to_owned(), link));
                 link_row(ui, line.with_min_x(painted.right() + 12.0), in_log.into_iter().collect(), env.commands);
                 announce(ui, painted, &note, || note.clone()).on_hover_ui(|ui| long_text(ui, &note));
             }
@@ -119,6 +126,11 @@ impl CheckpointsView {
         let extras = Extras { with_legend: !is_wide, cause, is_settled: open.progress.is_complete };
         self.timeline.show(ui, std::slice::from_ref(&shown), extras, env.commands);
     }
+}
+
+/// The least that it gets.
+fn timeline_points(ui: &Ui) -> f32 {
+    ui.ctx().content_rect().height() / 2.0
 }
 
 fn unrecorded_note(detail: &CheckpointDetail) -> Option<String> {

@@ -2,25 +2,31 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Ui, vec2};
+use eframe::egui::{Button, Color32, Label, Rect, RichText, Ui, vec2};
 
 use crate::analysis::metric::Metric;
 use crate::analysis::retention::{Files, of_latest_start};
 use crate::gui::kit::memo::{Memo, Same};
-use crate::gui::kit::theme::{self, Palette};
+use crate::gui::kit::theme::{self, GAP, Palette};
 use crate::gui::kit::widgets::clipboard::copy_button;
-use crate::gui::kit::widgets::layout::{card, figure, split, take};
-use crate::gui::kit::widgets::sparkline::sparkline;
+use crate::gui::kit::widgets::layout::{caption, card, figure, split, take};
+use crate::gui::kit::widgets::sparkline::Sparkline;
 use crate::gui::kit::widgets::table::{Column, Grid};
-use crate::gui::kit::widgets::text::{Ink, UNKNOWN, long_text, or_unknown};
+use crate::gui::kit::widgets::text::{Ink, UNKNOWN, announce, long_text, or_unknown};
 use crate::gui::state::{Env, JobCommand};
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis, Timestamp, thousands};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Counts, Job, Millis, Timestamp, thousands};
 
-const HEIGHT: f32 = 96.0;
+const ROW_POINTS: f32 = 96.0;
+/// In a lower window, the cards start folded into a line.
+const UNFOLDED_FROM_POINTS: f32 = 1_100.0;
+/// In less width, they take two rows.
+const ONE_ROW_POINTS: f32 = 1_000.0;
 
 #[derive(Default)]
 pub struct Overview {
     latest: Memo<Same<Job>, Latest>,
+    /// `None` until the user has chosen.
+    is_unfolded: Option<bool>,
 }
 
 struct Latest {
@@ -83,9 +89,49 @@ impl<'a> Event<'a> {
 }
 
 impl Overview {
-    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+    fn is_unfolded(&self, ui: &Ui) -> bool {
+        self.is_unfolded.unwrap_or(ui.ctx().content_rect().height() >= UNFOLDED_FROM_POINTS)
+    }
+
+    /// With the gap below it.
+    pub fn height(&self, ui: &Ui) -> f32 {
+        let rows = if ui.available_width() >= ONE_ROW_POINTS { 1.0 } else { 2.0 };
+        if self.is_unfolded(ui) { rows * (ROW_POINTS + GAP) } else { 0.0 }
+    }
+
+    /// For a left-to-right bar: the switch, and while the cards are folded, their main figures.
+    pub fn line(&mut self, ui: &mut Ui, job: &Arc<Job>) {
+        let (palette, is_unfolded) = (Palette::of(ui), self.is_unfolded(ui));
+        let switch = Button::new(
+            RichText::new(if is_unfolded { "Hide cards" } else { "Show cards" }).small().color(palette.accent),
+        );
+        if ui.add(switch.frame(false)).on_hover_text("Duration, size, counts and the latest paths").clicked() {
+            self.is_unfolded = Some(!is_unfolded);
+        }
         let latest = self.latest.get(Same::new(job), || Latest::of(job));
-        let [duration, size, counts, events] = split(take(ui, HEIGHT), [1.05, 0.9, 1.05, 2.1]);
+        if is_unfolded {
+            return;
+        }
+        if let Some(counts) = job.counts.filter(|counts| counts.failed > 0) {
+            let (text, color) = failures(ui, counts, latest);
+            ui.add(Label::new(RichText::new(text).small().color(color)).truncate());
+        }
+        let completed = latest.completed.as_deref();
+        let figures = completed.map(|c| format!("{}, {}", or_unknown(c.duration), or_unknown(c.sizes.state)));
+        caption(ui, format!("{}: {}", last_completed(job, completed), figures.as_deref().unwrap_or("none")));
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+        if !self.is_unfolded(ui) {
+            return;
+        }
+        let latest = self.latest.get(Same::new(job), || Latest::of(job));
+        let [duration, size, counts, events] = if ui.available_width() >= ONE_ROW_POINTS {
+            split(take(ui, ROW_POINTS), [1.05, 0.9, 1.05, 2.1])
+        } else {
+            let [duration, size, counts] = split(take(ui, ROW_POINTS), [1.0; 3]);
+            [duration, size, counts, take(ui, ROW_POINTS)]
+        };
         let completed = latest.completed.as_deref();
         card(ui, "duration", duration, |ui| duration_card(ui, job, completed));
         card(ui, "size", size, |ui| size_card(ui, job, completed));
@@ -112,14 +158,23 @@ fn duration_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
         against(config.and_then(|c| c.interval), "interval", 100.0),
         against(config.and_then(|c| c.timeout), "timeout", 80.0),
     ];
+    let beside = figure(
+        ui,
+        &last_completed(job, completed),
+        &or_unknown(duration),
+        lines,
+        "The duration of the latest completed checkpoint.",
+    );
+    trend(ui, beside, job, Metric::Duration);
+}
+
+fn last_completed(job: &Job, completed: Option<&Checkpoint>) -> String {
     // In whole minutes, so that an idle window need not redraw every second.
-    let age = completed.map(|c| job.as_of.since(c.key.triggered_at).saturating_sub(duration.unwrap_or_default()));
-    let caption = match age.map_or(0, |age| age.0 / 60_000) {
+    let age = completed.map(|c| job.as_of.since(c.key.triggered_at).saturating_sub(c.duration.unwrap_or_default()));
+    match age.map_or(0, |age| age.0 / 60_000) {
         minutes if minutes == 0 || job.state.has_ended() => "Last completed".to_owned(),
         minutes => format!("Last completed, {} min ago", thousands(minutes)),
-    };
-    let beside = figure(ui, &caption, &or_unknown(duration), lines, "The duration of the latest completed checkpoint.");
-    sparkline(ui, beside, of_latest_start(job), Metric::Duration, palette.accent);
+    }
 }
 
 fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
@@ -131,7 +186,15 @@ fn size_card(ui: &mut Ui, job: &Job, completed: Option<&Checkpoint>) {
     let caption = Metric::StateSize.label(job.reports_one_size());
     let lines = lines.map(|line| (line.unwrap_or_default(), palette.weak));
     let beside = figure(ui, caption, &or_unknown(sizes.state), lines, Metric::StateSize.meaning());
-    sparkline(ui, beside, of_latest_start(job), Metric::StateSize, palette.accent);
+    trend(ui, beside, job, Metric::StateSize);
+}
+
+fn trend(ui: &Ui, rect: Rect, job: &Job, metric: Metric) {
+    let checkpoints = of_latest_start(job);
+    let line = Sparkline::over(checkpoints, metric);
+    if let Some(text) = line.paint(ui, rect, checkpoints, Palette::of(ui).accent) {
+        announce(ui, rect, "trend", || format!("Trend of {}", metric.label(true))).on_hover_text_at_pointer(text);
+    }
 }
 
 fn counts_card(ui: &mut Ui, job: &Job, latest: &Latest) {
@@ -142,6 +205,19 @@ fn counts_card(ui: &mut Ui, job: &Job, latest: &Latest) {
         figure(ui, "Triggered", UNKNOWN, Default::default(), help);
         return;
     };
+    let others = format!("{} in progress · {} restored", thousands(counts.in_progress), thousands(counts.restored));
+    let [triggered, completed] = [counts.triggered, counts.completed].map(thousands);
+    figure(
+        ui,
+        &format!("Completed, of {triggered} triggered"),
+        &completed,
+        [failures(ui, counts, latest), (others, palette.weak)],
+        help,
+    );
+}
+
+fn failures(ui: &Ui, counts: Counts, latest: &Latest) -> (String, Color32) {
+    let palette = Palette::of(ui);
     let began =
         if latest.failed.is_none() { Some(0) } else { latest.failures_seen.filter(|&seen| seen <= counts.failed) };
     let text = match (began.unwrap_or(counts.failed), latest.failures_in_a_row as u64) {
@@ -151,10 +227,7 @@ fn counts_card(ui: &mut Ui, job: &Job, latest: &Latest) {
         (failed, 0 | 1) => format!("{} failed", thousands(failed)),
         (failed, streak) => format!("{} failed, last {} in a row", thousands(failed), thousands(streak)),
     };
-    let failed = (text, if latest.failures_in_a_row > 0 { palette.failure } else { palette.weak });
-    let others = format!("{} in progress · {} restored", thousands(counts.in_progress), thousands(counts.restored));
-    let [triggered, completed] = [counts.triggered, counts.completed].map(thousands);
-    figure(ui, &format!("Completed, of {triggered} triggered"), &completed, [failed, (others, palette.weak)], help);
+    (text, if latest.failures_in_a_row > 0 { palette.failure } else { palette.weak })
 }
 
 fn latest_card(ui: &mut Ui, job: &Job, latest: &Latest, env: &mut Env<'_>) {

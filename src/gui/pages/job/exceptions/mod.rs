@@ -1,9 +1,11 @@
 //! The Exceptions tab: root causes, when each was thrown, and the trace.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::Ui;
 
+use super::own_frames::own_frames;
 use crate::analysis::exceptions::{Group, Occurrence, by_root_cause};
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme;
@@ -30,12 +32,16 @@ pub struct ExceptionsView {
     chosen: Option<(Timestamp, Arc<str>)>,
     group_rows: VirtualRows,
     occurrence_rows: VirtualRows,
-    trace: Memo<Arc<str>, Arc<Text>>,
+    trace: Memo<Arc<str>, (Arc<Text>, Vec<Range<usize>>)>,
     text: TextView,
 }
 
 impl ExceptionsView {
     pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+        if let Some(Link::Exception(at)) = env.state.navigation.followed {
+            let thrown = job.all_exceptions().into_iter().min_by_key(|exception| exception.at.0.abs_diff(at.0));
+            (self.search, self.chosen) = (String::new(), thrown.map(|thrown| (thrown.at, thrown.trace.clone())));
+        }
         let groups =
             self.groups.get((Same::new(job), self.search.clone()), || by_root_cause(job, &self.search).into()).clone();
         if groups.is_empty() && self.search.is_empty() {
@@ -143,10 +149,10 @@ impl ExceptionsView {
 
     fn trace(&mut self, ui: &mut Ui, exception: &JobException, env: &mut Env<'_>) {
         self.text.query = self.search.split_whitespace().next().unwrap_or_default().to_owned();
-        self.text.set_text(
-            self.trace.get(exception.trace.clone(), || Arc::new(Text::new(exception.trace.as_bytes()))),
-            env.background,
-        );
+        let (text, own_frames) = self.trace.get(exception.trace.clone(), || {
+            (Arc::new(Text::new(exception.trace.as_bytes())), own_frames(&exception.trace))
+        });
+        self.text.set_text(text, None, env.background);
         let heading = format!("Trace of {}", env.clock.full(exception.at));
         let buttons = |ui: &mut Ui, env: &mut Env<'_>| {
             ui.button("Copy the trace").clicked().then(|| copy(ui.ctx(), exception.trace.to_string()));
@@ -159,11 +165,13 @@ impl ExceptionsView {
                 "Log at this time",
                 &help,
                 Link::Log(process, time, "the exception".to_owned()),
+                &env.reach(),
                 env.commands,
             );
+            self.text.wrap_switch(ui);
         };
         bar(ui, env, |ui, _| title(ui, heading), buttons);
-        self.text.show(ui, &[], None);
+        self.text.show(ui, own_frames);
     }
 }
 
@@ -175,7 +183,8 @@ fn place(ui: &Ui, row: &mut Row<'_>, number: usize, exception: &JobException, jo
             let operator = job.operator_named(name);
             let text = format!("{} {index}", operator.map_or(name.as_str(), |operator| operator.name.label()));
             let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(&text));
-            let painted = ink.left(row.painter, cell, &ink.fit_ends(row.painter, &text, cell.width()));
+            let fitted = operator.map(|operator| ink.fit_subtask(row.painter, &operator.name, *index, cell.width()));
+            let painted = ink.left(row.painter, cell, fitted.as_ref().unwrap_or(&text));
             if let Some(operator) = operator {
                 quiet_link(
                     ui,
@@ -188,5 +197,5 @@ fn place(ui: &Ui, row: &mut Row<'_>, number: usize, exception: &JobException, jo
             }
         }
     }
-    taskmanager_cell(ui, row, number, exception.taskmanager.as_ref(), env.commands);
+    taskmanager_cell(ui, row, number, exception.taskmanager.as_ref(), env);
 }

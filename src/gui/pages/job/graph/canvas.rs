@@ -6,7 +6,7 @@ use eframe::egui::{
     Align2, Color32, CursorIcon, FontId, Painter, Pos2, Rect, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, vec2,
 };
 
-use super::layout::{Edge, Layout};
+use super::layout::{Edge, LINE_POINTS, Layout, NODE_PADDING};
 use super::readings::{Reading, Readings};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::controls::click_area;
@@ -14,11 +14,13 @@ use crate::gui::kit::widgets::layout::take;
 use crate::gui::kit::widgets::text::{Ink, long_text, or_unknown};
 use crate::model::{Operator, OperatorId, percent, thousands};
 
-const ZOOM_RANGE: (f32, f32) = (0.01, 1.6);
+const ZOOM_RANGE: (f32, f32) = (0.001, 1.6);
 /// From here on a box has room for its figures, and an arrow for its label.
-const DETAILED_ZOOM: f32 = 0.72;
+const DETAILED_ZOOM: f32 = 0.62;
 /// A graph that would be smaller than this starts at its selected operator instead.
 const NAMED_ZOOM: f32 = 0.26;
+/// At which a large graph starts.
+const READING_ZOOM: f32 = 0.8;
 const MARGIN_POINTS: f32 = 14.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -111,13 +113,15 @@ impl Canvas {
             ((rect.size() - Vec2::splat(2.0 * MARGIN_POINTS)) / bounds.size()).min_elem().clamp(ZOOM_RANGE.0, 1.0);
         let selected =
             nodes.iter().find(|(operator, _)| operator.id == *scene.selected).map_or(bounds, |(_, place)| *place);
+        // No more of the view than necessary is spent beyond the graph's edge, so one that fits stays in the middle.
+        let kept_in_view = |center: Pos2, zoom: f32| {
+            let play = (bounds.size() / 2.0 - (rect.size() / 2.0 - Vec2::splat(MARGIN_POINTS)) / zoom).max(Vec2::ZERO);
+            Rect::from_center_size(bounds.center(), 2.0 * play).clamp(center)
+        };
         let (mut center, mut zoom) = match self.viewpoint {
             Viewpoint::Chosen(center, zoom) => (center, zoom),
             Viewpoint::Automatic if fitting_zoom < NAMED_ZOOM => {
-                // No more of the view than necessary is spent beyond the graph's edge.
-                let margin =
-                    ((rect.size() / 2.0 - Vec2::splat(MARGIN_POINTS)) / DETAILED_ZOOM).min(bounds.size() / 2.0);
-                (selected.center().min(bounds.max - margin).max(bounds.min + margin), DETAILED_ZOOM)
+                (kept_in_view(selected.center(), READING_ZOOM), READING_ZOOM)
             }
             Viewpoint::Automatic | Viewpoint::Fitted => (bounds.center(), fitting_zoom),
         };
@@ -152,8 +156,8 @@ impl Canvas {
             self.fit();
             ui.ctx().request_repaint();
         } else if (center, zoom) != before {
-            center = bounds.clamp(center);
-            self.viewpoint = Viewpoint::Chosen(center, zoom);
+            center = kept_in_view(center, zoom);
+            self.viewpoint = if zoom == fitting_zoom { Viewpoint::Fitted } else { Viewpoint::Chosen(center, zoom) };
         }
         TSTransform::new(rect.center().to_vec2() - center.to_vec2() * zoom, zoom)
     }
@@ -172,7 +176,7 @@ fn figures(reading: Reading) -> String {
 
 /// Whole sizes only, because each size takes room in the font's texture.
 fn scaled(mut font: FontId, zoom: f32) -> FontId {
-    font.size = (font.size * zoom).round().max(9.0);
+    font.size = (font.size * zoom).round().max(10.0);
     font
 }
 
@@ -258,18 +262,24 @@ impl Node<'_> {
             return;
         }
         let (inner, name) =
-            (place.shrink2(vec2(10.0, 7.0) * zoom), Ink::new(scaled(theme::strong(13.5), zoom), palette.text));
+            (place.shrink2(NODE_PADDING * zoom), Ink::new(scaled(theme::strong(13.0), zoom), palette.text));
+        let line_points = LINE_POINTS * zoom;
+        let room = if zoom < DETAILED_ZOOM { inner } else { inner.with_max_y(inner.bottom() - 2.0 * line_points) };
+        let row_points = line_points.max(name.font.size + 2.0).floor();
+        let rows = ((room.height() + 1.0) / row_points).max(1.0) as usize;
+        let may_fit = |form: &&String| form.len() as f32 * name.font.size * 0.3 <= room.width() * rows as f32;
+        let wrapped = |form: &str| name.wrapped(painter, form, room.width(), rows, row_points);
+        let fitting =
+            operator.name.forms().iter().filter(may_fit).map(|form| wrapped(form)).find(|galley| !galley.elided);
+        let galley = fitting.unwrap_or_else(|| wrapped(operator.name.within(0)));
+        let align = if zoom < DETAILED_ZOOM { Align2::CENTER_CENTER } else { Align2::LEFT_TOP };
+        painter.galley(align.align_size_within_rect(galley.size(), room).min, galley, name.color);
         if zoom < DETAILED_ZOOM {
-            name.paint(painter, inner, Align2::CENTER_CENTER, name.fit_name(painter, &operator.name, inner.width()));
             return;
         }
-        let line = |n: usize| {
-            inner.with_max_y(inner.top() + inner.height() / 3.0).translate(vec2(0.0, n as f32 * inner.height() / 3.0))
-        };
+        let line = |n: usize| room.with_min_y(room.bottom() - line_points).translate(vec2(0.0, n as f32 * line_points));
         let small = Ink::new(scaled(theme::small(), zoom), palette.text);
-        let room =
-            line(0).with_max_x(small.right(painter, line(0), &format!("×{}", operator.parallelism)).left() - 6.0);
-        name.left(painter, room, name.fit_name(painter, &operator.name, room.width()));
+        small.right(painter, line(1), &format!("×{}", operator.parallelism));
         if strongest.is_none() {
             small.left(
                 painter,

@@ -9,7 +9,7 @@ use crate::gui::kit::memo::Same;
 use crate::gui::kit::widgets::controls::{primary_button, segments};
 use crate::gui::kit::widgets::layout::{bar, caption, message, stale_line};
 use crate::gui::pages::job::attach_button::AttachButton;
-use crate::gui::state::Env;
+use crate::gui::state::{Env, Link};
 use crate::model::{Flame, FlameMode, Operator};
 use crate::watch::{Inspected, Inspector};
 
@@ -34,7 +34,7 @@ impl FlamePane {
         inspector: &Inspector,
         operator: &Operator,
         subtask: Option<u32>,
-        mut is_asked_for: bool,
+        followed: Option<Link>,
         env: &mut Env<'_>,
     ) {
         // An older Flink would ignore the subtask, and answer with the whole operator's.
@@ -45,6 +45,11 @@ impl FlamePane {
                 "Choose \"All subtasks\" for the whole operator's.",
                 |_| (),
             );
+        }
+        let (mut is_asked_for, wants_recorded) =
+            (followed.is_some(), matches!(followed, Some(Link::RecordedFlame(..))));
+        if wants_recorded {
+            *self = Self::default();
         }
         let subject = FlameSubject { operator: operator.id.clone(), subtask, mode: self.mode };
         if let Some(shown) = self.flame.key().filter(|shown| **shown != subject) {
@@ -109,7 +114,8 @@ impl FlamePane {
             ),
         }
         if is_asked_for || (!is_live && self.flame.key().is_none()) {
-            self.flame.start(subject.clone(), env.background, inspector.clone().flame(subject));
+            let client = inspector.client.clone().filter(|_| !wants_recorded);
+            self.flame.start(subject.clone(), env.background, Inspector { client, ..inspector.clone() }.flame(subject));
             ui.ctx().request_repaint();
         }
     }

@@ -8,7 +8,12 @@ use eframe::egui::{Pos2, Rect, Vec2, pos2, vec2};
 
 use crate::model::{Operator, OperatorId};
 
-const NODE_SIZE: Vec2 = vec2(216.0, 72.0);
+const NODE_WIDTH: f32 = 216.0;
+/// A box has two lines of figures, and one to three for its name.
+pub const LINE_POINTS: f32 = 19.0;
+pub const NODE_PADDING: Vec2 = vec2(10.0, 7.0);
+const NAME_CHARS_PER_LINE: usize = 22;
+const MAX_NAME_LINES: usize = 3;
 const EDGE_LABEL_SIZE: Vec2 = vec2(70.0, 30.0);
 
 pub struct Layout {
@@ -27,8 +32,14 @@ pub struct Edge {
 }
 
 impl Layout {
+    pub fn node_height(operators: &[Arc<Operator>]) -> f32 {
+        let longest = operators.iter().map(|operator| operator.name.full().len()).max().unwrap_or(0);
+        (longest.div_ceil(NAME_CHARS_PER_LINE).clamp(1, MAX_NAME_LINES) + 2) as f32 * LINE_POINTS + 2.0 * NODE_PADDING.y
+    }
+
     /// From left to right.
-    pub fn of(operators: &[Arc<Operator>]) -> Self {
+    pub fn of(operators: &[Arc<Operator>]) -> Result<Self, String> {
+        let size = vec2(NODE_WIDTH, Self::node_height(operators));
         let mut graph: Graph<NodeLabel, EdgeLabel, GraphLabel> = Graph::new(GraphOptions::default());
         graph.set_graph(GraphLabel {
             rankdir: RankDir::LR,
@@ -40,7 +51,7 @@ impl Layout {
         for operator in operators {
             graph.set_node(
                 &*operator.id,
-                NodeLabel { width: NODE_SIZE.x.into(), height: NODE_SIZE.y.into(), ..NodeLabel::default() },
+                NodeLabel { width: size.x.into(), height: size.y.into(), ..NodeLabel::default() },
             );
         }
         let mut edges: Vec<Edge> = operators.iter().flat_map(|operator| edges_into(operator)).collect();
@@ -53,21 +64,17 @@ impl Layout {
                 EdgeLabel { width, height, labelpos: LabelPos::C, ..EdgeLabel::default() },
             );
         }
-        let is_laid_out = dugong::layout(&mut graph).is_ok();
+        dugong::layout(&mut graph).map_err(|error| error.to_string())?;
 
         let point = |x: f64, y: f64| pos2(x as f32, y as f32);
-        let center = |n: usize, operator: &Operator| {
-            let placed =
-                graph.node(&operator.id).filter(|_| is_laid_out).and_then(|node| Some(point(node.x?, node.y?)));
-            placed.unwrap_or(pos2(n as f32 * (NODE_SIZE.x + EDGE_LABEL_SIZE.x), 0.0))
+        let place = |operator: &Arc<Operator>| {
+            let node = graph.node(&operator.id)?;
+            Some((operator.clone(), Rect::from_center_size(point(node.x?, node.y?), size)))
         };
-        let nodes: Vec<(Arc<Operator>, Rect)> = operators
-            .iter()
-            .enumerate()
-            .map(|(n, operator)| (operator.clone(), Rect::from_center_size(center(n, operator), NODE_SIZE)))
-            .collect();
+        let nodes: Vec<(Arc<Operator>, Rect)> =
+            operators.iter().map(place).collect::<Option<_>>().ok_or("An operator was given no place.")?;
         for edge in &mut edges {
-            let Some(placed) = graph.edge(&edge.from, &edge.to, None).filter(|_| is_laid_out) else { continue };
+            let Some(placed) = graph.edge(&edge.from, &edge.to, None) else { continue };
             edge.points = placed.points.iter().map(|at| point(at.x, at.y)).collect();
             edge.label_at = point(placed.x.unwrap_or(0.0), placed.y.unwrap_or(0.0));
         }
@@ -76,7 +83,7 @@ impl Layout {
             .iter()
             .flat_map(|(_, rect)| [rect.min, rect.max])
             .chain(edges.iter().flat_map(|edge| edge.points.clone()));
-        Self { bounds: Rect::from_points(&corners.collect::<Vec<Pos2>>()), nodes, edges }
+        Ok(Self { bounds: Rect::from_points(&corners.collect::<Vec<Pos2>>()), nodes, edges })
     }
 }
 

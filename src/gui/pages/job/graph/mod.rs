@@ -37,7 +37,7 @@ const LINE_GRAPH_POINTS: f32 = 190.0;
 pub struct GraphView {
     colouring: Colouring,
     search: String,
-    layout: Loader<Vec<Same<Operator>>, Layout>,
+    layout: Loader<Vec<Same<Operator>>, Result<Layout, String>>,
     readings: Memo<Same<Job>, Readings>,
     canvas: Canvas,
     first_shown: Option<OperatorId>,
@@ -81,15 +81,25 @@ impl GraphView {
         });
         let is_line =
             job.operators.windows(2).all(|pair| pair[1].inputs.iter().map(|input| &input.from).eq([&pair[0].id]));
-        let usual = if is_line { LINE_GRAPH_POINTS } else { ui.available_height() * GRAPH_SHARE };
+        let usual = if is_line {
+            LINE_GRAPH_POINTS.max(Layout::node_height(&job.operators) + 100.0)
+        } else {
+            ui.available_height() * GRAPH_SHARE
+        };
         let rect = take_adjustable(ui, "graph", usual, LINE_GRAPH_POINTS * 0.7, env.splits_points);
         card(ui, "graph", rect, |ui| {
             bar(ui, self, |ui, view| view.controls(ui, job, env), |ui, view| view.legend(ui));
-            let Some(layout) = &layout else {
-                return match &self.layout.problem {
-                    Some(problem) => message(ui, "Cannot lay out the graph", problem, |_| ()),
-                    None => message(ui, "Laying out the graph…", "", |_| ()),
-                };
+            let layout = match (layout.as_deref(), &self.layout.problem) {
+                (Some(Ok(layout)), _) => layout,
+                (Some(Err(problem)), _) | (None, Some(problem)) => {
+                    return message(
+                        ui,
+                        "Cannot lay out the graph",
+                        &format!("{problem} Go to… still finds each operator."),
+                        |_| (),
+                    );
+                }
+                (None, None) => return message(ui, "Laying out the graph…", "", |_| ()),
             };
             let is_bottleneck =
                 cause.is_some_and(|f| matches!(f.kind, Kind::Backpressure | Kind::DataSkew | Kind::StuckSubtask));

@@ -71,7 +71,7 @@ impl OperatorView {
                     Link::Stack(operator.id.clone(), index),
                 ),
             };
-            link_button(ui, label, help, target, env.commands);
+            link_button(ui, label, help, target, &env.reach(), env.commands);
         });
         let job = &inspector.job;
         match focus.operator_pane {
@@ -84,16 +84,18 @@ impl OperatorView {
             }
             OperatorPane::OverTime => self.over_time.show(ui, inspector, operator, subtask, env),
             OperatorPane::Schedule => self.schedule.show(ui, job, operator, subtask, env),
-            OperatorPane::Flame => self.flame.show(ui, inspector, operator, subtask, followed.is_some(), env),
+            OperatorPane::Flame => self.flame.show(ui, inspector, operator, subtask, followed, env),
             OperatorPane::Chain => {
                 let described =
                     Some(operator.description.as_str()).filter(|text| !text.is_empty()).unwrap_or(operator.name.full());
                 self.chain_view.set_text(
                     self.chain.get(Same::new(operator), || Arc::new(Text::new(described.replace(" -> ", "\n-> ")))),
+                    None,
                     env.background,
                 );
                 ui.add_space(6.0);
-                self.chain_view.show(ui, &[], None);
+                self.chain_view.wraps = true;
+                self.chain_view.show(ui, &[]);
             }
         }
     }

@@ -88,7 +88,7 @@ impl SchedulePane {
                 let subtask = &load.subtasks[n];
                 let stages = subtask.schedule.map(|schedule| stages(&schedule, job.as_of)).unwrap_or_default();
                 let mut row = grid.subtask_row(ui, window.row_rect(n), n, subtask.index, selected);
-                taskmanager_cell(ui, &mut row, n, subtask.taskmanager.as_ref(), env.commands);
+                taskmanager_cell(ui, &mut row, n, subtask.taskmanager.as_ref(), env);
                 for stage in stages {
                     row.text(&or_unknown(stage.map(|(from, to)| to.since(from))));
                 }

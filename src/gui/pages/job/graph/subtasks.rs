@@ -138,7 +138,7 @@ impl SubtasksPane {
                     &subtask.status.to_lowercase(),
                     if subtask.status == "FAILED" { palette.failure } else { palette.weak },
                 );
-                taskmanager_cell(ui, &mut row, n, subtask.taskmanager.as_ref(), env.commands);
+                taskmanager_cell(ui, &mut row, n, subtask.taskmanager.as_ref(), env);
                 row.weak(&or_unknown(
                     job.placement
                         .attempts(&operator.id, subtask.index)

@@ -7,7 +7,7 @@ use crate::gui::kit::widgets::layout::take;
 use crate::gui::kit::widgets::marks::cross;
 use crate::gui::kit::widgets::text::{Ink, announce};
 use crate::gui::pages::parts::links::quiet_link;
-use crate::gui::state::{Commands, Env, JobCommand, Link};
+use crate::gui::state::{Env, JobCommand, Link};
 use std::ops::Range;
 
 use eframe::egui::text::LayoutJob;
@@ -42,7 +42,7 @@ pub fn show(ui: &mut Ui, grid: &HeatmapGrid, texture: &TextureHandle, job: &Job,
         let rect = Rect::from_min_size(space.min + vec2(GUTTER_POINTS, 0.0), cell_size * counts);
         let map = Map { grid, job, rect, cell_size, palette: Palette::of(ui) };
         ui.painter().image(texture.id(), rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
-        map.paint_rows(ui, env.commands);
+        map.paint_rows(ui, env);
         map.paint_columns(ui, env);
         map.paint_values(ui);
         map.interact(ui, env)
@@ -83,7 +83,7 @@ impl Map<'_> {
         Rect::from_min_size(self.rect.min + self.cell_size * vec2(column as f32, row as f32), self.cell_size)
     }
 
-    fn paint_rows(&self, ui: &Ui, commands: &mut Commands) {
+    fn paint_rows(&self, ui: &Ui, env: &mut Env<'_>) {
         let (painter, is_spacious) = (ui.painter(), self.cell_size.y >= SPACIOUS_POINTS);
         let (strong, weak) = (Ink::new(theme::body(), self.palette.text), Ink::new(theme::small(), self.palette.weak));
         let gutter = |rows: Range<usize>| {
@@ -102,7 +102,10 @@ impl Map<'_> {
                 name_floor = room.center().y + LINE_POINTS / 2.0;
                 let room = room.with_max_x(room.right() - 44.0);
                 let (name, target) = match &band[0] {
-                    RowKey::TaskManager(id) => (strong.fit_ends(painter, id, room.width()), Link::taskmanager(id)),
+                    RowKey::TaskManager(id) => (
+                        strong.fit_taskmanager(painter, id, env.reach().shared_id_parts, room.width()),
+                        Link::taskmanager(id),
+                    ),
                     RowKey::Subtasks(id, _) => (
                         self.job
                             .operator(id)
@@ -111,7 +114,7 @@ impl Map<'_> {
                         Link::Operator(id.clone(), None),
                     ),
                 };
-                quiet_link(ui, strong.left(painter, room, &name), first, || name.clone(), || target, commands);
+                quiet_link(ui, strong.left(painter, room, &name), first, || name.clone(), || target, env.commands);
             }
             for (n, row) in (first..).zip(band).filter(|_| is_spacious) {
                 let room = gutter(n..n + 1);

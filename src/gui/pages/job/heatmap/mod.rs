@@ -18,6 +18,7 @@ use crate::gui::kit::readiness::Readiness;
 use crate::gui::kit::theme::Palette;
 use crate::gui::kit::widgets::controls::{choice, operator_choice};
 use crate::gui::kit::widgets::layout::{bar, caption, card, message, take};
+use crate::gui::kit::widgets::virtual_rows::is_pointer_busy_in;
 use crate::gui::state::Env;
 use crate::model::{CheckpointKey, Job, OperatorId};
 use crate::watch::SharedRecording;
@@ -33,7 +34,7 @@ pub struct HeatmapView {
     operator: Option<OperatorId>,
     /// The newest checkpoint shown; `None` follows the job.
     page_end: Option<CheckpointKey>,
-    is_under_pointer: bool,
+    is_held: bool,
     drawn: Memo<Inputs, (HeatmapGrid, TextureHandle)>,
 }
 
@@ -45,7 +46,7 @@ impl Default for HeatmapView {
             metric: Metric::Duration,
             operator: None,
             page_end: None,
-            is_under_pointer: false,
+            is_held: false,
             drawn: Memo::default(),
         }
     }
@@ -54,7 +55,7 @@ impl Default for HeatmapView {
 impl HeatmapView {
     fn page(&self, job: &Job) -> std::ops::Range<usize> {
         // The columns keep still under the pointer.
-        let held = self.loader.columns.last().filter(|_| self.is_under_pointer).map(|column| column.checkpoint.key);
+        let held = self.loader.columns.last().filter(|_| self.is_held).map(|column| column.checkpoint.key);
         let end =
             self.page_end.or(held).and_then(|key| job.position(key)).map_or(job.checkpoints.len(), |last| last + 1);
         end.saturating_sub(PAGE_CHECKPOINTS)..end
@@ -73,10 +74,10 @@ impl HeatmapView {
     pub fn show(&mut self, ui: &mut Ui, job: &Job, env: &mut Env<'_>) {
         let rect = take(ui, ui.available_height());
         card(ui, "heatmap", rect, |ui| {
-            let before = (self.operator.clone(), self.page_end, self.is_under_pointer);
+            let before = (self.operator.clone(), self.page_end, self.is_held);
             bar(ui, self, |ui, view| view.controls(ui, job), |ui, view| view.paging(ui, job));
-            self.is_under_pointer = self.cells(ui, job, env);
-            if before != (self.operator.clone(), self.page_end, self.is_under_pointer) {
+            self.is_held = self.cells(ui, job, env) && is_pointer_busy_in(ui, rect, self.is_held);
+            if before != (self.operator.clone(), self.page_end, self.is_held) {
                 ui.ctx().request_repaint();
             }
         });

@@ -18,10 +18,11 @@ use crate::gui::kit::widgets::text::{Ink, announce, long_text};
 use crate::gui::kit::widgets::text_view::TextView;
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
 use crate::gui::pages::job::attach_button::AttachButton;
+use crate::gui::pages::job::own_frames::own_frames;
 use crate::gui::pages::parts::links::link_row;
 use crate::gui::state::{Env, Link};
 
-use crate::model::{Bytes, Process};
+use crate::model::{Bytes, Process, Text};
 use crate::store::Progress;
 use crate::watch::{self, Inspector, MAX_ATTACHED_LOG_BYTES};
 
@@ -39,6 +40,8 @@ pub struct LogsPane {
     revealed: Option<Same<Found>>,
     text: TextView,
     attach: AttachButton<Log>,
+    /// What the recording has kept of the log, in the place of a file.
+    excerpt: Option<Arc<Text>>,
 }
 
 impl LogsPane {
@@ -52,7 +55,11 @@ impl LogsPane {
     ) {
         self.files.poll();
         self.log.poll();
-        if let Some(followed) = followed {
+        if let Some(Link::Excerpt(at)) = followed {
+            let nearest = inspector.job.logged_errors.iter().min_by_key(|error| error.at.0.abs_diff(at.0));
+            self.excerpt = nearest.map(|error| Arc::new(Text::new(error.lines.as_bytes())));
+        } else if let Some(followed) = followed {
+            self.excerpt = None;
             // The log at hand will do if it reaches to then.
             let until = match &followed {
                 Link::Log(_, time, _) => Some(*time.end()),
@@ -71,6 +78,9 @@ impl LogsPane {
                 self.files.cancel();
             }
             (self.followed, self.found) = (Some(followed), Loader::default());
+        }
+        if let Some(excerpt) = self.excerpt.clone() {
+            return self.read_excerpt(ui, &excerpt, env);
         }
         if self.files.key().is_none() {
             self.files.start((), env.background, inspector.clone().log_files(process.clone()));
@@ -100,6 +110,16 @@ impl LogsPane {
         } else {
             self.list_files(ui, env);
         }
+    }
+
+    fn read_excerpt(&mut self, ui: &mut Ui, excerpt: &Arc<Text>, env: &Env<'_>) {
+        self.text.set_text(excerpt, None, env.background);
+        let left = |ui: &mut Ui, pane: &mut Self| {
+            pane.excerpt.take_if(|_| ui.button("Files").on_hover_text("To the list of whole log files").clicked());
+            caption(ui, "The lines about this failure, as they were kept in the recording");
+        };
+        bar(ui, self, left, |ui, pane| pane.text.wrap_switch(ui));
+        self.text.show(ui, &own_frames(&excerpt.lines(0..excerpt.line_count())));
     }
 
     fn choose(&mut self, file: &LogFile, inspector: &Inspector, process: &Process, env: &mut Env<'_>) {
@@ -156,7 +176,7 @@ impl LogsPane {
                 (log.clone(), self.followed.clone(), inspector.job.clone(), env.clock.clone(), redactor.clone());
             move || Ok(find(&log, followed, &job, &clock, &redactor))
         });
-        self.text.set_text(&log.text, env.background);
+        self.text.set_text(&log.text, Some(redactor), env.background);
         if let Some(found) = found.as_ref().filter(|found| self.revealed.replace(Same::new(found)) != self.revealed) {
             self.text.reveal(found.line);
         }
@@ -182,6 +202,7 @@ impl LogsPane {
                 pane.files.cancel();
                 ui.ctx().request_repaint();
             }
+            pane.text.wrap_switch(ui);
         });
         stale_line(ui, self.log.problem.as_deref());
         if let Some(found) = found.as_ref().filter(|found| !found.says.is_empty()) {
@@ -194,9 +215,11 @@ impl LogsPane {
                 .interact(painted, ui.make_persistent_id("copy"), Sense::CLICK)
                 .on_hover_ui(|ui| long_text(ui, &found.says));
             copy_menu(&response, &[("text", Some(&found.says))]);
-            link_row(ui, lower.translate(vec2(0.0, -3.0)), found.links.clone(), env.commands);
+            let (mut links, reach) = (found.links.clone(), env.reach());
+            links.retain(|(_, link)| reach.leads_somewhere(link));
+            link_row(ui, lower.translate(vec2(0.0, -3.0)), links, env.commands);
         }
-        self.text.show(ui, found.as_ref().map_or(&[], |found| &found.marked), Some(&redactor));
+        self.text.show(ui, found.as_ref().map_or(&[], |found| &found.marked));
     }
 }
 

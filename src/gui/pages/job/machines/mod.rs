@@ -1,6 +1,5 @@
 //! The TaskManagers and JobManager tabs.
 
-mod dump_consent;
 mod log_files;
 mod log_marks;
 mod logs;

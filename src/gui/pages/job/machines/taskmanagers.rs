@@ -17,7 +17,7 @@ use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT, Sort};
 use crate::gui::kit::widgets::text::{Ink, or_unknown};
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
 use crate::gui::state::{Env, Focus, Link};
-use crate::model::{Checkpoint, Job, Process, ProcessSample, TaskManager, counted, percent, thousands};
+use crate::model::{Checkpoint, Job, Process, ProcessSample, SharedIdParts, TaskManager, counted, percent, thousands};
 use crate::watch::Inspector;
 
 const USUAL_ROWS: usize = 5;
@@ -121,9 +121,9 @@ impl TaskManagersView {
         {
             self.rows.center_on(row, ROW_HEIGHT, rect.height() - TABLE_CARD_CHROME);
         }
-        if let Some(clicked) =
-            card(ui, "taskmanagers", rect, |ui| self.table(ui, job, &machines, (slow.as_deref(), recent_count), &id))
-        {
+        if let Some(clicked) = card(ui, "taskmanagers", rect, |ui| {
+            self.table(ui, job, &machines, (slow.as_deref(), recent_count), &id, env.reach().shared_id_parts)
+        }) {
             focus.taskmanager = Some(clicked);
             ui.ctx().request_repaint();
         }
@@ -140,6 +140,7 @@ impl TaskManagersView {
         machines: &[Machine],
         (slow, recent_count): (Option<&SlowSubtasks>, usize),
         selected: &str,
+        shared: SharedIdParts,
     ) -> Option<Arc<str>> {
         let heading = |ui: &mut Ui, _: &mut ()| {
             title(ui, counted(machines.len(), "TaskManager"));
@@ -152,7 +153,7 @@ impl TaskManagersView {
         };
         bar(ui, &mut (), heading, |_, _| ());
         let columns = [
-            Column::text("TaskManager", 150.0).grows().sorts_by(Key::Id),
+            Column::text("TaskManager", 170.0).grows().sorts_by(Key::Id),
             Column::text("Host", 130.0).grows().yields(0),
             Column::number("Slots in use", 96.0).help("By any job. \"Gone\" means that the cluster no longer lists it."),
             Column::number("Subtasks", 80.0).sorts_by(Key::Subtasks).help("Of this job."),
@@ -171,7 +172,7 @@ impl TaskManagersView {
                 let machine @ Machine { id, listed, sample, .. } = &machines[n];
                 let mut row = grid.clickable_row(ui, window.row_rect(n), ui.make_persistent_id(n), **id == *selected);
                 let (ink, cell) = (Ink::new(theme::body(), palette.text), row.cell(id));
-                ink.left(row.painter, cell, &ink.fit_ends(row.painter, id, cell.width()));
+                ink.left(row.painter, cell, &ink.fit_taskmanager(row.painter, id, shared, cell.width()));
                 row.weak(&or_unknown(listed.as_ref().and_then(|listed| listed.host.as_ref())));
                 let slots = listed
                     .as_ref()

@@ -1,11 +1,10 @@
 //! A thread dump: its stacks on the left, and the chosen one on the right.
 
-use super::dump_consent;
 use crate::gui::kit::loader::Loader;
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::clipboard::copy;
-use crate::gui::kit::widgets::controls::{filter_field, link, primary_button};
+use crate::gui::kit::widgets::controls::{filled_button, filter_field, link, primary_button};
 use crate::gui::kit::widgets::layout::{bar, caption, message, split, stale_line, take};
 use crate::gui::kit::widgets::marks::dot;
 use crate::gui::kit::widgets::table::{Column, Grid, HEADER_HEIGHT, ROW_HEIGHT};
@@ -13,8 +12,9 @@ use crate::gui::kit::widgets::text::{Ink, announce, long_text};
 use crate::gui::kit::widgets::text_view::TextView;
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
 use crate::gui::pages::job::attach_button::AttachButton;
+use crate::gui::pages::job::own_frames::own_frames;
 use crate::gui::pages::parts::links::link_row;
-use crate::gui::state::{Env, Link};
+use crate::gui::state::{Env, Link, dump_consent};
 use std::sync::Arc;
 
 use eframe::egui::{Button, Ui, UiBuilder, vec2};
@@ -58,6 +58,14 @@ impl ThreadsPane {
     ) {
         let is_live = inspector.client.is_some();
         let mut is_asked_for = !is_live && self.dump.key().is_none();
+        if let Some(Link::RecordedThreads(_)) = followed {
+            (*self, is_asked_for) = (Self::default(), false);
+            self.dump.start(
+                (),
+                env.background,
+                Inspector { client: None, ..inspector.clone() }.threads(process.clone(), 0),
+            );
+        }
         if let Some(Link::Thread(operator, index)) = followed {
             (*self, is_asked_for) = (Self { wanted: Some((operator, index)), ..Self::default() }, true);
         }
@@ -68,10 +76,14 @@ impl ThreadsPane {
         is_asked_for |= self.awaits_consent.take_if(is_moot).is_some();
         match (self.dump.value.clone(), self.dump.problem.clone()) {
             _ if self.awaits_consent.is_some() => {
-                if let Some(agrees) = dump_consent::ask(ui, process, &inspector.job) {
-                    (self.awaits_consent, has_consent, is_asked_for) = (None, agrees, agrees);
-                    ui.ctx().request_repaint();
-                }
+                let (question, explanation) = dump_consent::question(process, &inspector.job);
+                message(ui, &question, &explanation, |ui| {
+                    let agrees = filled_button(ui, "Take the dump", Palette::of(ui).warning).clicked();
+                    if ui.button("Not now").clicked() || agrees {
+                        (self.awaits_consent, has_consent, is_asked_for) = (None, agrees, agrees);
+                        ui.ctx().request_repaint();
+                    }
+                });
             }
             (Some(dump), _) => is_asked_for |= self.read(ui, &dump, inspector, env),
             _ if self.dump.is_pending() || is_asked_for => message(ui, "Taking a thread dump…", "", |_| ()),
@@ -116,6 +128,7 @@ impl ThreadsPane {
             };
             wants_another = ui.add_enabled(!pane.dump.is_pending(), Button::new(label)).on_hover_text(help).clicked();
             pane.back += usize::from(wants_another);
+            pane.text.wrap_switch(ui);
         });
         stale_line(ui, self.dump.problem.as_deref());
         let groups = self
@@ -217,7 +230,7 @@ impl ThreadsPane {
             )))
         });
         self.text.query = self.search.split_whitespace().next().unwrap_or_default().to_owned();
-        self.text.set_text(text, env.background);
+        self.text.set_text(text, None, env.background);
 
         let to_subtask = |thread: &Thread| {
             let operator =
@@ -241,11 +254,6 @@ impl ThreadsPane {
             Ink::new(theme::small(), Palette::of(ui).text).left(ui.painter(), room, &threads[shown].name);
         }
         link_row(ui, room, links, env.commands);
-        let is_own = |&line: &usize| text.line(line).trim().strip_prefix("at ").is_some_and(is_own_code);
-        let own: Vec<std::ops::Range<usize>> = (0..text.line_count().min(threads[shown].frames.len() * 2 + 1))
-            .filter(is_own)
-            .map(|line| line..line + 1)
-            .collect();
-        self.text.show(ui, &own, None);
+        self.text.show(ui, &own_frames(&threads[shown].text));
     }
 }

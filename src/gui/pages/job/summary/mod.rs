@@ -12,6 +12,7 @@ use crate::gui::kit::widgets::text::{Ink, long_text};
 use crate::gui::kit::widgets::time_plot::{Backdrop, Samples, Series, TimePlot, Unit, failures_of, of_checkpoints};
 use crate::gui::pages::parts::links::quiet_link;
 use crate::gui::state::{Env, JobCommand, Link, Shown};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use eframe::egui::{CursorIcon, ScrollArea, Ui};
@@ -90,10 +91,19 @@ impl Figures {
             }
         };
         let operator_id = choice.operator.as_deref();
+        // The lines of one plot keep the same checkpoints, so that its tooltip has all of one checkpoint's figures.
+        let size = if job.reports_one_size() { Metric::StateSize } else { Metric::CheckpointedSize };
+        let [slowest, largest] = [Metric::Duration, size].map(|metric| {
+            of_checkpoints(metric.series(&job, operator_id)).into_iter().map(|(at, _)| at).collect::<BTreeSet<_>>()
+        });
+        let thinned = |metric: Metric| {
+            let all = metric.series(&job, operator_id).into_iter().map(|(key, value)| (key.triggered_at, value));
+            all.filter(|(at, _)| if metric.is_time() { &slowest } else { &largest }.contains(at)).collect()
+        };
         Self {
             by_metric: Metric::ALL.map(|metric| spread_of(metric, operator_id)).into(),
             by_operator: job.operators.iter().map(|operator| spread_of(choice.metric, Some(&operator.id))).collect(),
-            series: Metric::ALL.map(|metric| of_checkpoints(metric.series(&job, operator_id))).into(),
+            series: Metric::ALL.map(thinned).into(),
             failures: failures_of(&job),
             backdrop: Backdrop::of(&job),
             completed: job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint()).count(),

@@ -18,13 +18,13 @@ use crate::analysis::compare::without_counters;
 use crate::model::{Millis, thousands};
 
 const INDENT: f32 = 24.0;
-const SUBTASK_POINTS: f32 = 96.0;
+const SUBTASK_POINTS: f32 = 88.0;
 const SIZE_POINTS: f32 = 64.0;
 const GUTTER_MARGIN: f32 = 16.0;
 
 /// The space left of the first lane.
 pub fn gutter_width(total_points: f32, lanes: usize) -> f32 {
-    if lanes > 1 { (total_points * 0.14).max(150.0) } else { (total_points * 0.27).clamp(330.0, 520.0) }
+    if lanes > 1 { (total_points * 0.14).max(150.0) } else { (total_points * 0.33).clamp(330.0, 520.0) }
 }
 
 /// "aggregate 5"
@@ -70,7 +70,11 @@ pub fn paint_subtask_name(ui: &Ui, rect: Rect, group_by: GroupBy, cell: Cell, la
 
 pub fn paint_taskmanager(ui: &Ui, rect: Rect, cell: Cell, lane: &Shown, commands: &mut Commands) {
     let (ink, id) = (Ink::new(theme::small(), Palette::of(ui).weak), cell.subtask(lane).taskmanager.as_ref());
-    let painted = ink.left(ui.painter(), rect, &or_unknown(id.map(|id| ink.fit_ends(ui.painter(), id, rect.width()))));
+    let painted = ink.left(
+        ui.painter(),
+        rect,
+        &or_unknown(id.map(|id| ink.fit_taskmanager(ui.painter(), id, lane.reach.shared_id_parts, rect.width()))),
+    );
     if let Some(id) = id {
         row_menu(
             &quiet_link(ui, painted, ("taskmanager", cell), || id.to_string(), || Link::taskmanager(id), commands)
@@ -191,7 +195,7 @@ pub fn group_header(
             .map(|name| ink.fit_name(painter, name, room.width() / 2.0 - 40.0))
             .join("   versus   "),
         (Some(operator), None) => ink.fit_name(painter, &operator.name, room.width()).to_owned(),
-        (None, _) => ink.fit_ends(painter, full_name, room.width()),
+        (None, _) => ink.fit_taskmanager(painter, full_name, scene.lanes[0].reach.shared_id_parts, room.width()),
     };
     let painted = ink.left(painter, room, &title);
     if is_cause {

@@ -89,7 +89,7 @@ impl Timeline {
     }
 
     /// As of the last frame. New data then waits, so that nothing moves while it is being read.
-    pub fn is_under_pointer(&self) -> bool {
+    pub fn is_held(&self) -> bool {
         self.is_held
     }
 
@@ -255,7 +255,10 @@ impl Timeline {
             );
         }
 
-        let pointer = ui.ctx().pointer_hover_pos().filter(|_| lanes.len() > 1 && self.rows.is_under_pointer);
+        let pointer = ui
+            .ctx()
+            .pointer_hover_pos()
+            .filter(|_| lanes.len() > 1 && ui.rect_contains_pointer(ui.available_rect_before_wrap()));
         let offset_points = pointer.and_then(|at| Some(at.x - spans.iter().find(|span| span.contains(at.x))?.min));
         self.axis.pointed_at_ms =
             offset_points.map(|points| self.axis.range_ms().0 + f64::from(points) * self.axis.ms_per_point());
@@ -286,7 +289,7 @@ impl Timeline {
                 }
             }
         });
-        self.is_held = self.rows.is_under_pointer;
+        self.is_held = self.rows.is_held;
         if dragged_points != 0.0 {
             self.rows.scroll_by(-dragged_points);
         }

@@ -10,22 +10,23 @@ use eframe::egui::{RichText, Ui};
 
 use self::marks::{paint_event, paint_gap};
 use self::order::{Line, Order, Query, SortKey};
-use self::row::{paint_row, shown_ack};
+use self::row::{Scales, paint_row};
 use crate::analysis::metric::Metric;
 use crate::gui::kit::theme::Palette;
 use crate::gui::kit::widgets::controls::filter_field;
 use crate::gui::kit::widgets::layout::{TABLE_CARD_CHROME, bar, caption, message, title};
-use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT, Sort};
+use crate::gui::kit::widgets::table::{Column, Grid, Sort};
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
 use crate::gui::state::Env;
 use crate::model::{CheckpointKey, Job, counted, thousands};
 
 const MIN_ROWS: f32 = 3.0;
+const ROW_HEIGHT: f32 = 22.0;
 const DIGIT_POINTS: f32 = 8.8;
 
-/// The height, near `wanted`, of a card that shows whole rows.
-pub fn height_for(wanted: f32) -> f32 {
-    TABLE_CARD_CHROME + ((wanted - TABLE_CARD_CHROME) / ROW_HEIGHT).round().max(MIN_ROWS) * ROW_HEIGHT
+/// The height of a card with as many whole rows as fit in `room_points`.
+pub fn height_for(room_points: f32) -> f32 {
+    TABLE_CARD_CHROME + ((room_points - TABLE_CARD_CHROME) / ROW_HEIGHT).floor().max(MIN_ROWS) * ROW_HEIGHT
 }
 
 pub struct HistoryView {
@@ -45,15 +46,18 @@ impl Default for HistoryView {
 }
 
 impl HistoryView {
-    pub fn is_under_pointer(&self) -> bool {
-        self.rows.is_under_pointer
-    }
-
     pub fn reveal(&mut self, key: CheckpointKey) {
         self.to_reveal = Some(key);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, selected: Option<CheckpointKey>, env: &mut Env<'_>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        job: &Arc<Job>,
+        selected: Option<CheckpointKey>,
+        figures: impl FnOnce(&mut Ui),
+        env: &mut Env<'_>,
+    ) {
         let waiting = self.reorder(job);
         let (total, listed) = (job.checkpoints.len().saturating_sub(waiting), self.order.checkpoints);
         let count = if listed < total {
@@ -69,15 +73,17 @@ impl HistoryView {
                 caption(ui, count);
                 if waiting > 0 {
                     ui.label(
-                        RichText::new(format!("{waiting} newer, held while you point"))
+                        RichText::new(format!("{waiting} newer, waiting for the pointer to rest"))
                             .small()
                             .color(Palette::of(ui).accent),
                     );
+                } else {
+                    figures(ui);
                 }
             },
             |ui, filter| {
                 filter_field(ui, filter, "Filter checkpoints", false)
-                    .on_hover_text("Words match the status, the type and the failure; a number matches the id; >2s and <500ms bound the duration.");
+                    .on_hover_text("Words match the status, such as slow or failed, the type and the failure; a number matches the id; >2s and <500ms bound the duration.");
             },
         );
         let grid = Grid::with_header(ui, &self.columns(ui, job, env), Some(&mut self.query.sort));
@@ -88,9 +94,8 @@ impl HistoryView {
         let order = &self.order;
         self.rows.show(ui, order.lines.len(), ROW_HEIGHT, |ui, window| {
             // Scaled to the rows in view, or one spike in a long history would flatten every other bar.
-            let in_view = order.lines[window.rows.clone()].iter().filter_map(|line| job.checkpoint(line.key()?));
-            let longest_ack =
-                in_view.filter_map(|checkpoint| Some(shown_ack(checkpoint)?.end_to_end)).max().unwrap_or_default();
+            let in_view = order.lines[window.rows.clone()].iter().filter_map(|line| job.position(line.key()?));
+            let scales = Scales::over(job, in_view);
             for number in window.rows.clone() {
                 let key = match &order.lines[number] {
                     Line::Checkpoint(key) => *key,
@@ -106,7 +111,7 @@ impl HistoryView {
                 let Some(position) = job.position(key) else { continue };
                 let row =
                     grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(key), selected == Some(key));
-                paint_row(ui, row, job, position, longest_ack, env);
+                paint_row(ui, row, job, position, order.is_troubled(key), &scales, env);
             }
         });
     }
@@ -120,11 +125,7 @@ impl HistoryView {
                 let adds_or_moves_rows = waiting > 0
                     || !matches!(query.sort.key, SortKey::Triggered | SortKey::Id)
                     || !query.filter.is_empty();
-                if self.rows.is_under_pointer
-                    && adds_or_moves_rows
-                    && !self.order.lines.is_empty()
-                    && self.to_reveal.is_none()
-                {
+                if self.rows.is_held && adds_or_moves_rows && !self.order.lines.is_empty() && self.to_reveal.is_none() {
                     return waiting;
                 }
                 let top = (self.rows.offset_points() / ROW_HEIGHT) as usize;
@@ -162,7 +163,7 @@ impl HistoryView {
         let trend_points = (ui.available_width() * 0.15 - 135.0).clamp(58.0, 140.0);
         let trend = || {
             Column::text("Trend", trend_points)
-                .help("The 20 checkpoints up to this one, from zero. A cross is a failure.")
+                .help("The 20 checkpoints up to this one, which is the dot. All rows share a scale from zero. Red ticks are failures.")
         };
         [
             Column::text("ID", digits(self.order.highest_id.unsigned_abs()).max(24.0) + 14.0).sorts_by(SortKey::Id),
@@ -178,12 +179,12 @@ impl HistoryView {
             trend(),
             Column::text("Last ack", 70.0).grows().yields(1).help("The phases of the last subtask to acknowledge. It is often only waiting for another."),
             Column::text("Critical path", 92.0).grows().help("What the checkpoint waited for, from a source on. Trigger and align are time queued in front of a subtask."),
-            Column::text("Held up by", 128.0).grows().yields(5).help("Where most of the critical path was spent. Queueing counts for the last queue, which causes the others."),
+            Column::text("Held up by", 170.0).grows().help("For a slow checkpoint, where most of the critical path was spent. Queueing counts for the last queue, which causes the others."),
             metric(Metric::StateSize),
             trend().yields(3),
             metric(Metric::CheckpointedSize).yields(2),
             metric(Metric::ProcessedData).yields(0),
-            metric(Metric::PersistedData).yields(6),
+            metric(Metric::PersistedData).yields(3),
         ]
     }
 }

@@ -1,9 +1,10 @@
 //! Which checkpoints the history lists, and in what order. Plain data, apart from painting.
 
+use crate::analysis::diagnosis::troubles;
 use crate::analysis::events::{Event, Gap, events, gaps};
 use crate::analysis::metric::Metric;
 use crate::gui::kit::widgets::table::Sort;
-use crate::model::{Checkpoint, CheckpointKey, Job, Millis};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SortKey {
@@ -41,15 +42,27 @@ pub struct Order {
     pub checkpoints: usize,
     pub most_subtasks: u32,
     pub highest_id: i64,
+    /// When the slow and the failed ones were triggered, in order.
+    troubled_at: Vec<Timestamp>,
 }
 
 impl Order {
+    pub fn is_troubled(&self, key: CheckpointKey) -> bool {
+        self.troubled_at.binary_search(&key.triggered_at).is_ok()
+    }
+
     pub fn new(job: &Job, query: &Query) -> Self {
+        let mut troubled_at: Vec<Timestamp> = troubles(job).iter().map(|during| *during.start()).collect();
+        troubled_at.sort_unstable();
+        let is_slow = |c: &Checkpoint| {
+            c.status == CheckpointStatus::Completed && troubled_at.binary_search(&c.key.triggered_at).is_ok()
+        };
         let filter = query.filter.to_lowercase().replace("> ", ">").replace("< ", "<");
         let terms: Vec<&str> = filter.split_whitespace().collect();
         let newest_first = job.checkpoints.iter().map(|checkpoint| &**checkpoint).enumerate().rev();
-        let mut listed: Vec<(usize, &Checkpoint)> =
-            newest_first.filter(|(_, c)| terms.iter().all(|term| matches(c, term, job))).collect();
+        let mut listed: Vec<(usize, &Checkpoint)> = newest_first
+            .filter(|(_, c)| terms.iter().all(|term| matches(c, term, job) || (*term == "slow" && is_slow(c))))
+            .collect();
         listed.sort_by_cached_key(|&(position, checkpoint)| {
             let value = sort_value(position, checkpoint, query.sort.key, job);
             (value.is_none(), value.map(|value| if query.sort.descending { -value } else { value }))
@@ -64,6 +77,7 @@ impl Order {
             most_subtasks: listed.iter().map(|(_, checkpoint)| checkpoint.subtasks).max().unwrap_or(0),
             highest_id: listed.iter().map(|(_, checkpoint)| checkpoint.key.id).max().unwrap_or(0),
             checkpoints: listed.len(),
+            troubled_at,
             lines: lines.into_iter().map(|(_, line)| line).collect(),
         }
     }

@@ -3,29 +3,53 @@
 use crate::gui::kit::theme;
 use crate::gui::kit::widgets::clipboard::copy_items;
 use crate::gui::kit::widgets::marks::{cross, dot, phase_bar};
-use crate::gui::kit::widgets::sparkline::sparkline;
+use crate::gui::kit::widgets::sparkline::Sparkline;
 use crate::gui::kit::widgets::table::Row;
 use crate::gui::kit::widgets::text::{Ink, long_text, or_unknown};
 use crate::gui::pages::parts::links::quiet_link;
-use crate::gui::state::{Commands, Env, JobCommand, Link};
+use crate::gui::state::{Env, JobCommand, Link};
+use std::sync::Arc;
+
 use eframe::egui::{Rect, Ui, vec2};
 
 use crate::analysis::critical_path::holder;
 use crate::analysis::metric::Metric;
 use crate::analysis::retention::Files;
 use crate::model::{
-    Charge, Checkpoint, CheckpointStatus, FailureKind, Job, LastAck, Millis, OperatorId, Phase, SubtaskRef, thousands,
+    Charge, Checkpoint, CheckpointStatus, FailureKind, Job, LastAck, Millis, Operator, Phase, SubtaskRef, thousands,
 };
 
-const HOLDER_NAME_LENGTH: usize = 26;
-const MIN_TASKMANAGER_POINTS: f32 = 36.0;
 /// Smaller parts of the critical path are left out of the tooltip.
 const LISTED_CHARGE_SHARE: f64 = 0.05;
 
-pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_ack: Millis, env: &mut Env<'_>) {
+/// One for each column, which all the rows in view share.
+pub struct Scales {
+    longest_ack: Millis,
+    trends: [Sparkline; 2],
+}
+
+impl Scales {
+    pub fn over(job: &Job, positions: impl Iterator<Item = usize> + Clone) -> Self {
+        let acks = positions.clone().filter_map(|n| Some(shown_ack(&job.checkpoints[n])?.end_to_end));
+        let trend = |metric| {
+            positions.clone().fold(Sparkline::over(&[], metric), |line, n| line.also_over(&job.checkpoints[..=n]))
+        };
+        Self { longest_ack: acks.max().unwrap_or_default(), trends: [Metric::Duration, Metric::StateSize].map(trend) }
+    }
+}
+
+pub fn paint_row(
+    ui: &Ui,
+    mut row: Row<'_>,
+    job: &Job,
+    position: usize,
+    is_troubled: bool,
+    scales: &Scales,
+    env: &mut Env<'_>,
+) {
     let (checkpoint, up_to_here) = (&*job.checkpoints[position], &job.checkpoints[..=position]);
     let (palette, status) = (row.palette, checkpoint.status);
-    let inset = |cell: Rect| cell.shrink2(vec2(1.0, 6.0));
+    let inset = |cell: Rect| cell.shrink2(vec2(1.0, 4.0));
     // Until it completes, a checkpoint's sizes are only those of the parts that have arrived.
     let size = |row: &mut Row<'_>, metric: Metric| match (status, metric.of_checkpoint(checkpoint)) {
         (CheckpointStatus::Completed, value) => row.value(metric, value),
@@ -33,33 +57,32 @@ pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_
     };
 
     row.text(&checkpoint.key.id.to_string());
-    let cell = row.cell(status.label());
-    let beside = dot(
-        row.painter,
-        cell,
-        if status == CheckpointStatus::Failed {
-            theme::tint(palette.failure)
-        } else {
-            palette.checkpoint_status(status)
-        },
-    );
+    let is_slow = is_troubled && status == CheckpointStatus::Completed;
+    let (word, color) =
+        if is_slow { ("Slow", palette.warning) } else { (status.label(), palette.checkpoint_status(status)) };
+    let cell = row.cell(if is_slow { "Completed, slow" } else { word });
+    let beside = dot(row.painter, cell, if status == CheckpointStatus::Failed { theme::tint(color) } else { color });
     if status == CheckpointStatus::Failed {
-        cross(row.painter, cell.left_center() + vec2(4.0, 0.0), 3.2, palette.failure);
+        cross(row.painter, cell.left_center() + vec2(4.0, 0.0), 3.2, color);
     }
-    Ink::new(theme::body(), palette.text).left(row.painter, beside, status.label());
+    Ink::new(theme::body(), palette.text).left(row.painter, beside, word);
     row.colored(checkpoint.kind.label(), if checkpoint.kind.is_savepoint() { palette.accent } else { palette.weak });
     row.weak(&env.clock.near(checkpoint.key.triggered_at, job.as_of));
     let acks = format!("{} / {}", thousands(checkpoint.acknowledged.into()), thousands(checkpoint.subtasks.into()));
     row.colored(&acks, if checkpoint.acknowledged < checkpoint.subtasks { palette.text } else { palette.weak });
     match status {
-        CheckpointStatus::InProgress => row.weak(&format!("{}+", or_unknown(checkpoint.elapsed(job.as_of)))),
-        _ => row.text(&or_unknown(checkpoint.duration)),
+        CheckpointStatus::InProgress => row.colored(
+            &format!("{}+", or_unknown(checkpoint.elapsed(job.as_of))),
+            if is_troubled { palette.warning } else { palette.weak },
+        ),
+        _ => row.colored(&or_unknown(checkpoint.duration), if is_slow { palette.warning } else { palette.text }),
     };
-    sparkline(ui, inset(row.cell("")), up_to_here, Metric::Duration, palette.accent);
+    let on_durations = scales.trends[0].paint(ui, inset(row.cell("")), up_to_here, palette.accent);
 
-    paint_path(ui, &mut row, checkpoint, job, longest_ack, env.commands);
+    let holder = is_troubled.then(|| held_up_by(checkpoint, job)).flatten();
+    paint_path(ui, &mut row, checkpoint, holder, scales.longest_ack, env);
     size(&mut row, Metric::StateSize);
-    sparkline(ui, inset(row.cell("")), up_to_here, Metric::StateSize, palette.weak);
+    let on_sizes = scales.trends[1].paint(ui, inset(row.cell("")), up_to_here, palette.weak);
     for metric in [Metric::CheckpointedSize, Metric::ProcessedData, Metric::PersistedData] {
         size(&mut row, metric);
     }
@@ -68,7 +91,11 @@ pub fn paint_row(ui: &Ui, mut row: Row<'_>, job: &Job, position: usize, longest_
     if checkpoint.external_path.is_some() || checkpoint.failure_message.is_some() {
         response.context_menu(|ui| offer_copies(ui, checkpoint, job));
     }
-    if response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)).clicked() {
+    let response = match on_durations.or(on_sizes) {
+        Some(value) => response.on_hover_text_at_pointer(value),
+        None => response.on_hover_ui_at_pointer(|ui| explain(ui, checkpoint, job, env)),
+    };
+    if response.clicked() {
         env.commands.push(JobCommand::Pin(checkpoint.key));
     }
 }
@@ -87,15 +114,13 @@ fn paint_path(
     ui: &Ui,
     row: &mut Row<'_>,
     checkpoint: &Checkpoint,
-    job: &Job,
+    holder: Option<Holder<'_>>,
     longest: Millis,
-    commands: &mut Commands,
+    env: &mut Env<'_>,
 ) {
     let (palette, path) = (row.palette, checkpoint.critical_path());
     let (ack_cell, path_cell) = (row.cell(""), row.cell(checkpoint.failure_message.as_deref().unwrap_or_default()));
-    let holder = held_up_by(checkpoint, job);
-    let holder_cell =
-        row.cell(&holder.iter().flatten().map(|(text, _)| text.as_str()).collect::<Vec<&str>>().join(" · "));
+    let holder_cell = row.cell(&holder.as_ref().map(Holder::spoken).unwrap_or_default());
     let both = ack_cell.union(path_cell);
     let small = |color| Ink::new(theme::small(), color);
     match (&checkpoint.failure_message, shown_ack(checkpoint)) {
@@ -105,7 +130,7 @@ fn paint_path(
             without_preamble(message),
         )),
         (None, Some(ack)) => {
-            let inset = |cell: Rect| cell.shrink2(vec2(0.0, 7.0));
+            let inset = |cell: Rect| cell.shrink2(vec2(0.0, 6.0));
             if ack_cell.is_positive() {
                 phase_bar(
                     row.painter,
@@ -123,45 +148,65 @@ fn paint_path(
         (None, None) => {}
     }
     if let Some(holder) = holder.filter(|_| holder_cell.is_positive()) {
-        let ink = small(palette.text);
-        let mut room = holder_cell;
-        // The subtask goes first; its TaskManager gets what is left.
-        for (n, (text, target)) in holder.into_iter().enumerate() {
-            if n > 0 && room.width() < MIN_TASKMANAGER_POINTS {
-                break;
-            }
-            room = if n > 0 { room.with_min_x(ink.left(row.painter, room, " · ").right()) } else { room };
-            let painted = ink.left(row.painter, room, &ink.fit_ends(row.painter, &text, room.width()));
-            quiet_link(ui, painted, (checkpoint.key, n), || text.clone(), || target, commands);
-            room = room.with_min_x(painted.right());
+        let (ink, Holder { operator, subtask, ending, taskmanager }) = (small(palette.text), &holder);
+        let name = ink.fit_name(row.painter, &operator.name, holder_cell.width() - ink.width(row.painter, ending));
+        let painted = ink.left(row.painter, holder_cell, &format!("{name}{ending}"));
+        let target = || Link::Operator(operator.id.clone(), *subtask);
+        quiet_link(
+            ui,
+            painted,
+            (checkpoint.key, 0),
+            || format!("{}{ending}", operator.name.label()),
+            target,
+            env.commands,
+        );
+        // Its TaskManager gets what is left, if that is enough to tell it from the others.
+        let (weak, room) = (small(palette.weak), holder_cell.with_min_x(painted.right() + 8.0));
+        let fitted = taskmanager
+            .map(|id| (id, weak.fit_taskmanager(row.painter, id, env.reach().shared_id_parts, room.width())));
+        if let Some((id, text)) = fitted.filter(|(_, text)| weak.width(row.painter, text) <= room.width()) {
+            let painted = weak.left(row.painter, room, &text);
+            quiet_link(ui, painted, (checkpoint.key, 1), || id.to_string(), || Link::taskmanager(id), env.commands);
         }
     }
 }
 
+struct Holder<'a> {
+    operator: &'a Operator,
+    subtask: Option<u32>,
+    /// What follows the operator's name.
+    ending: String,
+    taskmanager: Option<&'a Arc<str>>,
+}
+
+impl Holder<'_> {
+    fn spoken(&self) -> String {
+        let place = self.taskmanager.map(|id| format!(" · {id}")).unwrap_or_default();
+        format!("{}{}{place}", self.operator.name.label(), self.ending)
+    }
+}
+
 /// Nothing while a checkpoint is in progress, or when it failed for some reason other than time.
-fn held_up_by(checkpoint: &Checkpoint, job: &Job) -> Option<Vec<(String, Link)>> {
+fn held_up_by<'a>(checkpoint: &'a Checkpoint, job: &'a Job) -> Option<Holder<'a>> {
     if checkpoint.status != CheckpointStatus::Completed && checkpoint.failure_kind != Some(FailureKind::Expired) {
         return None;
     }
-    let name = |id: &OperatorId| {
-        job.operator(id).map_or(id.to_string(), |operator| operator.name.within(HOLDER_NAME_LENGTH).to_owned())
+    let one = |SubtaskRef { operator, index, taskmanager }: &'a SubtaskRef| {
+        let (subtask, ending, taskmanager) = (Some(*index), format!(" {index}"), taskmanager.as_ref());
+        Some(Holder { operator: job.operator(operator)?, subtask, ending, taskmanager })
     };
-    let one = |subtask: &SubtaskRef| {
-        let place = subtask.taskmanager.as_ref().map(|id| (id.to_string(), Link::taskmanager(id)));
-        [(format!("{} {}", name(&subtask.operator), subtask.index), Link::subtask(subtask))]
-            .into_iter()
-            .chain(place)
-            .collect()
-    };
-    let Some(stall) = checkpoint.stalls().last() else {
-        return Some(one(&holder(checkpoint.critical_path())?.subtask));
-    };
+    let Some(stall) = checkpoint.stalls().last() else { return one(&holder(checkpoint.critical_path())?.subtask) };
     let may_be_a_victim = !stall.passed_barrier_on && job.outputs(&stall.operator).next().is_some();
-    let whole = |ending: &str| vec![(name(&stall.operator) + ending, Link::Operator(stall.operator.clone(), None))];
-    Some(match &stall.subtasks[..] {
-        _ if may_be_a_victim => whole(" or later"),
-        [only] => one(only),
-        _ => whole(""),
+    let ending = match &stall.subtasks[..] {
+        _ if may_be_a_victim => " or downstream",
+        [only] => return one(only),
+        _ => "",
+    };
+    Some(Holder {
+        operator: job.operator(&stall.operator)?,
+        subtask: None,
+        ending: ending.to_owned(),
+        taskmanager: None,
     })
 }
 
@@ -172,7 +217,7 @@ fn without_preamble(message: &str) -> &str {
 }
 
 /// Until all have acknowledged, the last one so far is not the one that matters.
-pub fn shown_ack(checkpoint: &Checkpoint) -> Option<&LastAck> {
+fn shown_ack(checkpoint: &Checkpoint) -> Option<&LastAck> {
     Some(checkpoint.last_ack().filter(|_| checkpoint.acknowledged >= checkpoint.subtasks)?.1)
 }
 

@@ -1,11 +1,6 @@
-//! Says what a thread dump costs, and asks before one that would stop the JVM for long.
-
-use eframe::egui::Ui;
+//! What a thread dump costs, in words. The user is asked before one that would stop the JVM for long.
 
 use crate::analysis::dump_pause::{Heap, has_subtask_flame_graphs};
-use crate::gui::kit::theme::Palette;
-use crate::gui::kit::widgets::controls::filled_button;
-use crate::gui::kit::widgets::layout::message;
 use crate::model::{Job, Process};
 
 /// "for about 1.2 s"
@@ -22,8 +17,8 @@ pub fn describe_cost(process: &Process, job: &Job) -> String {
     format!("It pauses the JVM {}, so it is taken only when you ask.", how_long(Heap::of(process, job)))
 }
 
-/// Returns the user's answer, once there is one.
-pub fn ask(ui: &mut Ui, process: &Process, job: &Job) -> Option<bool> {
+/// And its explanation.
+pub fn question(process: &Process, job: &Job) -> (String, String) {
     let heap = Heap::of(process, job);
     let size = match heap {
         Heap::InUse(bytes) => format!("which has {bytes} in use"),
@@ -41,10 +36,5 @@ pub fn ask(ui: &mut Ui, process: &Process, job: &Job) -> Option<bool> {
         "A thread dump stops every thread while the JVM walks its heap, {size}. \
          Records and checkpoints wait, and a long pause can miss heartbeats and restart the job.{instead}"
     );
-    let mut answer: Option<bool> = None;
-    message(ui, &format!("Pause {} {}?", process.name(), how_long(heap)), &text, |ui| {
-        let agrees = filled_button(ui, "Take the dump", Palette::of(ui).warning).clicked();
-        answer = (ui.button("Not now").clicked() || agrees).then_some(agrees);
-    });
-    answer
+    (format!("Pause {} {}?", process.name(), how_long(heap)), text)
 }
