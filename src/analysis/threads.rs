@@ -1,6 +1,5 @@
 //! A thread dump, grouped by identical stack.
 
-pub use super::frames::{is_own_code, without_package};
 use super::search::Search;
 use std::cmp::Reverse;
 use std::collections::HashMap;

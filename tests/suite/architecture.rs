@@ -8,7 +8,7 @@ use regex::Regex;
 /// In each folder, a part may import only from the layers before its own. Parts of one layer do not see each other.
 const LAYERS: [(&str, &[&str]); 4] = [
     ("", &["model", "analysis", "flink", "store", "watch", "report", "gui", "cli"]),
-    ("flink", &["error", "answer endpoint", "logs stack_paths", "redact", "decode", "run", "http"]),
+    ("flink", &["error", "answer endpoint gauge_names", "logs stack_paths", "redact", "decode", "run", "http"]),
     ("store", &["error", "progress", "file", "lock", "sqlite settings", "recording", "import library"]),
     ("gui", &["kit", "state", "pages dialogs screenshot", "app", "launch"]),
 ];

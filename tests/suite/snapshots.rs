@@ -87,6 +87,9 @@ fn format_2_opens_whole() {
     written["version"] = 2.into();
     for connection in written["connections"].as_array_mut().unwrap() {
         assert_eq!(connection.as_object_mut().unwrap().remove("id").unwrap(), connection["name"]);
+        for later in ["skips_flame_graphs", "allows_thread_dumps"] {
+            assert_eq!(connection.as_object_mut().unwrap().remove(later).unwrap(), false);
+        }
     }
     let stored: serde_json::Value =
         serde_json::from_slice(&fs::read(test_file("formats/settings-2/settings.json")).unwrap()).unwrap();

@@ -62,7 +62,7 @@ fn one_that_waits_for_buffers_is_a_victim_and_the_search_goes_on_after_it() {
 #[test]
 fn kryo_in_the_upload_threads_is_not_slow_storage() {
     let job = JobBuilder::new().checkpoints(10, |_, row| row.at(JOIN).upload(8 * MINUTE, GIB));
-    assert_eq!(wanted_stacks(&job.build()).unwrap().processes.len(), 2);
+    assert_eq!(wanted_stacks(&job.build()).unwrap().suspect.threads, Threads::Uploads);
     let kinds = ["com.esotericsoftware.kryo.Kryo.writeObject", SOCKET]
         .map(|top| job.clone().threads(Threads::Uploads, &[(4, top)]).first().kind);
     assert_eq!(kinds, [Kind::SlowSerialization, Kind::SlowStorage]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use eframe::egui::{Align2, CursorIcon, PopupAnchor, Rect, Sense, Tooltip, Ui, vec2};
 
-use crate::analysis::threads::{is_own_code, without_package};
+use crate::analysis::frames::{is_own_code, without_package};
 use crate::gui::kit::memo::Memo;
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::clipboard::copy_menu;

@@ -20,7 +20,8 @@ use std::sync::Arc;
 use eframe::egui::{Button, Ui, UiBuilder, vec2};
 
 use crate::analysis::dump_pause::Heap;
-use crate::analysis::threads::{StackGroup, by_stack, is_own_code, subtask_of, without_package};
+use crate::analysis::frames::{is_own_code, without_package};
+use crate::analysis::threads::{StackGroup, by_stack, subtask_of};
 use crate::model::{Job, OperatorId, Process, Text, Thread, counted, thousands};
 use crate::watch::{Inspected, Inspector};
 
