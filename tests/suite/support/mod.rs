@@ -2,6 +2,7 @@ pub mod fake_flink;
 pub mod lab;
 pub mod nginx;
 pub mod relay;
+pub mod replay;
 pub mod shell;
 pub mod simulated_flink;
 pub mod watched;

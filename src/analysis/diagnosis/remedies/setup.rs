@@ -3,6 +3,7 @@
 use super::options;
 use crate::analysis::diagnosis::evidence::{Evidence, plan};
 use crate::analysis::diagnosis::forecast::Outlook;
+use crate::analysis::stacks::{Activity, Occasion, Reading};
 use crate::model::{CheckpointConfig, Guarantee, Millis, Operator, Retention};
 
 pub struct Setup<'a> {
@@ -11,6 +12,8 @@ pub struct Setup<'a> {
     pub operator: Option<&'a Operator>,
     /// The finding names an error whose own remedy is known.
     pub knows_the_error: bool,
+    /// What its stacks show.
+    pub reading: Option<&'a Reading>,
     /// For unaligned checkpoints, where they are a remedy for the fault and Flink would accept them.
     pub outlook: Option<Outlook<'a>>,
 }
@@ -22,6 +25,24 @@ impl Setup<'_> {
 
     pub fn operator(&self, holds: impl Fn(&Operator) -> bool) -> bool {
         self.operator.is_some_and(holds)
+    }
+
+    pub fn does(&self, wanted: Activity) -> bool {
+        self.reading.is_some_and(|r| r.activity == wanted || r.second.is_some_and(|(second, _)| second == wanted))
+    }
+
+    pub fn calls_out(&self) -> bool {
+        self.reading.is_some_and(|reading| reading.activity.is_blocking_call())
+    }
+
+    pub fn is_in(&self, occasion: Occasion) -> bool {
+        self.reading.is_some_and(|reading| reading.occasion == occasion)
+    }
+
+    /// The frame that is blamed is a connector's, or else belongs to a writer or a sink.
+    pub fn writes_out(&self) -> bool {
+        let blamed = self.reading.and_then(|reading| reading.place.as_deref()).unwrap_or_default();
+        ["Sink", "Writer", "OutputFormat", "StatementExecutor"].iter().any(|word| blamed.contains(word))
     }
 
     pub fn mentions(&self, words: &[&str]) -> bool {
@@ -65,6 +86,13 @@ impl Setup<'_> {
 
     pub fn is_on_heap(&self) -> bool {
         self.config(CheckpointConfig::keeps_state_on_heap)
+    }
+
+    /// Objects on the heap take several times their serialized size.
+    pub fn could_state_fill_a_heap(&self) -> bool {
+        let heap = self.evidence.collectors().filter_map(|(_, sample, _)| sample.heap_used).max();
+        let state = self.evidence.last_completed().and_then(|last| last.sizes.state);
+        state.zip(heap).is_none_or(|(state, heap)| state.0 >= heap.0 / 20)
     }
 
     pub fn is_rocksdb(&self) -> bool {
