@@ -74,6 +74,17 @@ fn no_text_leaves_a_narrow_window_or_lies_on_another() {
 }
 
 #[test]
+fn a_long_finding_is_folded_until_it_is_asked_for() {
+    let mut window = Window::on_file(&capture("slow-sink-aligned-2.3.0"));
+    window.resize([900.0, 620.0]);
+    let top = window.rect("History").top();
+    window.click("Show all");
+    assert!(window.rect("History").top() > top);
+    window.click("Show less");
+    assert_eq!(window.rect("History").top(), top);
+}
+
+#[test]
 fn the_cards_fold_into_a_line_and_the_sidebar_hides() {
     let mut window = Window::launch(Opening::Demo);
     window.resize(LAPTOP);
@@ -103,7 +114,9 @@ fn only_slow_rows_are_marked_and_say_what_held_them_up() {
     (6..=9).for_each(|id| {
         answers.take_checkpoint(id, |c| c["end_to_end_duration"] = if id == 8 { 42_000 } else { 30 }.into())
     });
-    let (mut window, _file) = window_on(&answers);
+    let flink = FakeFlink::serve(answers);
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Live, recording");
     assert!(window.wait_for("8 | Completed, slow | ").contains(" · tm-"));
     assert!(window.texts(" | Completed | ").iter().all(|row| !row.contains(" · tm-")));
     assert_eq!(window.texts(" | Completed | ").len(), 8);

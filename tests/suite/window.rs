@@ -136,7 +136,7 @@ fn the_history_sorts_filters_and_steps() {
     window.type_into("Filter checkpoints", "completed > 1s");
     window.click("Sort by Duration");
     assert_eq!(window.history_ids().len(), 2);
-    assert!(window.texts("| Completed |")[0].contains("2.71 s"));
+    assert!(window.texts("| Completed")[0].contains("2.71 s"));
 }
 
 #[test]
@@ -232,10 +232,12 @@ fn new_checkpoints_wait_while_the_pointer_is_on_the_rows_and_a_click_pins() {
 
     window.hover("9 | Completed");
     window.wait_for("Checkpoint 11");
-    let row = window.rect("9 | Completed");
+    // The banner above is never held, and may grow.
+    let row = |window: &Window| window.rect("9 | Completed").top() - window.rect("History").top();
+    let before = row(&window);
     flink.state().answers.rewind(13);
     window.wait_while_pointing_at("9 | Completed", "2 newer, waiting");
-    assert_eq!(window.rect("9 | Completed"), row);
+    assert_eq!(row(&window), before);
 
     window.click("9 | Completed");
     window.move_pointer_away();

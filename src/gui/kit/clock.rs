@@ -26,6 +26,11 @@ impl Clock {
         self.format(at, if self.same_day(at, now) { "%H:%M" } else { "%b %-d" })
     }
 
+    /// "Jan 2 12:54"
+    pub fn day_and_minute(&self, at: Timestamp) -> String {
+        self.format(at, "%b %-d %H:%M")
+    }
+
     /// "2027-01-02 12:54:15 UTC"
     pub fn full(&self, at: Timestamp) -> String {
         self.format(at, "%Y-%m-%d %H:%M:%S %Z")

@@ -126,7 +126,12 @@ pub fn stage_colors(palette: &Palette) -> [Color32; 5] {
 
 /// A background for text of this colour.
 pub fn tint(color: Color32) -> Color32 {
-    color.gamma_multiply(0.14)
+    if color == LIGHT.warning { as_fill(color).gamma_multiply(0.2) } else { color.gamma_multiply(0.14) }
+}
+
+/// For mixing into a surface. An orange that is dark enough for text on white would turn brown.
+pub fn as_fill(color: Color32) -> Color32 {
+    if color == LIGHT.warning { rgb(0xffb21e) } else { color }
 }
 
 /// The text colour that reads best on `background`.

@@ -2,19 +2,21 @@
 
 use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
 
-use super::checkpoints::history::marks::COMPARE_LABEL;
-use crate::analysis::settings::one_line;
-use crate::gui::kit::theme::{self, GAP, Palette};
+use crate::gui::kit::theme::{GAP, Palette, self};
 use crate::gui::kit::widgets::clipboard::copy_button;
 use crate::gui::kit::widgets::controls::{click_area, link};
 use crate::gui::kit::widgets::layout::{bar, caption, take};
 use crate::gui::kit::widgets::marks::{dot, pill};
 use crate::gui::kit::widgets::text::{Ink, announce};
-use crate::gui::pages::parts::buttons::{action_menu, command_button};
+use crate::gui::pages::parts::buttons::{action_menu, command_button, menu_items};
 use crate::gui::state::{Env, JobKey, MenuCommand, NavigationCommand, OpenJob, Tab};
+use super::checkpoints::history::marks::COMPARE_LABEL;
+use crate::analysis::settings::one_line;
 use crate::model::Job;
 
 const TAB_HEIGHT: f32 = 27.0;
+/// In less width the buttons are a menu, and the tabs move closer.
+const ROOMY_POINTS: f32 = 1_000.0;
 const SHORT_ID_CHARS: usize = 8;
 
 pub fn show(ui: &mut Ui, open: &OpenJob, job: &Job, env: &mut Env<'_>) {
@@ -27,7 +29,7 @@ pub fn show(ui: &mut Ui, open: &OpenJob, job: &Job, env: &mut Env<'_>) {
 }
 
 fn title_bar(ui: &mut Ui, open: &OpenJob, job: &Job, env: &mut Env<'_>) {
-    let palette = Palette::of(ui);
+    let (palette, is_roomy) = (Palette::of(ui), ui.available_width() >= ROOMY_POINTS);
     let origin = match &open.key {
         JobKey::Live { connection, .. } => {
             env.state.connections.get(*connection).map(|connection| connection.name.clone())
@@ -63,9 +65,12 @@ fn title_bar(ui: &mut Ui, open: &OpenJob, job: &Job, env: &mut Env<'_>) {
                     .response
                     .on_hover_text("Savepoint, stop, cancel and submit, on a connection that allows it");
             }
-            command_button(ui, MenuCommand::Compare, env.commands);
-            command_button(ui, MenuCommand::PinBaseline, env.commands);
-            command_button(ui, MenuCommand::SaveSnapshot, env.commands);
+            let commands = [MenuCommand::SaveSnapshot, MenuCommand::PinBaseline, MenuCommand::Compare];
+            if is_roomy {
+                commands.into_iter().rev().for_each(|command| command_button(ui, command, env.commands));
+            } else {
+                ui.menu_button("Save or compare", |ui| menu_items(ui, commands, env.commands));
+            }
         },
     );
 }
@@ -76,6 +81,7 @@ fn freshness(ui: &Ui, strip: Rect, open: &OpenJob, job: &Job, env: &mut Env<'_>)
     let palette = Palette::of(ui);
     let (color, text) = match (open.key.is_live(), &open.progress) {
         (false, _) if open.is_growing() => (palette.accent, "Being recorded".to_owned()),
+        (false, _) if strip.width() < 230.0 => (palette.weak, format!("As of {}", env.clock.day_and_minute(job.as_of))),
         (false, _) => (palette.weak, format!("As of {}", env.clock.full(job.as_of))),
         (true, progress) if progress.problem.is_some() => (palette.warning, "Stale".to_owned()),
         (true, progress) if !progress.is_complete => (palette.accent, "Loading…".to_owned()),
@@ -85,7 +91,7 @@ fn freshness(ui: &Ui, strip: Rect, open: &OpenJob, job: &Job, env: &mut Env<'_>)
         }
         (true, _) => (palette.accent, "Live".to_owned()),
     };
-    let painted = Ink::new(theme::small(), palette.weak).right(ui.painter(), strip.shrink2(vec2(6.0, 0.0)), &text);
+    let painted = Ink::new(theme::small(), palette.weak).right(ui.painter(), strip.with_max_x(strip.right() - 6.0), &text);
     dot(ui.painter(), painted.translate(vec2(-14.0, 0.0)), color);
     let response = announce(ui, painted, "freshness", || text.clone());
     if let Some(path) = &open.progress.growing_file {
@@ -126,7 +132,7 @@ fn tabs(ui: &Ui, strip: Rect, current: Tab, env: &mut Env<'_>) -> f32 {
         if response.on_hover_text(action.tooltip(ui.ctx())).clicked() {
             env.commands.push(action);
         }
-        left = rect.right() + 20.0;
+        left = rect.right() + if strip.width() >= ROOMY_POINTS { 20.0 } else { 16.0 };
     }
     left
 }

@@ -30,12 +30,12 @@ impl WelcomeView {
             }
             for (heading, about, action) in [
                 (
-                    "Reach one that is protected",
+                    "Connect to a protected cluster",
                     "Passwords, tokens, certificates, proxies and tunnels",
                     MenuCommand::AddConnection,
                 ),
                 ("Open a file", "A snapshot or a Flink job archive. You can also drop it here", MenuCommand::OpenFile),
-                ("Look around first", "Real recordings of a hot key, and of going unaligned", MenuCommand::OpenDemo),
+                ("Look around first", "Real recordings of a hot key, and of a switch to unaligned checkpoints", MenuCommand::OpenDemo),
             ] {
                 offer(ui, heading, |ui| {
                     bar(ui, env, |ui, _| drop(ui.weak(about)), |ui, env| command_button(ui, action, env.commands))

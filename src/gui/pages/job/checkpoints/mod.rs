@@ -94,7 +94,7 @@ impl CheckpointsView {
                 if can_follow {
                     command_button(ui, MenuCommand::FollowLatest, env.commands);
                 } else if is_behind {
-                    ui.label(RichText::new("A newer one waits").small().color(palette.accent));
+                    ui.label(RichText::new("A newer one waits while you point").small().color(palette.accent));
                 }
             },
         );

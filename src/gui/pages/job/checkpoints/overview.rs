@@ -112,7 +112,7 @@ impl Overview {
         if is_unfolded {
             return;
         }
-        if let Some(counts) = job.counts.filter(|counts| counts.failed > 0) {
+        if let Some(counts) = job.counts.filter(|counts| counts.failed > 0 && latest.failed.is_some()) {
             let (text, color) = failures(ui, counts, latest);
             ui.add(Label::new(RichText::new(text).small().color(color)).truncate());
         }

@@ -8,10 +8,10 @@ use crate::analysis::search::Search;
 use crate::analysis::settings::{Setting, checkpoint_settings, is_about_checkpoints};
 use crate::gui::kit::loader::Loader;
 use crate::gui::kit::memo::{Memo, Same};
-use crate::gui::kit::theme::{self, Palette};
+use crate::gui::kit::theme::{Palette, self};
 use crate::gui::kit::widgets::clipboard::copy_menu;
 use crate::gui::kit::widgets::controls::{click_area, filter_field};
-use crate::gui::kit::widgets::layout::{bar, caption, card, message, split, take, title};
+use crate::gui::kit::widgets::layout::{bar, caption, card, message, split, take, take_table, title};
 use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT};
 use crate::gui::kit::widgets::text::{Ink, long_text};
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
@@ -20,6 +20,7 @@ use crate::model::{Job, counted, is_withheld, option_differs};
 use crate::report::printable;
 use crate::watch::{Inspector, OptionOwner};
 
+const SIDE_BY_SIDE_POINTS: f32 = 1_050.0;
 const REVEAL_BUTTON_POINTS: f32 = 42.0;
 
 /// Each setting with what it was before, and the options.
@@ -58,7 +59,12 @@ impl ConfigurationView {
                 Arc::new((settings(job, &search), options(job, &search)))
             })
             .clone();
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.4]);
+        let [left, right] = if ui.available_width() >= SIDE_BY_SIDE_POINTS {
+            split(take(ui, ui.available_height()), [1.0, 1.5])
+        } else {
+            let fitting_rows = (ui.available_height() * 0.4 / ROW_HEIGHT) as usize;
+            [take_table(ui, listed.0.len().min(fitting_rows)), take(ui, ui.available_height())]
+        };
         card(ui, "settings", left, |ui| settings_table(ui, &listed.0, job));
         card(ui, "options", right, |ui| self.options_table(ui, &listed.1, inspector, env));
     }
@@ -72,19 +78,19 @@ impl ConfigurationView {
                 ui,
                 match inspector.job.cluster_options {
                     None => "The cluster's configuration was not recorded.",
-                    Some(_) => "The job may override the cluster's; Flink does not report most such overrides.",
+                    Some(_) => "Flink hides most options that the job overrides.",
                 },
             );
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns: [Column<()>; 3] = [
-            Column::text("Key", 250.0)
+            Column::text("Key", 330.0)
                 .grows()
                 .help("Those that changed come first, and then those that bear on checkpoints."),
             Column::text("Value", 200.0)
                 .grows()
                 .help("A value that could be a secret is withheld, and is in no snapshot or report."),
-            Column::text("Of", 64.0),
+            Column::text("Set on", 64.0),
         ];
         let grid = Grid::with_header(ui, &columns, None);
         if entries.is_empty() {
@@ -223,7 +229,7 @@ fn settings_table(ui: &mut Ui, settings: &[(Setting, Option<String>)], job: &Job
     };
     bar(ui, &mut (), heading, |_, _| ());
     let grid =
-        Grid::with_header::<()>(ui, &[Column::text("Setting", 170.0), Column::text("Value", 212.0).grows()], None);
+        Grid::with_header::<()>(ui, &[Column::text("Setting", 180.0), Column::text("Value", 212.0).grows()], None);
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         for (setting, was) in settings {
             let rect = take(ui, ROW_HEIGHT);

@@ -70,7 +70,7 @@ impl ExceptionsView {
         let rect = take_table(ui, groups.len().clamp(GROUP_ROWS.0, GROUP_ROWS.1));
         card(ui, "causes", rect, |ui| self.causes(ui, job, &groups, chosen.0, env));
         let Some(group) = groups.get(chosen.0) else { return };
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 2.0]);
+        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.8]);
         card(ui, "occurrences", left, |ui| self.occurrences(ui, job, group, chosen.1, env));
         card(ui, "trace", right, |ui| self.trace(ui, &group[chosen.1].exception, env));
     }
@@ -87,18 +87,18 @@ impl ExceptionsView {
                 .on_hover_text("Words match the trace, the operator and the TaskManager.");
             caption(
                 ui,
-                "Flink keeps only its last few; those that it forgot before they were recorded are not counted.",
+                "Flink keeps only its last few exceptions, so older ones may be missing.",
             );
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns: [Column<()>; 5] = [
             Column::number("Count", 60.0),
-            Column::text("Root cause", 300.0)
+            Column::text("Root cause", 420.0)
                 .grows()
                 .help("The innermost exception. Those that differ only in ids and long numbers are one."),
             Column::text("Latest", 124.0),
             Column::text("Latest subtask", 190.0),
-            Column::text("TaskManager", 140.0).help("Named since Flink 1.17."),
+            Column::text("TaskManager", 140.0).yields(0).help("Named since Flink 1.17."),
         ];
         let grid = Grid::with_header(ui, &columns, None);
         if groups.is_empty() {
@@ -124,9 +124,9 @@ impl ExceptionsView {
     fn occurrences(&mut self, ui: &mut Ui, job: &Job, group: &[Occurrence], chosen: usize, env: &mut Env<'_>) {
         bar(ui, &mut (), |ui, _| title(ui, format!("Thrown {}", counted(group.len(), "time"))), |_, _| ());
         let columns: [Column<()>; 3] = [
-            Column::text("Time", 92.0),
+            Column::text("Time", 84.0),
             Column::text("Subtask", 110.0).grows(),
-            Column::text("TaskManager", 90.0).grows(),
+            Column::text("TaskManager", 100.0).grows().yields(0),
         ];
         let (grid, mut clicked) = (Grid::with_header(ui, &columns, None), None);
         self.occurrence_rows.show(ui, group.len(), ROW_HEIGHT, |ui, window| {

@@ -8,13 +8,15 @@ use eframe::egui::{Pos2, Rect, Vec2, pos2, vec2};
 
 use crate::model::{Operator, OperatorId};
 
-const NODE_WIDTH: f32 = 216.0;
+/// A box is as wide as the longest word of any name needs, within these.
+const NODE_WIDTHS: (f32, f32) = (216.0, 300.0);
+const CHAR_POINTS: f32 = 9.0;
 /// A box has two lines of figures, and one to three for its name.
 pub const LINE_POINTS: f32 = 19.0;
 pub const NODE_PADDING: Vec2 = vec2(10.0, 7.0);
 const NAME_CHARS_PER_LINE: usize = 22;
 const MAX_NAME_LINES: usize = 3;
-const EDGE_LABEL_SIZE: Vec2 = vec2(70.0, 30.0);
+const EDGE_LABEL_SIZE: Vec2 = vec2(66.0, 30.0);
 
 pub struct Layout {
     pub nodes: Vec<(Arc<Operator>, Rect)>,
@@ -39,12 +41,14 @@ impl Layout {
 
     /// From left to right.
     pub fn of(operators: &[Arc<Operator>]) -> Result<Self, String> {
-        let size = vec2(NODE_WIDTH, Self::node_height(operators));
+        let words = operators.iter().flat_map(|operator| operator.name.full().split_whitespace());
+ let word_points = words.map(|word| word.chars().count()).max().unwrap_or(0) as f32 * CHAR_POINTS;
+ let size = vec2((word_points + 2.0 * NODE_PADDING.x).clamp(NODE_WIDTHS.0, NODE_WIDTHS.1), Self::node_height(operators));
         let mut graph: Graph<NodeLabel, EdgeLabel, GraphLabel> = Graph::new(GraphOptions::default());
         graph.set_graph(GraphLabel {
             rankdir: RankDir::LR,
             nodesep: 22.0,
-            ranksep: 36.0,
+            ranksep: 20.0,
             edgesep: 10.0,
             ..GraphLabel::default()
         });

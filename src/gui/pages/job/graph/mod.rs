@@ -144,7 +144,7 @@ impl GraphView {
             .on_hover_text("Dims the operators whose names lack these words, and moves to the first that has them.");
         command_button(ui, MenuCommand::Fit, env.commands);
         if !job.state.is_running() {
-            ui.colored_label(Palette::of(ui).warning, "Figures from when it last ran");
+            ui.colored_label(Palette::of(ui).warning, "As it last ran");
         } else if self.colouring == Colouring::Load
             && job.load.values().any(|load| !load.is_recent && load.subtasks.iter().any(|s| s.utilisation.is_some()))
         {

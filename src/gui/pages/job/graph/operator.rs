@@ -59,7 +59,7 @@ impl OperatorView {
         };
         bar(ui, focus, heading, |ui, focus| {
             let Some(index) = subtask else { return };
-            if ui.button("All subtasks").on_hover_text("Let go of this subtask").clicked() {
+            if ui.button("All subtasks").on_hover_text("Show the whole operator again").clicked() {
                 focus.subtask = None;
                 ui.ctx().request_repaint();
             }

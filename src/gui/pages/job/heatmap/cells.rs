@@ -66,7 +66,7 @@ fn paint_scale(ui: &Ui, rect: Rect, grid: &HeatmapGrid) {
     ink.left(
         painter,
         swatch(end + 24.0, 10.0, palette.failure),
-        "no acknowledgement      Blank is unknown, finished or still to report.",
+        "no acknowledgement      Blank: no figure",
     );
 }
 

@@ -77,7 +77,7 @@ impl MetricsPane {
             let remark = match samples.is_empty() {
                 true => "no samples yet",
                 false if n == 0 && step.y > 0.0 => {
-                    "Slow and failed checkpoints are shaded. Flink's metrics lag by up to one sample."
+                    "Slow and failed checkpoints are shaded."
                 }
                 false => "",
             };

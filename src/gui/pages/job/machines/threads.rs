@@ -124,7 +124,7 @@ impl ThreadsPane {
                 .show(ui, inspector, Same::new(dump), "", env, |inspector| inspector.attach(dump.answer.clone()));
             let (label, help) = match &inspector.client {
                 _ if pane.dump.is_pending() => ("Taking…", ""),
-                Some(_) => ("Take another", "A stack that stays the same is stuck."),
+                Some(_) => ("Take another", "A thread whose stack stays the same may be stuck."),
                 None => ("Earlier dump", "The one that was attached before this, if there is one."),
             };
             wants_another = ui.add_enabled(!pane.dump.is_pending(), Button::new(label)).on_hover_text(help).clicked();
@@ -185,10 +185,10 @@ impl ThreadsPane {
 
     fn list(&mut self, ui: &mut Ui, threads: &[Thread], groups: &[StackGroup], chosen: usize) {
         let columns: [Column<()>; 4] = [
-            Column::number("Threads", 56.0).help("With this very stack."),
+            Column::number("Threads", 56.0).help("How many threads have this same stack."),
             Column::text("Name", 170.0).grows().help("This job's task threads come first, and are marked."),
             Column::text("State", 100.0),
-            Column::text("In", 110.0)
+            Column::text("Method", 110.0)
                 .grows()
                 .help("The innermost frame of the job's own code, or else the innermost of all."),
         ];

@@ -281,8 +281,8 @@ impl Choice {
 }
 
 fn spread_header(ui: &mut Ui, first: &'static str) -> Grid {
-    let statistics = ["Min", "Average", "p50", "p95", "p99", "Max"].map(|name| Column::number(name, 88.0));
-    let columns = [Column::text(first, 130.0).grows()].into_iter().chain(statistics).chain([Column::text("", 160.0)]);
+    let statistics = ["Min", "Average", "p50", "p95", "p99", "Max"].map(|name| Column::number(name, 80.0));
+    let columns = [Column::text(first, 210.0).grows()].into_iter().chain(statistics).chain([Column::text("", 138.0)]);
     Grid::with_header(ui, &columns.collect::<Vec<Column<()>>>(), None)
 }
 

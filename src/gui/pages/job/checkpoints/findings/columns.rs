@@ -14,7 +14,7 @@ pub const LINE_HEIGHT: f32 = 17.0;
 const COLUMN_GAP: f32 = 20.0;
 /// Of the width: the most that a trace takes, and the least that one of two paragraphs gets of the rest.
 const TRACE_SHARE: f32 = 0.32;
-const PARAGRAPH_SHARE: f32 = 0.3;
+const PARAGRAPH_SHARE: f32 = 0.27;
 
 struct TextColumn {
     heading: String,
@@ -98,8 +98,10 @@ impl Columns {
 
 fn trace_column(ui: &Ui, trace: &Trace, most_width: f32, most_lines: usize, time: &str) -> TextColumn {
     let (palette, painter) = (Palette::of(ui), ui.painter());
+    let heading_width = |heading: &str| Ink::new(theme::strong(10.5), palette.weak).width(painter, &heading.to_uppercase());
     let about = if trace.share.is_empty() { time.to_owned() } else { format!("{} at {time}", trace.share) };
-    let heading = format!("{} · {about}", trace.title());
+    let headings = [about, time.to_owned()].map(|about| format!("{} · {about}", trace.title()));
+    let heading = headings.into_iter().find(|heading| heading_width(heading) <= most_width).unwrap_or(trace.title().to_owned());
     let ink = |role: Role| {
         let color = match role {
             Role::Message => palette.failure,
@@ -110,8 +112,7 @@ fn trace_column(ui: &Ui, trace: &Trace, most_width: f32, most_lines: usize, time
         Ink::new(theme::mono(), color)
     };
     let widths = trace.lines.iter().map(|(role, line)| ink(*role).width(painter, line));
-    let of_heading = Ink::new(theme::strong(10.5), palette.weak).width(painter, &heading.to_uppercase());
-    let width = widths.fold(of_heading, f32::max).ceil().min(most_width);
+    let width = widths.fold(heading_width(&heading), f32::max).ceil().min(most_width);
 
     // Where not all fit, the least telling go first.
     let mut lines: Vec<&(Role, String)> = trace.lines.iter().collect();

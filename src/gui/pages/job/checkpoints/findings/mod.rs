@@ -19,6 +19,7 @@ use crate::gui::state::{DialogCommand, Env, JobCommand, OpenJob, dump_consent};
 use crate::model::Job;
 
 const PADDING: f32 = 5.0;
+const FOOTER_POINTS: f32 = 19.0;
 const INDENT: f32 = 16.0;
 /// However little room there is.
 const MIN_LINES: usize = 3;
@@ -44,7 +45,7 @@ impl FindingsView {
         let (palette, diagnosis) = (Palette::of(ui), open.diagnosis.as_deref());
         let finding = diagnosis.and_then(|diagnosis| self.shown(diagnosis));
         let has_others = diagnosis.is_some_and(|diagnosis| diagnosis.findings.len() > usize::from(finding.is_some()));
-        let footer_points = if has_others || finding.is_some() { LINE_HEIGHT } else { 0.0 };
+        let footer_points = if has_others || finding.is_some() { FOOTER_POINTS } else { 0.0 };
         let chrome_points = 2.0 * PADDING + CONTROL_HEIGHT + footer_points;
         let fitting_lines = (((room_points - chrome_points) / LINE_HEIGHT) as usize).saturating_sub(1).max(MIN_LINES);
         let most_lines =
@@ -71,7 +72,7 @@ impl FindingsView {
         );
         columns.paint(ui, top.left_bottom());
 
-        let mut footer = inner.with_min_y(inner.bottom() - footer_points).with_max_x(inner.right() - PADDING);
+        let mut footer = inner.with_min_y(inner.bottom() - footer_points + 3.0).with_max_x(inner.right() - PADDING);
         if columns.is_cut || (self.is_unfolded && columns.lines > fitting_lines) {
             let text = if self.is_unfolded { "Show less" } else { "Show all" };
             footer.max.x -= Ink::new(theme::small(), palette.accent).width(ui.painter(), text).ceil();
@@ -99,7 +100,7 @@ impl FindingsView {
         for (position, other) in verdict.into_iter().chain(others).enumerate() {
             let (label, color) = match other {
                 Some((_, finding)) => (finding.kind.title(), palette.severity(finding.severity)),
-                None => ("Verdict", palette.health(Some(diagnosis))),
+                None => ("Overall health", palette.health(Some(diagnosis))),
             };
             if room.width() < 60.0 {
                 return;

@@ -73,7 +73,7 @@ impl HistoryView {
                 caption(ui, count);
                 if waiting > 0 {
                     ui.label(
-                        RichText::new(format!("{waiting} newer, waiting for the pointer to rest"))
+                        RichText::new(format!("{waiting} newer, waiting while you point"))
                             .small()
                             .color(Palette::of(ui).accent),
                     );
@@ -160,14 +160,14 @@ impl HistoryView {
         let is_one_day =
             job.checkpoints.first().is_none_or(|first| env.clock.same_day(first.key.triggered_at, job.as_of));
         let metric = |metric: Metric| Column::metric(metric, job.reports_one_size()).sorts_by(SortKey::Metric(metric));
-        let trend_points = (ui.available_width() * 0.15 - 135.0).clamp(58.0, 140.0);
+        let trend_points = (ui.available_width() * 0.15 - 135.0).clamp(76.0, 140.0);
         let trend = || {
             Column::text("Trend", trend_points)
                 .help("The 20 checkpoints up to this one, which is the dot. All rows share a scale from zero. Red ticks are failures.")
         };
         [
             Column::text("ID", digits(self.order.highest_id.unsigned_abs()).max(24.0) + 14.0).sorts_by(SortKey::Id),
-            Column::text("Status", 102.0).sorts_by(SortKey::Status),
+            Column::text("Status", 100.0).sorts_by(SortKey::Status),
             Column::text("Type", 88.0).yields(4)
                 .sorts_by(SortKey::Kind)
                 .help("Unaligned means that some subtask persisted in-flight data."),
@@ -179,7 +179,7 @@ impl HistoryView {
             trend(),
             Column::text("Last ack", 70.0).grows().yields(1).help("The phases of the last subtask to acknowledge. It is often only waiting for another."),
             Column::text("Critical path", 92.0).grows().help("What the checkpoint waited for, from a source on. Trigger and align are time queued in front of a subtask."),
-            Column::text("Held up by", 170.0).grows().help("For a slow checkpoint, where most of the critical path was spent. Queueing counts for the last queue, which causes the others."),
+            Column::text("Held up by", 170.0).grows().help("For a slow checkpoint, where most of the critical path was spent. Of several queues in a row, the last is named, because it causes the others."),
             metric(Metric::StateSize),
             trend().yields(3),
             metric(Metric::CheckpointedSize).yields(2),
