@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::model::{Checkpoint, Job, TimeRange, Timestamp, counted};
+use crate::model::{Checkpoint, Job, Run, TimeRange, Timestamp, counted};
 
 const CLOCK_STEP: &str = "The JobManager's clock went back, so only the checkpoints since then are judged.";
 
@@ -30,7 +30,7 @@ impl Event {
 
 /// Oldest first.
 pub fn events(job: &Job) -> Vec<Event> {
-    let runs: Vec<&Job> = job.earlier_runs.iter().chain([job]).collect();
+    let runs: Vec<&Run> = job.runs.iter().collect();
     let changes = runs.windows(2).filter_map(|pair| Some((pair[1].unchanged_since?, change(pair[0], pair[1]), true)));
     let failures = job.all_exceptions().into_iter().map(|exception| {
         let is_final = job.state.is_failure() && job.exceptions.first() == Some(exception);
@@ -60,10 +60,10 @@ pub fn events(job: &Job) -> Vec<Event> {
     all.iter().map(event).collect()
 }
 
-fn change(before: &Job, after: &Job) -> String {
-    let subtasks = |job: &Job| job.operators.iter().map(|operator| operator.parallelism as usize).sum::<usize>();
+fn change(before: &Run, after: &Run) -> String {
+    let subtasks = |run: &Run| run.operators.iter().map(|operator| operator.parallelism as usize).sum::<usize>();
     // Until a job runs, Flink gives its settings only in part.
-    let settings = |job: &Job| job.checkpointing.config().filter(|config| config.state_backend.is_some()).cloned();
+    let settings = |run: &Run| run.checkpointing.config().filter(|config| config.state_backend.is_some()).cloned();
     let has_new_settings = settings(before).zip(settings(after)).is_some_and(|(a, b)| a != b);
     let start = match (before.id == after.id, before.started_at == after.started_at) {
         (false, _) => Some(format!("returned as job {}", after.id)),
@@ -100,10 +100,7 @@ impl Gap {
 
 /// Oldest first.
 pub fn gaps(job: &Job) -> Vec<Gap> {
-    let runs: Vec<&Job> = job.earlier_runs.iter().chain([job]).collect();
-    let run_of = |checkpoint: &Checkpoint| {
-        runs[runs.partition_point(|run| run.started_at <= Some(checkpoint.key.triggered_at)).saturating_sub(1)]
-    };
+    let run_of = |checkpoint: &Checkpoint| job.runs.started_by(checkpoint.key.triggered_at);
     let gap = |before: &Checkpoint, after: &Checkpoint| {
         let (old, new, next_id) = (run_of(before), run_of(after), before.key.id.saturating_add(1));
         let ids = if std::ptr::eq(old, new) {

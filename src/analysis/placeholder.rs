@@ -14,7 +14,7 @@ pub struct Starts(Vec<Timestamp>);
 impl Starts {
     pub fn of(job: &Job) -> Self {
         let mut times: Vec<Timestamp> = job.all_exceptions().iter().map(|exception| exception.at).collect();
-        for run in job.earlier_runs.iter().chain([job]) {
+        for run in job.runs.iter() {
             let restored_at = run.latest_restore.as_ref().map(|restore| restore.restored_at);
             // Tasks can start long after the exception, when the job waits for slots or backs off.
             let attempts = run.operators.first().into_iter().flat_map(|first| run.placement.attempts(&first.id, 0));

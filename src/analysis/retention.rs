@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{Checkpoint, Job, Restore, Retention, Timestamp};
+use crate::model::{Checkpoint, Job, Restore, Retention, Run, Timestamp};
 
 const RETAINED_OPTIONS: [&str; 2] = ["execution.checkpointing.num-retained", "state.checkpoints.num-retained"];
 const DEFAULT_RETAINED: usize = 1;
@@ -38,10 +38,9 @@ impl Files {
 
     fn of_one_taken_by(at: Timestamp, job: &Job) -> Self {
         // A failover keeps the id, and goes on with the same checkpoints. A resubmission leaves them behind.
-        let runs = || job.earlier_runs.iter().chain([job]);
-        let id = &runs().rfind(|run| run.started_at <= Some(at)).unwrap_or(job).id;
-        let run = runs().rfind(|run| run.id == *id).unwrap_or(job);
-        let successor = runs().find(|later| later.id != *id && later.started_at > Some(at));
+        let id = &job.runs.started_by(at).id;
+        let run = job.runs.iter().rfind(|run| run.id == *id).unwrap_or(job);
+        let successor = job.runs.iter().find(|later| later.id != *id && later.started_at > Some(at));
 
         let later = job.checkpoints[job.checkpoints.partition_point(|c| c.key.triggered_at <= at)..].iter();
         let later = later.take_while(|c| successor.is_none_or(|next| Some(c.key.triggered_at) < next.started_at));
@@ -67,14 +66,14 @@ impl Files {
     }
 }
 
-fn retained_count(run: &Job) -> usize {
+fn retained_count(run: &Run) -> usize {
     let option = RETAINED_OPTIONS.iter().find_map(|key| run.cluster_options.as_ref()?.get(*key)?.trim().parse().ok());
     option.unwrap_or(DEFAULT_RETAINED).max(1)
 }
 
 /// Those that Flink's counters cover: the checkpoints since the job was last submitted or failed over.
 pub fn of_latest_start(job: &Job) -> &[Arc<Checkpoint>] {
-    let has_started_anew = job.earlier_runs.iter().any(|run| (&run.id, run.started_at) != (&job.id, job.started_at));
+    let has_started_anew = job.runs.iter().any(|run| (&run.id, run.started_at) != (&job.id, job.started_at));
     let since = job.started_at.filter(|_| has_started_anew);
     &job.checkpoints[job.checkpoints.partition_point(|checkpoint| Some(checkpoint.key.triggered_at) < since)..]
 }

@@ -27,5 +27,5 @@ pub use logs::failure::LoggedFailure;
 pub use logs::file::LogFile;
 pub use logs::lines::{Log, Zone};
 pub use redact::Redactor;
-pub use run::Run;
+pub use run::RunFacts;
 pub use stack_paths::{FlameSubject, thread_dump_path};

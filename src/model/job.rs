@@ -1,10 +1,7 @@
-use std::collections::{BTreeMap, HashSet};
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::{
-    Checkpoint, CheckpointKey, Checkpointing, Gauges, JobException, LoggedError, Machines, Operator, OperatorId,
-    OperatorLoad, Placement, Profile, Timestamp, Unread, natural_order,
-};
+use super::{Checkpoint, CheckpointKey, JobException, Run, Runs, Timestamp, Unread};
 
 /// Flink's word for it, such as `RUNNING`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,116 +57,41 @@ impl JobListing {
     }
 }
 
-/// How many of an operator's subtasks are in each stage other than running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tasks {
-    pub without_slot: u32,
-    pub deploying: u32,
-    /// Restoring their state and opening their operators.
-    pub initializing: u32,
-    pub finished: u32,
-    /// When the first of them was deployed.
-    pub started_at: Option<Timestamp>,
-}
-
-/// Flink's counters, since the JobManager took on the job.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub triggered: u64,
-    pub in_progress: u64,
-    pub completed: u64,
-    /// Includes triggers that failed before a checkpoint existed, which have no history entry.
-    pub failed: u64,
-    pub restored: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Restore {
-    pub checkpoint_id: i64,
-    pub restored_at: Timestamp,
-    pub from_savepoint: bool,
-    pub external_path: Option<String>,
-}
-
-/// How a quantity is distributed, in that quantity's unit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spread {
-    pub min: u64,
-    pub average: f64,
-    pub p50: Option<u64>,
-    pub p95: Option<u64>,
-    pub p99: Option<u64>,
-    pub max: u64,
-}
-
-/// Flink's own statistics over all completed checkpoints and savepoints, also those it has forgotten.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct LifetimeStats {
-    pub duration_ms: Option<Spread>,
-    pub state_bytes: Option<Spread>,
-    pub checkpointed_bytes: Option<Spread>,
-    pub processed_bytes: Option<Spread>,
-    pub persisted_bytes: Option<Spread>,
-}
-
 /// All that is known of a job at one moment, apart from subtask rows, which load on demand.
+/// It reads as its latest run, which is what nearly every question is about.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
-    pub id: String,
-    pub name: String,
-    pub state: JobState,
-    /// When it entered its state.
-    pub state_since: Option<Timestamp>,
-    /// Flink says so since 1.20.
-    pub is_batch: Option<bool>,
-    pub tasks: BTreeMap<OperatorId, Tasks>,
-    pub started_at: Option<Timestamp>,
-    pub ended_at: Option<Timestamp>,
-    /// Since when it has run with these settings and this parallelism.
-    pub unchanged_since: Option<Timestamp>,
-    /// The JobManager's clock when it last answered.
-    pub as_of: Timestamp,
-    pub flink_version: Option<String>,
-    /// Of the JobManager's time zone, without any summer time. Logs are written in it.
-    pub utc_offset_ms: Option<i64>,
-    /// Upstream first.
-    pub operators: Vec<Arc<Operator>>,
-    pub checkpointing: Checkpointing,
-    /// The cluster's defaults, which the job may override unseen. `None` if the source lacks them.
-    pub cluster_options: Option<Arc<BTreeMap<String, String>>>,
-    /// The little that Flink reports of the job's own configuration.
-    pub job_options: Option<Arc<BTreeMap<String, String>>>,
-    pub counts: Option<Counts>,
-    pub lifetime: LifetimeStats,
-    pub latest_restore: Option<Restore>,
-    /// All that were seen in this run, newest first.
-    pub exceptions: Arc<[JobException]>,
-    /// Without it, an empty list of exceptions says nothing.
-    pub has_read_exceptions: bool,
-    /// One for each time that the JobManager's log was read, oldest first.
-    pub logged_errors: Arc<[LoggedError]>,
+    pub runs: Runs,
     /// What could have said that the job is unwell, and is missing. With any, it is not called healthy.
     pub unread: Vec<Unread>,
     /// The first checkpoint since the JobManager's clock last stepped back. Times before it and after it do not compare.
     pub clock_stepped_back: Option<CheckpointKey>,
-    /// The latest sample for each operator that has one.
-    pub load: BTreeMap<OperatorId, Arc<OperatorLoad>>,
-    /// When busy and backpressure metrics were last read. `None` if `load` has only totals.
-    pub load_sampled_at: Option<Timestamp>,
-    pub machines: Machines,
-    /// The latest of each operator that was a suspect or a source during trouble.
-    pub gauges: BTreeMap<OperatorId, Arc<Gauges>>,
-    /// The stacks that were taken of suspects, oldest first.
-    pub profiles: Vec<Arc<Profile>>,
-    pub placement: Arc<Placement>,
     /// What the user wrote when saving it.
     pub note: String,
     /// Up to this trigger time only failed and slow checkpoints were kept, to stay within the size cap.
     pub trimmed_until: Option<Timestamp>,
     /// Oldest first.
     pub checkpoints: Vec<Arc<Checkpoint>>,
-    /// The job as it was before each time that it started anew or its settings changed, oldest first and without checkpoints.
-    pub earlier_runs: Vec<Job>,
+}
+
+impl Deref for Job {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.runs.latest
+    }
+}
+
+impl DerefMut for Job {
+    fn deref_mut(&mut self) -> &mut Run {
+        &mut self.runs.latest
+    }
+}
+
+impl From<Run> for Job {
+    fn from(only: Run) -> Self {
+        Self { runs: Runs::from_iter([only]), ..Self::default() }
+    }
 }
 
 impl Job {
@@ -198,9 +120,10 @@ impl Job {
         let step = self.checkpoints.windows(2).rfind(|pair| pair[1].key < pair[0].key).map(|pair| pair[1].key);
         self.clock_stepped_back = step;
         let Some(step) = step else { return };
-        for time in [&mut self.started_at, &mut self.unchanged_since, &mut self.trimmed_until] {
-            *time = time
-                .map(|time| if time > self.as_of { Timestamp(step.triggered_at.0.saturating_sub(1)) } else { time });
+        let Run { started_at, unchanged_since, as_of, .. } = &mut self.runs.latest;
+        for time in [started_at, unchanged_since, &mut self.trimmed_until] {
+            *time =
+                time.map(|time| if time > *as_of { Timestamp(step.triggered_at.0.saturating_sub(1)) } else { time });
         }
     }
 
@@ -215,15 +138,14 @@ impl Job {
 
     /// Those that were taken under the present settings, and by the present clock.
     pub fn current_checkpoints(&self) -> &[Arc<Checkpoint>] {
-        let (all, since) = (&self.checkpoints[self.clock_step_position()..], self.unchanged_since);
-        let since = since.filter(|_| !self.earlier_runs.is_empty());
+        let (all, since) = (&self.checkpoints[self.clock_step_position()..], self.runs.took_over_at(self));
         &all[all
             .partition_point(|c| Some(c.key.triggered_at) < since || Some(c.key.triggered_at) <= self.trimmed_until)..]
     }
 
     /// Of every run, newest first.
     pub fn all_exceptions(&self) -> Vec<&JobException> {
-        let mut runs: Vec<&Job> = self.earlier_runs.iter().chain([self]).rev().collect();
+        let mut runs: Vec<&Run> = self.runs.iter().rev().collect();
         runs.dedup_by_key(|run| (&run.id, run.started_at));
         runs.into_iter().flat_map(|run| run.exceptions.iter()).collect()
     }
@@ -239,54 +161,6 @@ impl Job {
 
     pub fn latest(&self, wanted: impl Fn(&Checkpoint) -> bool) -> Option<&Arc<Checkpoint>> {
         self.checkpoints.iter().rev().find(|checkpoint| wanted(checkpoint))
-    }
-
-    pub fn operator(&self, id: &str) -> Option<&Arc<Operator>> {
-        self.operators.iter().find(|operator| &*operator.id == id)
-    }
-
-    /// `None` also when several have that name.
-    pub fn operator_named(&self, name: &str) -> Option<&Arc<Operator>> {
-        let mut named = self.operators.iter().filter(|operator| operator.name.full() == name);
-        named.next().filter(|_| named.next().is_none())
-    }
-
-    /// The cluster's, and any other that a subtask was seen on, in order.
-    pub fn taskmanager_ids(&self) -> Vec<Arc<str>> {
-        let listed = self.machines.taskmanagers.iter().flat_map(|all| all.iter().map(|taskmanager| &taskmanager.id));
-        let mut ids: Vec<Arc<str>> =
-            listed.chain(self.placement.taskmanagers()).collect::<HashSet<_>>().into_iter().cloned().collect();
-        ids.sort_by(|a, b| natural_order(a).cmp(&natural_order(b)));
-        ids
-    }
-
-    /// Where the subtask ran when it was last seen.
-    pub fn current_taskmanager(&self, operator: &str, subtask: u32) -> Option<&Arc<str>> {
-        self.placement.attempts(operator, subtask).next_back()?.taskmanager.as_ref()
-    }
-
-    /// A short name that is distinct within the job.
-    pub fn operator_label<'a>(&'a self, id: &'a str) -> &'a str {
-        self.operator(id).map_or(id, |operator| operator.name.label())
-    }
-
-    /// The operators that `id` sends to.
-    pub fn outputs<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Arc<Operator>> {
-        self.operators.iter().filter(move |operator| operator.inputs.iter().any(|input| &*input.from == id))
-    }
-
-    /// The operators that hear from sources alone. Flink counts no records into a source, so throughput is read here.
-    pub fn first_readers(&self) -> impl Iterator<Item = &Arc<Operator>> {
-        let is_source = |id: &str| self.operator(id).is_some_and(|operator| operator.inputs.is_empty());
-        self.operators
-            .iter()
-            .filter(move |o| !o.inputs.is_empty() && o.inputs.iter().all(|input| is_source(&input.from)))
-    }
-
-    /// An unknown version is taken for the latest.
-    pub fn is_before_flink_1(&self, minor: u32) -> bool {
-        let own = |version: &str| version.strip_prefix("1.")?.split(['.', '-']).next()?.parse::<u32>().ok();
-        self.flink_version.as_deref().and_then(own).is_some_and(|own| own < minor)
     }
 
     /// Before Flink 1.15 there is one size, and it is the delta when checkpoints are incremental.

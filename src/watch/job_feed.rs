@@ -137,7 +137,12 @@ pub(super) fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bo
     let is_ticking = job.checkpoints.iter().any(|checkpoint| checkpoint.status == CheckpointStatus::InProgress);
     let minute = |job: &Job| job.as_of.0 / 60_000;
     let has_new_metrics = shown.load != job.load || shown.machines.latest != job.machines.latest;
-    let (as_of, load, machines, placement) = (job.as_of, job.load.clone(), job.machines.clone(), job.placement.clone());
+    let with_new_metrics = || {
+        let mut shown = shown.clone();
+        (shown.as_of, shown.load, shown.load_sampled_at) = (job.as_of, job.load.clone(), job.load_sampled_at);
+        (shown.machines, shown.placement) = (job.machines.clone(), job.placement.clone());
+        shown
+    };
     is_ticking
         || (has_new_metrics
             && (shows_metrics
@@ -145,5 +150,5 @@ pub(super) fn looks_different(shown: &Job, job: &Job, shows_metrics: bool) -> bo
                 || diagnosis::has_collecting_jvm(shown)
                 || diagnosis::has_collecting_jvm(job)))
         || minute(shown) != minute(job)
-        || Job { as_of, load, load_sampled_at: job.load_sampled_at, machines, placement, ..shown.clone() } != *job
+        || with_new_metrics() != *job
 }

@@ -14,7 +14,7 @@ use super::{Delivery, Error, unread};
 use crate::analysis::focus;
 use crate::flink::decode::{Fact, JobDetails, Server};
 use crate::flink::{self, Client, Endpoint, Lane};
-use crate::model::{Checkpoint, Job, Millis, OperatorId, Restore, Unread};
+use crate::model::{Checkpoint, Job, Millis, OperatorId, Restore, Run, Unread};
 use crate::store::{Effort, Entry};
 
 /// By default Flink caches its answers for this long, so asking sooner gains nothing.
@@ -288,7 +288,7 @@ impl Poller {
 
     fn shown_first(&self, oldest_first: &[&Checkpoint]) -> Option<i64> {
         let checkpoints = oldest_first.iter().map(|&checkpoint| Arc::new(checkpoint.clone())).collect();
-        let job = Job { checkpoints, as_of: self.heard.details.as_ref()?.now?, ..Job::default() };
+        let job = Job { checkpoints, ..Run { as_of: self.heard.details.as_ref()?.now?, ..Run::default() }.into() };
         focus::current(&job).map(|checkpoint| checkpoint.key.id)
     }
 

@@ -57,7 +57,7 @@ pub fn open_recording(path: &Path, wanted_job: Option<&str>, progress: &Progress
         OpenedFile::Archive(archive) => open_archive(archive, wanted_job, progress),
         OpenedFile::Snapshot(recording) => {
             // A recording that has followed its job answers to each of its ids.
-            if !recording.job().earlier_runs.iter().any(|run| Some(run.id.as_str()) == wanted_job) {
+            if !recording.job().runs.iter().any(|run| Some(run.id.as_str()) == wanted_job) {
                 choose_job(recording.run().map(|run| run.details.listing()).as_slice(), wanted_job)?;
             }
             Ok(*recording)

@@ -50,7 +50,7 @@ fn a_change_is_compared_with_the_whole_run_before_it_and_a_recording_without_gap
     assert!(report.contains("left out: 1 warm-up checkpoint") && !report.contains("gap"), "{report}");
 
     job.checkpoints.splice(..0, old.checkpoints.clone());
-    job.earlier_runs = vec![Job { checkpoints: Vec::new(), ..old }];
+    job.runs = [old.runs.latest, job.runs.latest].into_iter().collect();
     let change = events(&job).into_iter().find(|event| event.is_change).unwrap();
     assert_eq!(Side::new(&job, Some(&change.sides[0])).outcomes().failed, whole.outcomes().failed);
 }

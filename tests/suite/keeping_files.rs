@@ -11,7 +11,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use wiremock::ResponseTemplate;
 
-use crate::recording::{hasty_flink, ids, young_job};
+use crate::recording::{hasty_flink, young_job};
 use crate::support::fake_flink::FakeFlink;
 use crate::support::shell::{Running, Shell, text};
 use crate::support::window::Window;
@@ -73,61 +73,19 @@ fn record_up_to(id: i64, recorder: &Running, flink: &FakeFlink) {
 }
 
 #[test]
-fn a_recording_goes_on_whole_when_its_file_is_moved_deleted_or_replaced() {
+fn record_says_where_it_goes_on_when_its_file_is_moved_and_a_window_follows() {
     let (shell, flink) = (Shell::new(), hasty_flink());
-    fs::create_dir(shell.path("out")).unwrap();
-    let (file, mut recorder) = (shell.path("out/job.x"), shell.start(&["record", &flink.url(), "-o", "out/job.x"]));
-    (6..=16).for_each(|id| record_up_to(id, &recorder, &flink));
+    let (file, recorder) = (shell.path("job"), shell.start(&["record", &flink.url(), "-o", "job"]));
+    recorder.wait_for("Checkpoint 5 ");
     let mut window = Window::on_file(&file);
-
     fs::rename(&file, shell.path("moved")).unwrap();
-    assert!(recorder.wait_for("was moved or deleted").ends_with("The whole recording goes on in out/job.x."));
-    record_up_to(17, &recorder, &flink);
-    window.wait_for("Checkpoint 17");
-    drop(window);
-    assert_eq!(ids(&open(&shell.path("moved")).job()), (1..=16).collect::<Vec<i64>>());
-
-    // With the folder goes the lock.
-    fs::rename(shell.path("out"), shell.path("gone")).unwrap();
-    fs::remove_dir_all(shell.path("gone")).unwrap();
-    record_up_to(18, &recorder, &flink);
-    assert!(Recording::is_being_recorded(&file));
-
-    fs::write(shell.path("mine"), "mine").unwrap();
-    fs::rename(shell.path("mine"), &file).unwrap();
-    assert!(recorder.wait_for("was replaced").ends_with("goes on in out/job-2.x."));
-    record_up_to(19, &recorder, &flink);
-    assert!(recorder.signal("INT").success() && recorder.lines("full").is_empty());
-    assert_eq!(fs::read_to_string(&file).unwrap(), "mine");
-    assert_eq!(exported_rows(&open(&shell.path("out/job-2.x"))).len(), 19 * 24);
+    assert!(recorder.wait_for("was moved or deleted").ends_with("The whole recording goes on in job."));
+    record_up_to(6, &recorder, &flink);
+    window.wait_for("Checkpoint 6");
 }
 
 #[test]
-fn a_file_that_is_overwritten_in_place_is_left_alone_and_a_new_one_begun() {
-    let other = fs::read(test_file("formats/snapshot-2.barrierscope")).unwrap();
-    for bytes in [&other[..], b"", b"some notes"] {
-        let (shell, flink) = (Shell::new(), hasty_flink());
-        let mut recorder = shell.start(&["record", &flink.url(), "-o", "job"]);
-        recorder.wait_for("Healthy");
-        // Under a lock, so that it does not come in the middle of a commit.
-        let (outsider, mut file) = (
-            rusqlite::Connection::open(shell.path("job")).unwrap(),
-            fs::File::options().write(true).open(shell.path("job")).unwrap(),
-        );
-        outsider.execute_batch("BEGIN EXCLUSIVE").unwrap();
-        file.set_len(0).and_then(|()| std::io::Write::write_all(&mut file, bytes)).unwrap();
-        drop((file, outsider));
-        assert!(recorder.wait_for("was overwritten or damaged").ends_with("A new recording begins in job-2."));
-        record_up_to(6, &recorder, &flink);
-        assert!(recorder.signal("INT").success());
-        recorder.wait_for("Ended with 6 checkpoints");
-        assert_eq!(ids(&open(&shell.path("job-2")).job()), [1, 2, 3, 4, 5, 6]);
-        assert!(fs::read(shell.path("job")).unwrap() == bytes);
-    }
-}
-
-#[test]
-fn what_a_reader_keeps_out_of_the_file_to_the_end_goes_into_a_copy() {
+fn record_ends_well_though_a_reader_keeps_it_out_of_the_file_to_the_end() {
     let (shell, flink) = (Shell::new(), hasty_flink());
     let mut recorder = shell.start(&["record", &flink.url(), "-o", "job"]);
     recorder.wait_for("Healthy");

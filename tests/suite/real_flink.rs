@@ -155,7 +155,7 @@ fn two_jobs_are_recorded_through_nginx_kills_and_a_jobmanager_restart() {
 
     assert!(orders.signal("INT").success());
     let job = open(&shell.path("orders")).job();
-    assert_eq!((job.id, job.earlier_runs.len()), (new_id, 1));
+    assert_eq!((&job.id, job.runs.iter().count()), (&new_id, 2));
     assert!(job.checkpoints.len() > reported + 12);
     assert!(
         std::fs::read_to_string(shell.path("requests.log"))

@@ -188,14 +188,14 @@ fn a_job_that_returns_under_a_new_id_goes_on_and_offers_a_comparison() {
 #[test]
 fn only_the_one_job_that_can_be_its_return_is_followed() {
     use barrierscope::analysis::lineage::successor;
-    use barrierscope::model::{JobListing, JobState, Timestamp};
-    let previous = Job {
+    use barrierscope::model::{JobListing, JobState, Run, Timestamp};
+    let previous = Job::from(Run {
         id: "old".into(),
         name: "orders".into(),
         started_at: Some(Timestamp(10)),
         as_of: Timestamp(50),
-        ..Job::default()
-    };
+        ..Run::default()
+    });
     let job = |id: &str, name: &str, started: i64, ended: Option<i64>| JobListing {
         id: id.into(),
         name: name.into(),

@@ -100,7 +100,8 @@ fn a_checkpoint_is_kept_by_the_jobs_retention_and_the_way_that_it_ended() {
         answers.at("/checkpoints/config")["externalization"] =
             json!({"enabled": true, "delete_on_cancellation": deletes_on_cancel});
         let options = [("execution.checkpointing.num-retained".to_owned(), retained.to_owned())];
-        let job = Job { cluster_options: Some(std::sync::Arc::new(options.into())), ..answers.open().job() };
+        let mut job = answers.open().job();
+        job.cluster_options = Some(std::sync::Arc::new(options.into()));
         // As if Flink had forgotten them before it marked them.
         let unmarked = |c: &Checkpoint| Checkpoint { discarded: false, ..c.clone() };
         let completed = job.checkpoints.iter().filter(|checkpoint| checkpoint.is_completed_checkpoint());

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use barrierscope::analysis::diagnosis::{Verdict, diagnose};
 use barrierscope::model::{Checkpoint, Job};
-use barrierscope::store::WatchedJob;
+use barrierscope::store::{Recording, WatchedJob};
 use barrierscope::watch::{Feed, Interest, JobOrigin, JobProgress, Keeping, LiveJob, watch_job};
 use fastrand::Rng;
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 
-use crate::support::open;
+use crate::recording::ids;
 use crate::support::simulated_flink::{JOB_ID, Misbehaviour, OPERATORS, Script, SimulatedFlink, Subject};
+use crate::support::{exported_rows, open, test_file};
 
 const SCHEDULES: u64 = 2_000;
 /// Each has a small disk of its own to fill.
@@ -113,7 +114,20 @@ fn is_whole(checkpoint: &Checkpoint) -> bool {
     checkpoint.status.is_finished() && checkpoint.digest.as_ref().is_some_and(|digest| digest.has_every_subtask)
 }
 
-impl Simulation<'_> {
+impl<'a> Simulation<'a> {
+    fn new(script: Script, folder: &'a Path, disk: &'a Path) -> Self {
+        let (flink, name) = (SimulatedFlink::begin(script), folder.file_name().unwrap().to_str().unwrap());
+        Self { flink, name, disk, file: folder.join("job"), recorder: None, outsider: None, announced: BTreeSet::new() }
+    }
+
+    /// Of a job that takes a checkpoint every 2 s.
+    fn recording(folder: &'a TempDir, faults: Vec<(Range<i64>, Subject, Misbehaviour)>) -> Self {
+        let script = Script { interval_ms: 2_000, restarts_at_ms: Vec::new(), faults };
+        let mut simulation = Self::new(script, folder.path(), folder.path());
+        simulation.start_recorder();
+        simulation
+    }
+
     fn start_recorder(&mut self) {
         let live = LiveJob {
             client: self.flink.client(self.name),
@@ -248,18 +262,7 @@ impl Simulation<'_> {
 fn simulate(schedule: &Schedule, disk: &Path) {
     let folder = TempDir::new_in(disk).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-    runtime.block_on(async {
-        let mut simulation = Simulation {
-            flink: SimulatedFlink::begin(schedule.script.clone()),
-            name: folder.path().file_name().unwrap().to_str().unwrap(),
-            disk: folder.path(),
-            file: folder.path().join("job"),
-            recorder: None,
-            outsider: None,
-            announced: BTreeSet::new(),
-        };
-        simulation.run(schedule).await;
-    });
+    runtime.block_on(async { Simulation::new(schedule.script.clone(), folder.path(), disk).run(schedule).await });
 }
 
 /// It runs itself again among small disks of its own, so that a full one is really full.
@@ -316,17 +319,50 @@ fn nothing_but_flink_itself_makes_the_recorder_miss_a_checkpoint() {
 async fn a_recorder_that_panics_says_so_and_starts_again() {
     let folder = TempDir::new().unwrap();
     let faults = vec![(5_000..7_000, Subject::List, Misbehaviour::Panics)];
-    let mut simulation = Simulation {
-        flink: SimulatedFlink::begin(Script { interval_ms: 2_000, restarts_at_ms: Vec::new(), faults }),
-        name: "panicking",
-        disk: folder.path(),
-        file: folder.path().join("job"),
-        recorder: None,
-        outsider: None,
-        announced: BTreeSet::new(),
-    };
-    simulation.start_recorder();
+    let mut simulation = Simulation::recording(&folder, faults);
     assert!(simulation.run_until(7_000).await.problem.unwrap().contains("stopped unexpectedly (a planted panic)"));
     assert_eq!(simulation.run_until(15_000).await.problem, None);
     assert!(simulation.announced.iter().copied().take(10).eq(1..=10));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_recording_goes_on_whole_when_its_file_is_moved_deleted_or_replaced() {
+    let (folder, elsewhere) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let (mut simulation, file) = (Simulation::recording(&folder, Vec::new()), folder.path().join("job"));
+    simulation.run_until(30_000).await;
+    let before = Vec::from_iter(simulation.announced.clone());
+
+    std::fs::rename(&file, elsewhere.path().join("moved")).unwrap();
+    assert!(simulation.run_until(45_000).await.file_news.unwrap().contains("was moved or deleted"));
+    assert_eq!(ids(&open(&elsewhere.path().join("moved")).job())[..before.len()], before);
+
+    // With the folder goes the lock.
+    std::fs::remove_dir_all(folder.path()).unwrap();
+    simulation.run_until(60_000).await;
+    assert!(Recording::is_being_recorded(&file));
+
+    std::fs::write(folder.path().join("mine"), "mine").unwrap();
+    std::fs::rename(folder.path().join("mine"), &file).unwrap();
+    assert!(simulation.run_until(75_000).await.file_news.unwrap().contains("was replaced"));
+    simulation.stop_recorder().await;
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "mine");
+    let recording = open(&folder.path().join("job-2"));
+    assert_eq!(ids(&recording.job())[..40], Vec::from_iter(1..=40));
+    assert!(exported_rows(&recording).len() >= 40 * OPERATORS.len());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_is_overwritten_in_place_is_left_alone_and_a_new_one_begun() {
+    let other = std::fs::read(test_file("formats/snapshot-2.barrierscope")).unwrap();
+    for bytes in [&other[..], b"", b"some notes"] {
+        let folder = TempDir::new().unwrap();
+        let mut simulation = Simulation::recording(&folder, Vec::new());
+        simulation.run_until(2_500).await;
+        std::fs::write(folder.path().join("job"), bytes).unwrap();
+        let news = simulation.run_until(20_000).await.file_news.unwrap();
+        assert!(news.contains("was overwritten or damaged") && news.contains("A new recording begins in"), "{news}");
+        simulation.stop_recorder().await;
+        assert_eq!(ids(&open(&folder.path().join("job-2")).job())[..12], Vec::from_iter(1..=12));
+        assert!(std::fs::read(folder.path().join("job")).unwrap() == bytes);
+    }
 }

@@ -77,7 +77,7 @@ fn format_3_opens_whole() {
 fn format_2_opens_whole() {
     let job = open_whole(2);
     assert_eq!(
-        (job.note.as_str(), job.checkpoints.len(), job.earlier_runs.len()),
+        (job.note.as_str(), job.checkpoints.len(), job.runs.iter().count() - 1),
         ("Resubmitted after a cancel · 重新提交", 28, 1)
     );
     assert_eq!(barrierscope::analysis::events::gaps(&job)[0].ids, Some(124..=130));

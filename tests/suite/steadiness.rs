@@ -2,9 +2,9 @@
 
 use barrierscope::analysis::diagnosis::{Diagnosis, Kind, Verdict, diagnose, diagnose_at};
 use barrierscope::analysis::shares::of_critical_path;
-use barrierscope::flink::Run;
+use barrierscope::flink::RunFacts;
 use barrierscope::flink::decode::decode;
-use barrierscope::model::{Job, Timestamp};
+use barrierscope::model::Timestamp;
 use barrierscope::store::Recording;
 
 use crate::support::{capture, every_recording_file, open, test_file};
@@ -16,7 +16,7 @@ fn poll_by_poll(recording: &Recording) -> Vec<Diagnosis> {
     let whole = recording.job();
     let of_load = |path: &str| path.contains("/vertices/") && !path.contains("/attempts/");
     let mut samples = recording.answers(of_load, usize::MAX).unwrap().into_iter().peekable();
-    let (mut run, mut sampled_at) = (Run::default(), None);
+    let (mut run, mut sampled_at) = (RunFacts::default(), None);
     let polls = (whole.started_at.unwrap().0..whole.as_of.0).step_by(POLL_MS).map(Timestamp);
     let at = |time: Timestamp| {
         while let Some(sample) = samples.next_if(|sample| sample.fetched_at <= time) {
@@ -24,7 +24,9 @@ fn poll_by_poll(recording: &Recording) -> Vec<Diagnosis> {
             sampled_at = Some(sample.fetched_at);
             run.absorb(decode(&sample).unwrap(), sample.fetched_at);
         }
-        diagnose_at(&Job { load: run.job(Vec::new()).load, load_sampled_at: sampled_at, ..whole.clone() }, time)
+        let mut job = whole.clone();
+        (job.load, job.load_sampled_at) = (run.latest(None).load, sampled_at);
+        diagnose_at(&job, time)
     };
     polls.map(at).chain([diagnose(&whole)]).collect()
 }

@@ -479,6 +479,9 @@ fn a_drag_on_a_trend_plot_narrows_a_side_and_a_click_widens_it_again() {
 fn a_pinned_baseline_is_compared_with_checkpoints_as_they_arrive() {
     let flink = FakeFlink::of("slow-sink-unaligned-2.3.0");
     flink.state().answers.rewind(3);
+    // Or the silence since then would be a finding.
+    let then = flink.state().answers.at("/checkpoints/details/3")["latest_ack_timestamp"].clone();
+    flink.state().answers.at("")["now"] = then;
     let mut window = Window::on_file(&capture("slow-sink-aligned-2.3.0"));
     window.click("Pin as baseline");
     window.add_connection("prod", &flink.url());

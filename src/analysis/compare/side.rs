@@ -39,12 +39,13 @@ impl Side {
         let mut checkpoints = whole.checkpoints.clone();
         checkpoints.retain(|checkpoint| range.is_none_or(|range| range.contains(&checkpoint.key.triggered_at)));
         let end = checkpoints.last().map(|checkpoint| checkpoint.key.triggered_at).or(range.map(|range| *range.end()));
-        let began_by_then = |run: &&Job| end.is_none_or(|end| run.unchanged_since <= Some(end));
-        let run = whole.earlier_runs.iter().chain([whole]).rfind(began_by_then).unwrap_or(whole);
-        let mut job = Job { checkpoints, earlier_runs: Vec::new(), ..run.clone() };
-        let is_first_run = whole.earlier_runs.first().is_none_or(|first| std::ptr::eq(first, run));
+        let run = end.map_or(&whole.runs.latest, |end| whole.runs.at(end));
+        let (mut job, is_latest) = (Job { checkpoints, ..run.clone().into() }, std::ptr::eq(run, &whole.runs.latest));
+        if is_latest {
+            job = Job { runs: job.runs, checkpoints: job.checkpoints, ..whole.clone() };
+        }
         let other_runs =
-            leave_out(&mut job, |checkpoint| !is_first_run && Some(checkpoint.key.triggered_at) < run.unchanged_since);
+            leave_out(&mut job, |checkpoint| Some(checkpoint.key.triggered_at) < whole.runs.took_over_at(run));
         let trimmed = leave_out(&mut job, |checkpoint| Some(checkpoint.key.triggered_at) <= whole.trimmed_until);
 
         // The metrics, the exceptions and the clock describe the end of the recording, not a stretch before it.
@@ -52,7 +53,7 @@ impl Side {
             job.end_at_last_checkpoint();
             // An earlier run has the metrics from its own end.
             let is_own = |at: Timestamp| at.0.abs_diff(job.as_of.0) <= OWN_METRICS_WITHIN.0;
-            if std::ptr::eq(run, whole) || !job.load_sampled_at.is_some_and(is_own) {
+            if is_latest || !job.load_sampled_at.is_some_and(is_own) {
                 (job.load, job.machines.latest) = Default::default();
             }
             job.unread = Unread::of(&job, &whole.unread, None);

@@ -164,7 +164,7 @@ impl JobBuilder {
             changelog_storage: None,
         };
         let started_at = Some(Timestamp(NOW.0 - 90 * DAY as i64));
-        Self(Job {
+        Self(Job::from(Run {
             state: JobState("RUNNING".to_owned()),
             state_since: started_at,
             started_at,
@@ -174,8 +174,8 @@ impl JobBuilder {
             operators: operators.collect(),
             checkpointing: Checkpointing::Configured(config),
             has_read_exceptions: true,
-            ..Job::default()
-        })
+            ..Run::default()
+        }))
     }
 
     pub fn version(mut self, version: &str) -> Self {
@@ -222,7 +222,8 @@ impl JobBuilder {
     }
 
     pub fn tasks(mut self, operator: &str, tasks: Tasks) -> Self {
-        self.0.tasks.insert(operator.into(), Tasks { started_at: Some(self.0.as_of), ..tasks });
+        let started_at = Some(self.0.as_of);
+        self.0.tasks.insert(operator.into(), Tasks { started_at, ..tasks });
         self
     }
 
@@ -419,15 +420,15 @@ impl JobBuilder {
     }
 
     pub fn gauges(mut self, operator: &str, change: impl FnOnce(&mut Gauges)) -> Self {
-        let gauges = Arc::make_mut(self.0.gauges.entry(operator.into()).or_default());
-        gauges.read_at = self.0.as_of;
+        let gauges = Arc::make_mut(self.0.runs.latest.gauges.entry(operator.into()).or_default());
+        gauges.read_at = self.0.runs.latest.as_of;
         change(gauges);
         self
     }
 
     pub fn collects(mut self, taskmanager: &str, share: f64) -> Self {
         let process = Process::TaskManager(taskmanager.into());
-        self.0.machines.sampled_at.insert(process.clone(), self.0.as_of);
+        self.0.runs.latest.machines.sampled_at.insert(process.clone(), self.0.runs.latest.as_of);
         self.0.machines.latest.insert(process, ProcessSample { gc_share: Some(share), ..ProcessSample::default() });
         self
     }

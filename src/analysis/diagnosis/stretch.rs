@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::evidence::HISTORY;
 use super::{Diagnosis, Verdict, diagnose};
-use crate::model::{Checkpoint, CheckpointStatus, Job, JobState, LifetimeStats, TimeRange, Timestamp};
+use crate::model::{Checkpoint, CheckpointStatus, Job, JobState, LifetimeStats, Run, TimeRange, Timestamp};
 
 /// A stretch is judged at no more moments than this, and at its restarts and its end.
 const MOMENTS: usize = 64;
@@ -69,18 +69,15 @@ fn triggered_in<'a>(job: &'a Job, stretch: &TimeRange) -> &'a [Arc<Checkpoint>] 
 /// The job at the end of the stretch, knowing nothing from before its start.
 fn as_it_was(whole: &Job, stretch: &TimeRange) -> Job {
     let time = whole.as_of.min(*stretch.end());
-    let mut runs = whole.earlier_runs.iter().chain([whole]);
-    let run = runs.rfind(|run| run.unchanged_since <= Some(time)).or(whole.earlier_runs.first()).unwrap_or(whole);
-    let is_first_run = whole.earlier_runs.first().is_none_or(|first| std::ptr::eq(first, run));
-    let start =
-        run.unchanged_since.filter(|_| !is_first_run).map_or(*stretch.start(), |since| since.max(*stretch.start()));
+    let run = whole.runs.at(time);
+    let start = whole.runs.took_over_at(run).map_or(*stretch.start(), |since| since.max(*stretch.start()));
     let checkpoints = triggered_in(whole, &(start..=time));
     let checkpoints = checkpoints[checkpoints.len().saturating_sub(HISTORY)..].iter();
 
     // Flink's counters, the tasks' states and the metrics are known only of the present.
-    let is_present = std::ptr::eq(run, whole) && time == whole.as_of;
+    let is_present = std::ptr::eq(run, &whole.runs.latest) && time == whole.as_of;
     let has_entered_state = run.state_since <= Some(time);
-    Job {
+    let then = Run {
         id: run.id.clone(),
         name: run.name.clone(),
         state: if has_entered_state { run.state.clone() } else { JobState("RUNNING".to_owned()) },
@@ -101,16 +98,19 @@ fn as_it_was(whole: &Job, stretch: &TimeRange) -> Job {
         latest_restore: run.latest_restore.clone().filter(|restore| restore.restored_at <= time),
         exceptions: run.exceptions.iter().filter(|e| (*stretch.start()..=time).contains(&e.at)).cloned().collect(),
         has_read_exceptions: run.has_read_exceptions,
-        unread: whole.unread.iter().filter(|unread| is_present || unread.since <= time).cloned().collect(),
         logged_errors: run.logged_errors.clone(),
         load: if is_present || run.load_sampled_at.is_some() { run.load.clone() } else { Default::default() },
         load_sampled_at: run.load_sampled_at,
         machines: if is_present { run.machines.clone() } else { Default::default() },
         gauges: run.gauges.clone(),
         profiles: run.profiles.clone(),
+        ..Run::default()
+    };
+    Job {
+        unread: whole.unread.iter().filter(|unread| is_present || unread.since <= time).cloned().collect(),
         trimmed_until: whole.trimmed_until.filter(|&until| until < time),
         checkpoints: checkpoints.map(|checkpoint| as_seen_at(checkpoint, time)).collect(),
-        ..Job::default()
+        ..then.into()
     }
 }
 

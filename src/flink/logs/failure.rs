@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 
 use super::lines::Log;
 use crate::flink::answer::root_cause;
-use crate::model::{Checkpoint, Job, SubtaskRef, Timestamp};
+use crate::model::{Checkpoint, Job, Run, SubtaskRef, Timestamp};
 
 /// Clocks agree on the JobManager, but a layout may leave out the milliseconds.
 const SLACK_MS: i64 = 2_000;
@@ -23,8 +23,7 @@ pub struct LoggedFailure {
 impl LoggedFailure {
     pub fn find(log: &Log, job: &Job, checkpoint: &Checkpoint) -> Self {
         let (key, text) = (checkpoint.key, &log.text);
-        let run =
-            job.earlier_runs.iter().chain([job]).rfind(|run| run.started_at <= Some(key.triggered_at)).unwrap_or(job);
+        let run = job.runs.started_by(key.triggered_at);
         let pattern = format!(r"(?-u)[Cc]heckpoint (?:attempt )?{} [^\n]*job {}", key.id, regex::escape(&run.id));
         let Ok(pattern) = Regex::new(&pattern) else { return Self::default() };
         let mentions: Vec<usize> = text.matching(&pattern).collect();
@@ -60,9 +59,9 @@ impl LoggedFailure {
     }
 }
 
-fn decliner(entry: &str, job: &Job) -> Option<SubtaskRef> {
+fn decliner(entry: &str, run: &Run) -> Option<SubtaskRef> {
     let (operator, index) = declining_task(entry)?;
-    let operator = job.operator(operator).or_else(|| job.operator_named(operator))?;
+    let operator = run.operator(operator).or_else(|| run.operator_named(operator))?;
     Some(SubtaskRef { operator: operator.id.clone(), index, taskmanager: declining_taskmanager(entry).map(Into::into) })
 }
 

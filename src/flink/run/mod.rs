@@ -13,8 +13,8 @@ use self::load_samples::LoadSamples;
 use self::process_samples::ProcessSamples;
 use crate::flink::decode::{CheckpointList, Fact, JobDetails, Server};
 use crate::model::{
-    Checkpoint, CheckpointKey, Checkpointing, Gauges, Job, LoggedError, Operator, OperatorId, Placement, Profile,
-    TimeRange, Timestamp,
+    CheckpointKey, Checkpointing, Gauges, LoggedError, Operator, OperatorId, Placement, Profile, Run, TimeRange,
+    Timestamp,
 };
 
 /// While a job is being recorded. Its file has them all.
@@ -23,10 +23,9 @@ const EXCEPTIONS_IN_MEMORY: usize = 1_000;
 const MAX_LOGGED_ERRORS: usize = 100;
 const MAX_PROFILES: usize = 200;
 
-/// What is known of one run of a job: the context in which its checkpoints are read.
-/// A new run begins when the job is submitted again or a JobManager takes it over.
+/// What Flink has said of a job since it was submitted or a JobManager took it over: the context of its checkpoints.
 #[derive(Debug, Default)]
-pub struct Run {
+pub struct RunFacts {
     pub details: JobDetails,
     pub server: Option<Server>,
     pub checkpointing: Checkpointing,
@@ -60,7 +59,7 @@ struct Revision {
     checkpointing: Checkpointing,
 }
 
-impl Run {
+impl RunFacts {
     /// Whether it says nothing new, apart from the clock and counters.
     pub fn knows(&self, fact: &Fact) -> bool {
         match fact {
@@ -180,29 +179,29 @@ impl Run {
         }
     }
 
-    /// The job as it was before each change of its settings, oldest first.
-    pub fn earlier_jobs(&self) -> impl Iterator<Item = Job> {
+    /// One up to each change of its settings, and one since. `last_trigger` is that of its newest checkpoint.
+    pub fn runs(&self, last_trigger: Option<Timestamp>) -> impl Iterator<Item = Run> {
         let starts = [self.details.started_at].into_iter().chain(self.revisions.iter().map(|revision| revision.until));
-        self.revisions.iter().zip(starts).map(|(revision, since)| Job {
+        let earlier = self.revisions.iter().zip(starts).map(|(revision, since)| Run {
             unchanged_since: since,
             as_of: revision.until.unwrap_or_default(),
             operators: revision.operators.clone(),
             checkpointing: revision.checkpointing.clone(),
             load: BTreeMap::new(),
             tasks: BTreeMap::new(),
-            ..self.job(Vec::new())
-        })
+            ..self.latest(None)
+        });
+        earlier.chain([self.latest(last_trigger)])
     }
 
-    pub fn job(&self, checkpoints: Vec<Arc<Checkpoint>>) -> Job {
+    pub fn latest(&self, last_trigger: Option<Timestamp>) -> Run {
         let list = self.list.as_ref();
         // The answers are cached separately, so the checkpoints can be newer than the job's `now`.
-        let last_trigger = checkpoints.last().map(|checkpoint| checkpoint.key.triggered_at);
         let as_of =
             [self.details.now, last_trigger, list.and_then(|list| list.latest_ack_at)].into_iter().flatten().max();
         // A HistoryServer's version and time zone are not those of the jobs that it serves.
         let server = self.server.as_ref().filter(|server| !server.is_history_server);
-        Job {
+        Run {
             id: self.details.id.clone(),
             name: self.details.name.clone(),
             state: self.details.state.clone(),
@@ -231,8 +230,6 @@ impl Run {
             profiles: self.profiles.clone(),
             machines: self.processes.machines.clone(),
             placement: self.placement.clone(),
-            checkpoints,
-            ..Job::default()
         }
     }
 

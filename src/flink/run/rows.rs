@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::flink::Run;
+use crate::flink::RunFacts;
 use crate::flink::decode::{OperatorReport, RawSubtask};
 use crate::model::{
     AlignmentMode, Breakdown, Checkpoint, CheckpointDetail, CheckpointKind, CheckpointStatus, Guarantee, Millis,
     Operator, OperatorRows, Report, Subtask, SubtaskStatus, Timestamp, Timings,
 };
 
-impl Run {
+impl RunFacts {
     pub fn detail<'a>(
         &self,
         checkpoint: Arc<Checkpoint>,

@@ -89,7 +89,12 @@ impl MenuCommand {
             Self::Back => ("Back", "Go back", Modifiers::ALT, &[Key::ArrowLeft]),
             Self::Forward => ("Forward", "Go forward", Modifiers::ALT, &[Key::ArrowRight]),
             Self::GoTo => ("Go to…", "Jump to an operator, a machine or a command by name", control, &[Key::K]),
-            Self::OpenDemo => ("Try the demo", "Open real recordings of a hot key, and of a switch to unaligned checkpoints", plain, &[]),
+            Self::OpenDemo => (
+                "Try the demo",
+                "Open real recordings of a hot key, and of a switch to unaligned checkpoints",
+                plain,
+                &[],
+            ),
             Self::OnCluster(ActionKind::Checkpoint) => {
                 ("Trigger a checkpoint…", "Ask Flink for a checkpoint now", plain, &[])
             }
@@ -117,9 +122,7 @@ impl MenuCommand {
             }
             Self::Older => ("Older", "Show the checkpoint before this one", plain, &[Key::ArrowLeft, Key::ArrowDown]),
             Self::Newer => ("Newer", "Show the checkpoint after this one", plain, &[Key::ArrowRight, Key::ArrowUp]),
-            Self::FollowLatest => {
-                ("Follow latest", "Show each new checkpoint as it comes", plain, &[Key::L])
-            }
+            Self::FollowLatest => ("Follow latest", "Show each new checkpoint as it comes", plain, &[Key::L]),
             Self::Fit => ("Fit", "Fit the timeline or the graph to the window", plain, &[Key::F]),
             Self::Filter => ("Filter", "Filter or search what is shown", plain, &[Key::Slash]),
             Self::RecordingOptions => {

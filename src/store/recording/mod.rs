@@ -18,7 +18,7 @@ use self::redundancy::Redundancy;
 use crate::analysis::digest::digest;
 use crate::analysis::lineage::is_same_program;
 use crate::flink::decode::{Fact, JobDetails, OperatorReport, decode};
-use crate::flink::{Answer, Endpoint, Redactor, Run};
+use crate::flink::{Answer, Endpoint, Redactor, RunFacts};
 use crate::model::{Checkpoint, CheckpointDetail, CheckpointKey, Job, Timestamp, Unread};
 use crate::store::error::storage;
 use crate::store::sqlite::database::{AnswerId, Database, RunId, StoredAnswer};
@@ -67,7 +67,7 @@ pub enum Added {
 /// A live job, a snapshot and an imported archive are all recordings.
 pub struct Recording {
     storage: Storage,
-    runs: BTreeMap<RunId, Run>,
+    runs: BTreeMap<RunId, RunFacts>,
     index: CheckpointIndex,
     properties: Properties,
     bookmark: Bookmark,
@@ -250,7 +250,7 @@ impl Recording {
     }
 
     fn refresh_digests(&mut self, progress: &Progress) -> Result<(), Error> {
-        let listed: Vec<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
+        let listed: Vec<CheckpointKey> = self.run().into_iter().flat_map(RunFacts::listed_keys).collect();
         self.index.give_up_on_unlisted(&listed);
         let stale = self.index.stale_keys();
         for (done, &key) in stale.iter().enumerate() {
@@ -265,7 +265,7 @@ impl Recording {
     pub fn forget_all_but(&mut self, newest: usize) {
         let checkpoints = self.index.checkpoints();
         if checkpoints.len() > newest && self.storage.unwritten.is_empty() {
-            let listed = self.run().into_iter().flat_map(Run::listed_keys);
+            let listed = self.run().into_iter().flat_map(RunFacts::listed_keys);
             let kept: HashSet<CheckpointKey> =
                 checkpoints.iter().rev().take(newest).map(|c| c.key).chain(listed).collect();
             self.index.retain(|key| kept.contains(key));
@@ -291,19 +291,21 @@ impl Recording {
     }
 
     /// The latest run.
-    pub fn run(&self) -> Option<&Run> {
+    pub fn run(&self) -> Option<&RunFacts> {
         self.runs.values().next_back()
     }
 
     pub fn job(&self) -> Job {
         let mut runs = self.runs.values();
         let Some(latest) = runs.next_back() else { return Job::default() };
-        let earlier = runs.flat_map(|run| run.earlier_jobs().chain([run.job(Vec::new())])).chain(latest.earlier_jobs());
+        let checkpoints = self.index.checkpoints();
+        let last_trigger = checkpoints.last().map(|checkpoint| checkpoint.key.triggered_at);
         let mut job = Job {
-            earlier_runs: earlier.collect(),
+            runs: runs.flat_map(|earlier| earlier.runs(None)).chain(latest.runs(last_trigger)).collect(),
             note: self.properties.note.clone(),
             trimmed_until: self.properties.trimmed_until,
-            ..latest.job(self.index.checkpoints())
+            checkpoints,
+            ..Job::default()
         };
         if self.properties.is_cut_short {
             job.end_at_last_checkpoint();

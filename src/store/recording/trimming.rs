@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::flink::{Endpoint, Run};
+use crate::flink::{Endpoint, RunFacts};
 use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus};
 use crate::store::sqlite::database::AnswerId;
 use crate::store::{Error, Recording};
@@ -37,7 +37,7 @@ impl Recording {
             return Ok(Trimmed::Fits);
         }
         let checkpoints = self.index.checkpoints();
-        let listed: HashSet<CheckpointKey> = self.run().into_iter().flat_map(Run::listed_keys).collect();
+        let listed: HashSet<CheckpointKey> = self.run().into_iter().flat_map(RunFacts::listed_keys).collect();
         let older = checkpoints[..checkpoints.len().saturating_sub(NEWEST_KEPT)].iter();
         let notable = notable(&checkpoints);
         let (notable, ordinary): (Vec<CheckpointKey>, Vec<CheckpointKey>) =

@@ -111,7 +111,10 @@ pub fn figure(ui: &mut Ui, caption: &str, value: &str, lines: [(String, Color32)
 /// Above something that could not be fetched anew.
 pub fn stale_line(ui: &mut Ui, problem: Option<&str>) {
     if let Some(problem) = problem {
-        ui.colored_label(Palette::of(ui).warning, format!("It could not be fetched again, so this is the earlier one. {problem}"));
+        ui.colored_label(
+            Palette::of(ui).warning,
+            format!("It could not be fetched again, so this is the earlier one. {problem}"),
+        );
         ui.add_space(4.0);
     }
 }

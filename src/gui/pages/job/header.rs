@@ -2,7 +2,9 @@
 
 use eframe::egui::{Label, Rect, RichText, Sense, Stroke, Ui, vec2};
 
-use crate::gui::kit::theme::{GAP, Palette, self};
+use super::checkpoints::history::marks::COMPARE_LABEL;
+use crate::analysis::settings::one_line;
+use crate::gui::kit::theme::{self, GAP, Palette};
 use crate::gui::kit::widgets::clipboard::copy_button;
 use crate::gui::kit::widgets::controls::{click_area, link};
 use crate::gui::kit::widgets::layout::{bar, caption, take};
@@ -10,8 +12,6 @@ use crate::gui::kit::widgets::marks::{dot, pill};
 use crate::gui::kit::widgets::text::{Ink, announce};
 use crate::gui::pages::parts::buttons::{action_menu, command_button, menu_items};
 use crate::gui::state::{Env, JobKey, MenuCommand, NavigationCommand, OpenJob, Tab};
-use super::checkpoints::history::marks::COMPARE_LABEL;
-use crate::analysis::settings::one_line;
 use crate::model::Job;
 
 const TAB_HEIGHT: f32 = 27.0;
@@ -91,7 +91,8 @@ fn freshness(ui: &Ui, strip: Rect, open: &OpenJob, job: &Job, env: &mut Env<'_>)
         }
         (true, _) => (palette.accent, "Live".to_owned()),
     };
-    let painted = Ink::new(theme::small(), palette.weak).right(ui.painter(), strip.with_max_x(strip.right() - 6.0), &text);
+    let painted =
+        Ink::new(theme::small(), palette.weak).right(ui.painter(), strip.with_max_x(strip.right() - 6.0), &text);
     dot(ui.painter(), painted.translate(vec2(-14.0, 0.0)), color);
     let response = announce(ui, painted, "freshness", || text.clone());
     if let Some(path) = &open.progress.growing_file {

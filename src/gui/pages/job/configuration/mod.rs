@@ -8,7 +8,7 @@ use crate::analysis::search::Search;
 use crate::analysis::settings::{Setting, checkpoint_settings, is_about_checkpoints};
 use crate::gui::kit::loader::Loader;
 use crate::gui::kit::memo::{Memo, Same};
-use crate::gui::kit::theme::{Palette, self};
+use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::clipboard::copy_menu;
 use crate::gui::kit::widgets::controls::{click_area, filter_field};
 use crate::gui::kit::widgets::layout::{bar, caption, card, message, split, take, take_table, title};
@@ -180,7 +180,7 @@ fn with_earlier(value: &str, was: &Option<String>) -> String {
 }
 
 fn settings(job: &Job, search: &Search) -> Vec<(Setting, Option<String>)> {
-    let earlier = job.earlier_runs.last().map(checkpoint_settings).unwrap_or_default();
+    let earlier = job.runs.previous().map(|run| checkpoint_settings(&run.clone().into())).unwrap_or_default();
     let was = |setting: &Setting| {
         earlier
             .iter()
@@ -195,7 +195,7 @@ fn settings(job: &Job, search: &Search) -> Vec<(Setting, Option<String>)> {
 }
 
 fn options(job: &Job, search: &Search) -> Vec<Entry> {
-    let before = job.earlier_runs.last();
+    let before = job.runs.previous();
     let sources = [
         (OptionOwner::Job, &job.job_options, before.and_then(|run| run.job_options.as_ref())),
         (OptionOwner::Cluster, &job.cluster_options, before.and_then(|run| run.cluster_options.as_ref())),

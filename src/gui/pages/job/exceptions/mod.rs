@@ -85,10 +85,7 @@ impl ExceptionsView {
             title(ui, counted(groups.len(), "root cause"));
             filter_field(ui, search, "Search exceptions", true)
                 .on_hover_text("Words match the trace, the operator and the TaskManager.");
-            caption(
-                ui,
-                "Flink keeps only its last few exceptions, so older ones may be missing.",
-            );
+            caption(ui, "Flink keeps only its last few exceptions, so older ones may be missing.");
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns: [Column<()>; 5] = [

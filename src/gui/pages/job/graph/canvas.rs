@@ -234,9 +234,16 @@ impl Node<'_> {
         };
         let strongest =
             shares.iter().filter_map(|&(_, share, color)| Some((share?, color))).max_by(|a, b| a.0.total_cmp(&b.0));
-        let strength = if zoom < NAMED_ZOOM { 0.9 } else if painter.ctx().global_style().visuals.dark_mode { 0.36 } else { 0.55 };
-        let fill =
-            strongest.map_or(palette.raised, |(share, color)| palette.raised.lerp_to_gamma(theme::as_fill(color), share * strength));
+        let strength = if zoom < NAMED_ZOOM {
+            0.9
+        } else if painter.ctx().global_style().visuals.dark_mode {
+            0.36
+        } else {
+            0.55
+        };
+        let fill = strongest.map_or(palette.raised, |(share, color)| {
+            palette.raised.lerp_to_gamma(theme::as_fill(color), share * strength)
+        });
         let outline = match operator.id == *scene.selected {
             true => Stroke::new(2.0, palette.text),
             false => Stroke::new(1.0, if is_hovered { palette.weak } else { palette.line }),

@@ -42,8 +42,11 @@ impl Layout {
     /// From left to right.
     pub fn of(operators: &[Arc<Operator>]) -> Result<Self, String> {
         let words = operators.iter().flat_map(|operator| operator.name.full().split_whitespace());
- let word_points = words.map(|word| word.chars().count()).max().unwrap_or(0) as f32 * CHAR_POINTS;
- let size = vec2((word_points + 2.0 * NODE_PADDING.x).clamp(NODE_WIDTHS.0, NODE_WIDTHS.1), Self::node_height(operators));
+        let word_points = words.map(|word| word.chars().count()).max().unwrap_or(0) as f32 * CHAR_POINTS;
+        let size = vec2(
+            (word_points + 2.0 * NODE_PADDING.x).clamp(NODE_WIDTHS.0, NODE_WIDTHS.1),
+            Self::node_height(operators),
+        );
         let mut graph: Graph<NodeLabel, EdgeLabel, GraphLabel> = Graph::new(GraphOptions::default());
         graph.set_graph(GraphLabel {
             rankdir: RankDir::LR,

@@ -63,11 +63,7 @@ fn paint_scale(ui: &Ui, rect: Rect, grid: &HeatmapGrid) {
         (0..STEPS).map(|n| swatch(left + 5.0 * n as f32, 5.0, grid.color(palette, n as f32 / (STEPS - 1) as f32)));
     let after_scale = steps.fold(rect, |_, beside| beside);
     let end = ink.left(painter, after_scale, &grid.metric.format(grid.top)).right();
-    ink.left(
-        painter,
-        swatch(end + 24.0, 10.0, palette.failure),
-        "no acknowledgement      Blank: no figure",
-    );
+    ink.left(painter, swatch(end + 24.0, 10.0, palette.failure), "no acknowledgement      Blank: no figure");
 }
 
 struct Map<'a> {

@@ -76,9 +76,7 @@ impl MetricsPane {
             let named = Ink::new(theme::strong(12.5), palette.text).left(ui.painter(), line, name);
             let remark = match samples.is_empty() {
                 true => "no samples yet",
-                false if n == 0 && step.y > 0.0 => {
-                    "Slow and failed checkpoints are shaded."
-                }
+                false if n == 0 && step.y > 0.0 => "Slow and failed checkpoints are shaded.",
                 false => "",
             };
             announce(

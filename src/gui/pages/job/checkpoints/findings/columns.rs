@@ -98,10 +98,12 @@ impl Columns {
 
 fn trace_column(ui: &Ui, trace: &Trace, most_width: f32, most_lines: usize, time: &str) -> TextColumn {
     let (palette, painter) = (Palette::of(ui), ui.painter());
-    let heading_width = |heading: &str| Ink::new(theme::strong(10.5), palette.weak).width(painter, &heading.to_uppercase());
+    let heading_width =
+        |heading: &str| Ink::new(theme::strong(10.5), palette.weak).width(painter, &heading.to_uppercase());
     let about = if trace.share.is_empty() { time.to_owned() } else { format!("{} at {time}", trace.share) };
     let headings = [about, time.to_owned()].map(|about| format!("{} · {about}", trace.title()));
-    let heading = headings.into_iter().find(|heading| heading_width(heading) <= most_width).unwrap_or(trace.title().to_owned());
+    let heading =
+        headings.into_iter().find(|heading| heading_width(heading) <= most_width).unwrap_or(trace.title().to_owned());
     let ink = |role: Role| {
         let color = match role {
             Role::Message => palette.failure,
