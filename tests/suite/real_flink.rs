@@ -150,7 +150,7 @@ fn two_jobs_are_recorded_through_nginx_kills_and_a_jobmanager_restart() {
     let reported = orders.reported_ids().len();
     assert!(wait_until(|| orders.reported_ids().len() > reported + 12));
     // Flink decides whether the job runs on one TaskManager or on both.
-    let sampled = || open(&shell.path("orders")).job().machines.latest;
+    let sampled = || open(&shell.path("orders")).job().machines.latest.clone();
     assert!(wait_until(|| sampled().len() >= 2 && sampled().contains_key(&Process::JobManager)));
 
     assert!(orders.signal("INT").success());

@@ -1,7 +1,7 @@
 //! The window claims no more than is known: of health, of a job's runs, of its files and of its load.
 
 use barrierscope::analysis::retention::Files;
-use barrierscope::model::{Checkpoint, Job};
+use barrierscope::model::Checkpoint;
 use barrierscope::store::Recording;
 use barrierscope::watch::load_series;
 use eframe::egui::Color32;

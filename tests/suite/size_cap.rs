@@ -131,7 +131,7 @@ fn a_restart_loop_grows_without_bound_neither_in_memory_nor_on_disk() {
     assert_eq!((job.exceptions.len(), attempts), (1_000, [0].into_iter().chain(104..=120).collect()));
     let path = watched.recording().path().unwrap().to_owned();
     let reopened = open(&path).job();
-    assert_eq!((reopened.exceptions.len(), reopened.placement), (120 * 16, job.placement.clone()));
+    assert_eq!((reopened.exceptions.len(), &reopened.placement), (120 * 16, &job.placement));
 
     let bytes_before = bytes_of(&path);
     assert_eq!(watched.recording().trim_towards(bytes_before / 2).unwrap(), Trimmed::Fits);

@@ -23,10 +23,10 @@ mod why;
 use self::evidence::Evidence;
 pub use self::evidence::{Load, WantedLog};
 pub use self::finding::{Diagnosis, Finding, Forecast, Kind, Place, Severity, Verdict};
-use self::harm::Strain;
+use self::harm::{Strain, Yardstick};
 pub use self::stretch::{diagnose_at, diagnose_stretch};
 pub use self::why::{Moment, WantedStacks};
-use crate::model::{Checkpoint, FailureKind, Job, OperatorId, TimeRange};
+use crate::model::{Checkpoint, FailureKind, Job, OperatorId, TimeRange, Timestamp};
 
 /// How the job is now, or how it was when it ended.
 pub fn diagnose(job: &Job) -> Diagnosis {
@@ -80,13 +80,29 @@ pub fn restart_gap(job: &Job) -> Option<crate::model::Millis> {
     Some(Evidence::gather(job).recurrence(false)?.usual_gap)
 }
 
-/// When each checkpoint ran that failed, or that was slow by the job's present measure. Oldest first.
-pub fn troubles(job: &Job) -> Vec<TimeRange> {
-    let evidence = Evidence::gather(job);
-    let is_troubled = |checkpoint: &Checkpoint| {
+/// Tells the checkpoints that failed, or that were slow by the job's present measure.
+#[derive(Clone, Copy, Default)]
+pub struct TroubleTest {
+    yardstick: Option<Yardstick>,
+    now: Timestamp,
+}
+
+impl TroubleTest {
+    pub fn of(job: &Job) -> Self {
+        let evidence = Evidence::gather(job);
+        Self { yardstick: evidence.yardstick, now: evidence.now }
+    }
+
+    pub fn is_troubled(self, checkpoint: &Checkpoint) -> bool {
+        let strain = || Some(self.yardstick?.strain(checkpoint, checkpoint.elapsed(self.now)?));
         checkpoint.failure_kind.is_some_and(|kind| kind != FailureKind::Interrupted)
-            || (!checkpoint.kind.is_savepoint() && evidence.strain(checkpoint) >= Strain::Slow)
-    };
-    let troubled = job.checkpoints.iter().filter(|checkpoint| is_troubled(checkpoint));
+            || (!checkpoint.kind.is_savepoint() && strain() >= Some(Strain::Slow))
+    }
+}
+
+/// When each troubled checkpoint ran, oldest first.
+pub fn troubles(job: &Job) -> Vec<TimeRange> {
+    let test = TroubleTest::of(job);
+    let troubled = job.checkpoints.iter().filter(|checkpoint| test.is_troubled(checkpoint));
     troubled.map(|c| c.key.triggered_at..=if c.duration.is_some() { c.ended_at() } else { job.as_of }).collect()
 }

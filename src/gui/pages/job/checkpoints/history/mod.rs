@@ -111,7 +111,7 @@ impl HistoryView {
                 let Some(position) = job.position(key) else { continue };
                 let row =
                     grid.clickable_row(ui, window.row_rect(number), ui.make_persistent_id(key), selected == Some(key));
-                paint_row(ui, row, job, position, order.is_troubled(key), &scales, env);
+                paint_row(ui, row, job, position, order.trouble.is_troubled(&job.checkpoints[position]), &scales, env);
             }
         });
     }

@@ -1,10 +1,10 @@
 //! Which checkpoints the history lists, and in what order. Plain data, apart from painting.
 
-use crate::analysis::diagnosis::troubles;
+use crate::analysis::diagnosis::TroubleTest;
 use crate::analysis::events::{Event, Gap, events, gaps};
 use crate::analysis::metric::Metric;
 use crate::gui::kit::widgets::table::Sort;
-use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis, Timestamp};
+use crate::model::{Checkpoint, CheckpointKey, CheckpointStatus, Job, Millis};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SortKey {
@@ -42,21 +42,13 @@ pub struct Order {
     pub checkpoints: usize,
     pub most_subtasks: u32,
     pub highest_id: i64,
-    /// When the slow and the failed ones were triggered, in order.
-    troubled_at: Vec<Timestamp>,
+    pub trouble: TroubleTest,
 }
 
 impl Order {
-    pub fn is_troubled(&self, key: CheckpointKey) -> bool {
-        self.troubled_at.binary_search(&key.triggered_at).is_ok()
-    }
-
     pub fn new(job: &Job, query: &Query) -> Self {
-        let mut troubled_at: Vec<Timestamp> = troubles(job).iter().map(|during| *during.start()).collect();
-        troubled_at.sort_unstable();
-        let is_slow = |c: &Checkpoint| {
-            c.status == CheckpointStatus::Completed && troubled_at.binary_search(&c.key.triggered_at).is_ok()
-        };
+        let trouble = TroubleTest::of(job);
+        let is_slow = |c: &Checkpoint| c.status == CheckpointStatus::Completed && trouble.is_troubled(c);
         let filter = query.filter.to_lowercase().replace("> ", ">").replace("< ", "<");
         let terms: Vec<&str> = filter.split_whitespace().collect();
         let newest_first = job.checkpoints.iter().map(|checkpoint| &**checkpoint).enumerate().rev();
@@ -77,7 +69,7 @@ impl Order {
             most_subtasks: listed.iter().map(|(_, checkpoint)| checkpoint.subtasks).max().unwrap_or(0),
             highest_id: listed.iter().map(|(_, checkpoint)| checkpoint.key.id).max().unwrap_or(0),
             checkpoints: listed.len(),
-            troubled_at,
+            trouble,
             lines: lines.into_iter().map(|(_, line)| line).collect(),
         }
     }
