@@ -8,7 +8,7 @@ mod html;
 mod markdown;
 mod terminal;
 
-pub use check::{CheckReport, check, check_live, check_markdown};
+pub use check::{CheckReport, check, check_live};
 pub use compare::ComparisonReport;
 pub use export::{ExportError, ExportFormat, export};
 pub use format::ReportFormat;

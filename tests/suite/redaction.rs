@@ -6,7 +6,7 @@ use barrierscope::analysis::compare::{Side, compare};
 use barrierscope::analysis::diagnosis::diagnose;
 use barrierscope::flink::{Answer, LogFile, Redactor, thread_dump_path};
 use barrierscope::model::{Process, Timestamp};
-use barrierscope::report::check_markdown;
+use barrierscope::report::{CheckReport, ReportFormat};
 use barrierscope::store::{Entry, Progress};
 use barrierscope::watch::{Inspector, OptionOwner};
 use eframe::egui::Key;
@@ -365,7 +365,8 @@ fn direction_overrides_are_spelt_out_in_every_format() {
     answers.write(&shell.path("job"));
 
     let job = answers.open().job();
-    let mut outputs = vec![check_markdown(&job, &diagnose(&job)), shell.failure(&["export", "job", "--job", "other"])];
+    let copied = CheckReport { job: &job, diagnosis: &diagnose(&job), timeline: None, can_take_stacks: true };
+    let mut outputs = vec![copied.render(ReportFormat::Markdown), shell.failure(&["export", "job", "--job", "other"])];
     outputs.extend(["csv", "json"].map(|format| shell.output(&["export", "job", "--format", format])));
     outputs.extend(REPORT_FORMATS.map(|format| shell.output(&["check", "job", "--format", format])));
     outputs.extend(REPORT_FORMATS.map(|format| shell.output(&["compare", "job", "job", "--format", format])));

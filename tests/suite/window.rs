@@ -416,6 +416,7 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
     window.wait_for("After · checkpoint");
     assert!(
         window.shows("Duration | 4.07 s | 118 ms | −3.95 s")
+            && window.shows("173 ms | 0 to 5 s")
             && window.shows("Better: checkpoints finish 34× faster")
             && window.shows("Unaligned checkpoints:  off  →  on")
     );
@@ -451,6 +452,20 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
     window.click("Save");
     window.wait_for("Saved ");
     assert!(std::fs::read_to_string(page).unwrap().contains("<h2>Before · checkpoint 3"));
+}
+
+#[test]
+fn the_compare_page_judges_a_fix_by_what_it_cured_and_says_what_only_moved() {
+    let compared =
+        |names: [&str; 2]| Window::launch(Opening::Comparison(names.map(|name| Source::File(capture(name)))));
+    let mut cured = compared(["restart-loop-1.20.3", "healthy-2.3.0"]);
+    cured.wait_for("Better: the job has stopped restarting");
+    assert!(cured.shows("Went away · Restart loop"));
+
+    let mut moved = compared(["slow-sink-aligned-2.3.0", "mid-graph-bottleneck-2.3.0"]);
+    moved.wait_for("The bottleneck has moved from write-db to score.");
+    // The rate of the last minute; since the tasks started it is 746.
+    assert!(moved.shows("Moved · Backpressure") && moved.shows("Throughput | 729/s"));
 }
 
 #[test]

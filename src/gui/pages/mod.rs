@@ -19,7 +19,7 @@ use self::welcome::WelcomeView;
 use crate::gui::kit::readiness::Readiness;
 use crate::gui::state::saves::RenderReport;
 use crate::gui::state::{ConnectionId, Env, JobCommand, OpenJob, Page, State, Tab};
-use crate::report::{ReportFormat, check, check_markdown};
+use crate::report::{CheckReport, ReportFormat, check, check_live};
 
 #[derive(Default)]
 pub struct Pages {
@@ -101,14 +101,21 @@ impl Pages {
             let render = self.compare.report()?;
             return Some(Box::new(|format| Ok(render(format))));
         }
-        let (_, recording) = state.shown_job()?.progress.loaded.clone()?;
+        let open = state.shown_job()?;
+        let (_, recording) = open.progress.loaded.clone()?;
+        let check = if open.key.is_live() { check_live } else { check };
         Some(Box::new(move |format| Ok(check(&recording.blocking_lock(), format)?.1)))
     }
 
     pub fn markdown(&self, state: &State) -> Option<String> {
         match state.navigation.page {
             Page::Compare => Some(self.compare.report()?(ReportFormat::Markdown)),
-            _ => state.shown_job().and_then(|open| Some(check_markdown(open.job()?, open.diagnosis.as_ref()?))),
+            _ => {
+                let open = state.shown_job()?;
+                let (job, diagnosis) = (open.job()?, open.diagnosis.as_ref()?);
+                let report = CheckReport { job, diagnosis, timeline: None, can_take_stacks: open.key.is_live() };
+                Some(report.render(ReportFormat::Markdown))
+            }
         }
     }
 

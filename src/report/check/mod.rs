@@ -51,10 +51,6 @@ pub fn check_live(recording: &Recording, format: ReportFormat) -> Result<(Diagno
     report(recording, format, true)
 }
 
-pub fn check_markdown(job: &Job, diagnosis: &Diagnosis) -> String {
-    CheckReport { job, diagnosis, timeline: None, can_take_stacks: false }.render(ReportFormat::Markdown)
-}
-
 fn report(
     recording: &Recording,
     format: ReportFormat,

@@ -7,8 +7,9 @@ use egui_plot::{GridInput, GridMark, Line, Plot, PlotBounds, PlotPoint, PlotTran
 
 use super::marks::{cross, hatch};
 use super::text::long_text;
-use super::ticks::{byte_step, decimal_step, marks, time_step_ms};
+use super::ticks::marks;
 use crate::analysis::events::{Event, Gap, events, gaps};
+use crate::analysis::steps::{byte_step, decimal_step, time_step_ms};
 use crate::gui::kit::clock::Clock;
 use crate::gui::kit::theme::{self, Palette};
 use crate::model::{Bytes, CheckpointKey, CheckpointStatus, Job, Millis, TimeRange, Timestamp};

@@ -125,9 +125,6 @@ fn changes(ui: &mut Ui, comparison: &Comparison) {
         |ui| {
             let palette = Palette::of(ui);
             ui.spacing_mut().item_spacing.y = 7.0;
-            for warning in &comparison.warnings {
-                wrapped(ui, [(warning.clone(), palette.warning)]);
-            }
             // Values can be long class names or paths, so they wrap instead of standing in columns.
             for SettingChange { setting, values: [before, after], is_inferred } in &comparison.changes {
                 let setting = format!("{setting}{}:  ", if *is_inferred { " (inferred)" } else { "" });

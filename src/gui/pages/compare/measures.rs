@@ -1,9 +1,8 @@
 //! The table of medians, with every checkpoint as a dot.
 
-use eframe::egui::{ScrollArea, Stroke, Ui, pos2, vec2};
+use eframe::egui::{Rangef, ScrollArea, Stroke, Ui, pos2};
 
 use crate::analysis::compare::{Comparison, Measure, SIDE_NAMES};
-
 use crate::gui::kit::theme::{self, phase_color};
 use crate::gui::kit::widgets::layout::{CARD_PADDING, take};
 use crate::gui::kit::widgets::marks::swatch;
@@ -12,6 +11,10 @@ use crate::gui::kit::widgets::text::{Ink, or_unknown};
 use crate::model::OperatorId;
 
 const ROW_HEIGHT: f32 = 22.0;
+/// For the labels at the two ends of the dots' axis.
+const ZERO_WIDTH: f32 = 24.0;
+const AXIS_END_WIDTH: f32 = 54.0;
+const LABEL_GAP: f32 = 7.0;
 /// The card beside this one needs the room.
 const MIN_ROWS: usize = 11;
 
@@ -52,11 +55,11 @@ impl MeasuresView {
             Column::number(SIDE_NAMES[0], 72.0),
             Column::number(SIDE_NAMES[1], 72.0),
             Column::number("Change", 84.0),
-            Column::number("p95 before", 76.0),
-            Column::number("p95 after", 70.0),
-            Column::text("   Every one", 80.0)
+            Column::number("p95 before", 76.0).yields(0),
+            Column::number("p95 after", 70.0).yields(0),
+            Column::text("   Every checkpoint", 170.0)
                 .grows()
-                .help("Every checkpoint, from zero. Before is above the line, and after below it."),
+                .help("Each row has an axis of its own. Before is above the line, and after below it."),
         ];
         let grid = Grid::with_header(ui, &columns, None);
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
@@ -85,8 +88,16 @@ fn paint_row(row: &mut Row<'_>, measure: &Measure) {
     for p95 in measure.p95s {
         row.weak(&format(p95));
     }
-    let strip = row.cell("").shrink2(vec2(10.0, 0.0));
-    row.painter.hline(strip.x_range(), strip.center().y, Stroke::new(1.0, palette.line));
+    let Some(axis_end) = measure.axis_label() else { return };
+    let (cell, ink) = (row.cell(&format!("0 to {axis_end}")), Ink::new(theme::small(), palette.weak));
+    let strip = cell.with_min_x(cell.left() + ZERO_WIDTH).with_max_x(cell.right() - AXIS_END_WIDTH);
+    ink.right(row.painter, cell.with_max_x(strip.left() - LABEL_GAP), "0");
+    ink.left(row.painter, cell.with_min_x(strip.right() + LABEL_GAP), &axis_end);
+    let stroke = Stroke::new(1.0, palette.weak.gamma_multiply(0.45));
+    row.painter.hline(strip.x_range(), strip.center().y, stroke);
+    for (x, reach) in [(strip.left(), 6.0), (strip.center().x, 3.0), (strip.right(), 6.0)] {
+        row.painter.vline(x, Rangef::point(strip.center().y).expand(reach), stroke);
+    }
     for ((shares, color), offset) in measure.dots().iter().zip([palette.weak, palette.accent]).zip([-4.0, 4.0]) {
         for share in shares {
             row.painter.circle_filled(

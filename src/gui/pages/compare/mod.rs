@@ -5,10 +5,11 @@ mod measures;
 mod picker;
 mod side;
 mod timelines;
+mod verdict;
 
 use std::sync::Arc;
 
-use eframe::egui::{Rect, Ui};
+use eframe::egui::Ui;
 
 use self::details::Details;
 use self::measures::MeasuresView;
@@ -16,17 +17,16 @@ use self::picker::picker;
 use self::side::SideState;
 use super::parts::buttons::report_menu;
 use super::parts::timeline::Timeline;
-use crate::analysis::compare::{Comparison, SIDE_NAMES, Side, Verdict, compare};
+use crate::analysis::compare::{Comparison, SIDE_NAMES, Side, compare};
 use crate::gui::kit::loader::Loader;
 use crate::gui::kit::memo::Same;
 use crate::gui::kit::readiness::Readiness;
-use crate::gui::kit::theme::{self, GAP, Palette};
-use crate::gui::kit::widgets::layout::{banner, banner_background, bar, card, message, split, take};
-use crate::gui::kit::widgets::text::{Ink, announce};
+use crate::gui::kit::theme::{GAP, Palette};
+use crate::gui::kit::widgets::layout::{banner, bar, card, message, split, take};
 use crate::gui::state::{Env, NavigationCommand, OpenJob, Page, State};
 use crate::report::{ComparisonReport, ReportFormat};
+use crate::watch::{self, SharedRecording, sampled_traffic};
 
-const VERDICT_HEIGHT: f32 = 56.0;
 /// Of the height below the verdict.
 const TABLES_SHARE: f32 = 0.46;
 
@@ -81,7 +81,8 @@ impl CompareView {
 
     pub fn readiness(&self, state: &State) -> Readiness {
         let jobs = chosen_jobs(state).into_iter().flatten().map(OpenJob::readiness);
-        jobs.chain(self.sides.iter().map(|side| side.loader.readiness())).fold(Readiness::Ready, Readiness::max)
+        let of_comparison = Readiness::of_task(self.compared.is_pending(), self.compared.problem.as_ref());
+        jobs.chain(self.sides.iter().map(|side| side.loader.readiness())).fold(of_comparison, Readiness::max)
     }
 
     /// Renders what is on screen, on any thread.
@@ -98,16 +99,15 @@ impl CompareView {
     pub fn show(&mut self, ui: &mut Ui, env: &mut Env<'_>) {
         self.timeline.release_pointer();
         ui.spacing_mut().item_spacing.y = GAP;
-        let compared = self.loaded.clone().and_then(|sides| {
-            let items = sides.iter().map(|side| side.job.checkpoints.len() * side.job.operators.len()).sum();
-            self.compared.follow_sized(sides.each_ref().map(Same::new), items, env.background, || {
-                move || {
-                    let comparison = compare([&sides[0], &sides[1]]);
-                    (sides, comparison)
-                }
-            })
-        });
         let chosen = chosen_jobs(env.state);
+        let recordings = chosen.map(|open| Some(open?.progress.loaded.as_ref()?.1.clone()));
+        let compared = match (self.loaded.clone(), recordings) {
+            (Some(sides), [Some(before), Some(after)]) => {
+                let key = sides.each_ref().map(Same::new);
+                self.compared.follow(key, env.background, || move || compare_recorded(&sides, [before, after]))
+            }
+            _ => None,
+        };
         let header = |ui: &mut Ui, env: &mut Env<'_>| {
             ui.heading("Compare");
             for (side, open) in chosen.into_iter().enumerate() {
@@ -124,6 +124,9 @@ impl CompareView {
                 banner(ui, Palette::of(ui).warning, &format!("{name} {state}"), problem);
             }
         }
+        if let Some(problem) = &self.compared.problem {
+            return message(ui, "The metrics of a side cannot be read", problem, |_| ());
+        }
 
         let (Some((sides, comparison)), [Some(before), Some(after)]) =
             (compared.as_deref(), chosen.map(|s| s.and_then(OpenJob::job)))
@@ -137,8 +140,7 @@ impl CompareView {
             };
             return message(ui, if is_loading { "Loading…" } else { "Choose what to compare, above" }, how, |_| ());
         };
-        let rect = take(ui, VERDICT_HEIGHT);
-        verdict(ui, rect, comparison);
+        verdict::show(ui, comparison);
         let height = measures::height(comparison, ui.available_height() * TABLES_SHARE);
         let [left, right] = split(take(ui, height), [1.5, 1.0]);
         card(ui, "measures", left, |ui| self.measures.show(ui, comparison));
@@ -154,25 +156,14 @@ fn chosen_jobs(state: &State) -> [Option<&OpenJob>; 2] {
     state.navigation.compared.keys().map(|key| state.jobs.get(key?))
 }
 
-fn verdict(ui: &Ui, rect: Rect, comparison: &Comparison) {
-    let palette = Palette::of(ui);
-    let color = match comparison.verdict {
-        Verdict::Better => palette.good,
-        Verdict::Worse => palette.warning,
-        Verdict::NoChange | Verdict::Inconclusive => palette.weak,
-    };
-    ui.painter().add(banner_background(palette, rect, color));
-    let (upper, lower) = rect.shrink2((16.0, 7.0).into()).split_top_bottom_at_fraction(0.52);
-    let explanation = comparison
-        .warnings
-        .iter()
-        .chain([&comparison.explanation])
-        .map(String::as_str)
-        .collect::<Vec<&str>>()
-        .join(" ");
-    for (room, font, text) in [(upper, theme::strong(14.5), &comparison.summary), (lower, theme::body(), &explanation)]
-    {
-        let painted = Ink::new(font, palette.text).left(ui.painter(), room, text);
-        announce(ui, painted, room.top() as i32, || text.clone()).on_hover_text(text);
-    }
+/// Reads the disk, for the throughput of each side's own time.
+fn compare_recorded(sides: &[Arc<Side>; 2], recordings: [SharedRecording; 2]) -> Result<Compared, watch::Error> {
+    // One at a time, as both sides may be of one recording.
+    let [before, after] = [0, 1].map(|n| {
+        let traffic = sampled_traffic(&recordings[n].blocking_lock(), &sides[n]);
+        traffic.map(|traffic| Arc::new(Side::clone(&sides[n]).with_traffic(traffic)))
+    });
+    let sides = [before?, after?];
+    let comparison = compare([&sides[0], &sides[1]]);
+    Ok((sides, comparison))
 }

@@ -3,9 +3,10 @@
 use eframe::egui::{Align2, Rangef, Rect, Response, Ui, pos2};
 use egui_plot::GridMark;
 
+use crate::analysis::steps::time_step_ms;
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::text::Ink;
-use crate::gui::kit::widgets::ticks::{marks, time_label, time_step_ms};
+use crate::gui::kit::widgets::ticks::{marks, time_label};
 use crate::model::Millis;
 
 /// Left free after the longest bar, for its label.
