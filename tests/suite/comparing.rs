@@ -11,7 +11,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::support::{Answers, capture, open, seeded};
+use crate::support::{Answers, capture, open, seeded, test_file};
 
 const ALIGNED: &str = "slow-sink-aligned-2.3.0";
 const UNALIGNED: &str = "slow-sink-unaligned-2.3.0";
@@ -93,6 +93,34 @@ fn other_real_pairs_get_their_verdicts() {
     }
     // The two clusters had other ports and folders.
     assert_eq!(changes(&of(ALIGNED, "slow-sink-aligned-2.3.0.again")), Vec::<String>::new());
+}
+
+#[test]
+fn every_textbook_fix_is_better_and_the_start_of_a_troubled_run_cures_nothing() {
+    let files = test_file("causes").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names: Vec<String> = files.filter_map(|file| Some(file.strip_suffix("-fixed.json.gz")?.to_owned())).collect();
+    assert!(!names.is_empty());
+    for name in names {
+        let recordings = ["", "-fixed"].map(|suffix| open(&test_file(&format!("causes/{name}{suffix}.json.gz"))));
+        let [troubled, fixed] = recordings.each_ref().map(|recording| {
+            let side = Side::new(&recording.job(), None);
+            let traffic = sampled_traffic(recording, &side).unwrap();
+            side.with_traffic(traffic)
+        });
+        let comparison = compare([&troubled, &fixed]);
+        assert_eq!(comparison.verdict, Verdict::Better, "{name}: {}", comparison.summary);
+        assert_ne!(compare([&fixed, &troubled]).verdict, Verdict::Better, "{name}");
+
+        // Its first checkpoints are often too few to show the trouble.
+        for count in [3, 5, 8, usize::MAX] {
+            let mut job = recordings[0].job();
+            job.checkpoints.truncate(count);
+            let start = Side::new(&recordings[0].job(), Some(&(Timestamp(0)..=job.checkpoints.last().unwrap().key.triggered_at)));
+            let gone = compare([&troubled, &start]).findings.into_iter().filter(|change| change.fate == Fate::Gone);
+            let cured: Vec<Kind> = gone.map(|change| change.finding.kind).filter(|kind| kind.is_cause()).collect();
+            assert_eq!(cured, [], "{name}, after {count} checkpoints");
+        }
+    }
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn render(job: &Job, diagnosis: &Diagnosis, format: ReportFormat) -> String {
 }
 
 #[test]
-fn a_stack_and_a_forecast_are_in_every_format_and_stay_text() {
+fn a_stack_is_in_every_format_and_stays_text_and_json_has_the_forecast() {
     let (job, mut diagnosis) = slow_sink();
     let bare: Value = serde_json::from_str(&render(&job, &diagnosis, ReportFormat::Json)).unwrap();
     assert!(["frame", "stack", "forecast"].iter().all(|field| bare["findings"][0].get(field) == Some(&Value::Null)));
@@ -62,7 +62,6 @@ fn a_stack_and_a_forecast_are_in_every_format_and_stay_text() {
         assert!(
             line_of("What it was doing").contains("94 of 100 samples, from a flame graph, 1970-01-01 00:01:00 UTC")
         );
-        assert!(line_of(SETTING).contains("80 ms to 240 ms, each with 1.0 MiB to 3.0 MiB of in-flight data"));
     }
     let [_, markdown, html] = reports;
     assert!(markdown.contains("\n````text\njava.io.IOException: ``` # <script>") && markdown.ends_with("\n````\n"));

@@ -417,6 +417,7 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
     assert!(
         window.shows("Duration | 4.07 s | 118 ms | −3.95 s")
             && window.shows("173 ms | 0 to 5 s")
+            && window.shows("Duration: 118 ms, within the forecast of ")
             && window.shows("Better: checkpoints finish 34× faster")
             && window.shows("Unaligned checkpoints:  off  →  on")
     );
@@ -490,20 +491,26 @@ fn a_drag_on_a_trend_plot_narrows_a_side_and_a_click_widens_it_again() {
 #[test]
 fn a_pinned_baseline_is_compared_with_checkpoints_as_they_arrive() {
     let flink = FakeFlink::of("slow-sink-unaligned-2.3.0");
-    flink.state().answers.rewind(3);
+    // With the clock, or the job would seem to have stopped taking checkpoints.
+    let rewind = |newest: i64| {
+        let answers = &mut flink.state().answers;
+        answers.rewind(newest);
+        answers.at("")["now"] = answers.at(&format!("/checkpoints/details/{newest}"))["latest_ack_timestamp"].clone();
+    };
+    rewind(3);
     let mut window = Window::on_file(&capture("slow-sink-aligned-2.3.0"));
     window.click("Pin as baseline");
     window.add_connection("prod", &flink.url());
     window.wait_for("Live");
     window.click("Compare…");
     window.wait_for("Record 2 more checkpoints after");
-    flink.state().answers.rewind(9);
+    rewind(9);
     window.wait_for("Better: ");
 
     // Pinned on a live job, the baseline is that job so far.
     window.click("orders, ");
     window.click("Pin as baseline");
     window.wait_for("Inconclusive: each side needs 5 checkpoints, and they have 7 and 0");
-    flink.state().answers.rewind(17);
-    window.wait_for("No change: ");
+    rewind(17);
+    window.wait_for("No change");
 }

@@ -132,7 +132,7 @@ pub fn warnings(sides: [&Side; 2], pairs: &[Pair], throughput: Throughput) -> Ve
         }
         // With too few checkpoints, the verdict says so itself.
         let is_in_doubt = side.diagnosis.verdict == Verdict::Unknown && side.job.checkpoints.len() >= MIN_CHECKPOINTS;
-        is_in_doubt.then(|| format!("{name} the change, the job is not known to be well. {}.", side.diagnosis.summary))
+        is_in_doubt.then(|| format!("{name} the change: {}.", side.diagnosis.summary.replacen("Cannot", "cannot", 1)))
     });
     warnings.into_iter().flatten().chain(unjudged).collect()
 }

@@ -9,11 +9,15 @@ use crate::analysis::diagnosis::{Kind, Severity};
 use crate::model::{Millis, counted};
 
 pub fn explain(timing: &Judgement, basis: Basis, sides: [&Side; 2], findings: &[FindingChange]) -> String {
-    let step = next_step(timing, sides).filter(|_| basis == Basis::Checkpoints);
+    let step = match basis {
+        Basis::Checkpoints => next_step(timing, sides),
+        Basis::TradeOff => Some("The change has gained one thing and lost another.".to_owned()),
+        Basis::Harm | Basis::OpenFinding | Basis::Unjudged => None,
+    };
     // That there are too few checkpoints is said once.
     let is_told = |change: &&FindingChange| {
         change.nature() != Nature::Symptom
-            && !(step.is_some() && timing.ground == Ground::TooFew && change.fate == Fate::Unconfirmed)
+            && !(basis == Basis::Checkpoints && timing.ground == Ground::TooFew && change.fate == Fate::Unconfirmed)
     };
     let fates = findings.iter().filter(is_told).flat_map(|change| [Some(fate(change, sides)), change.proof.clone()]);
     let mut sentences: Vec<String> = [step.clone()].into_iter().chain(fates).flatten().collect();

@@ -1,12 +1,12 @@
 //! What became of each finding.
 
-use super::Side;
 use super::absence::{Absence, OneSided};
 use super::nature::Nature;
 use super::operators::Pair;
 use super::traffic::Throughput;
 use super::verdict::MIN_CHECKPOINTS;
-use crate::analysis::diagnosis::{Finding, Kind, Severity};
+use super::{Side, growth};
+use crate::analysis::diagnosis::{Finding, Kind, Severity, restart_gap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
@@ -50,7 +50,7 @@ pub struct FindingChange {
     /// As it was before, if both sides have it.
     pub earlier: Option<Finding>,
     pub bearing: Bearing,
-    /// A sentence that supports the fate of one that only one side names.
+    /// A sentence that supports the fate.
     pub proof: Option<String>,
 }
 
@@ -89,8 +89,9 @@ pub fn changes(sides: [&Side; 2], pairs: &[Pair], throughput: Throughput) -> Vec
                     && (fate == Fate::Stayed || is_compared(past) == is_compared(finding))
             };
             let Some(past) = old.iter().position(is_its_past).map(|n| old.remove(n)) else { return true };
+            let proof = paces(sides, [past, finding]);
             let (finding, earlier) = (finding.clone(), Some(past.clone()));
-            changes.push(FindingChange { fate, finding, side: 1, earlier, bearing: Bearing::None, proof: None });
+            changes.push(FindingChange { fate, finding, side: 1, earlier, bearing: Bearing::None, proof });
             false
         });
     }
@@ -103,6 +104,21 @@ pub fn changes(sides: [&Side; 2], pairs: &[Pair], throughput: Throughput) -> Vec
     }
     changes.sort_by_key(|change| change.fate);
     changes
+}
+
+/// A change can slow growth or restarts without ending them.
+fn paces(sides: [&Side; 2], findings: [&Finding; 2]) -> Option<String> {
+    match findings[1].kind {
+        Kind::StateGrowth => {
+            let [before, after] = [0, 1].map(|n| growth::hourly(sides[n], findings[n].place.operator.as_deref()));
+            Some(format!("It grows by {} an hour, against {}.", after?, before?))
+        }
+        Kind::RestartLoop => {
+            let [before, after] = sides.map(|side| restart_gap(&side.job));
+            Some(format!("The job restarts every {}, against every {}.", after?, before?))
+        }
+        _ => None,
+    }
 }
 
 /// Growth is a note long before it costs anything, and that is when it is best fixed.

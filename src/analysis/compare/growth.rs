@@ -66,9 +66,7 @@ impl Trend {
 
 /// `operators` are its ids on the two sides; without them it is the whole job. `None` if the sizes show no growth.
 pub fn measure([growing, other]: [&Side; 2], operators: Option<[&str; 2]>) -> Option<Growth> {
-    let own_sizes = sizes(growing, operators.map(|ids| ids[0]));
-    let own = Trend::of(&own_sizes[own_sizes.len().saturating_sub(MAX_GROWING_CHECKPOINTS)..])
-        .filter(|trend| trend.bytes_per_ms > 0.0)?;
+    let own = rising(growing, operators.map(|ids| ids[0]))?;
     let other_sizes = sizes(other, operators.map(|ids| ids[1]));
     let later = Trend::of(&other_sizes[other_sizes.len() / 2..]).filter(|_| other_sizes.len() >= MIN_CHECKPOINTS);
 
@@ -89,6 +87,16 @@ pub fn measure([growing, other]: [&Side; 2], operators: Option<[&str; 2]>) -> Op
         }
     };
     Some(Growth { hourly: own.hourly(), last_size: own.last_size, on_other_side })
+}
+
+/// `None` if the sizes show no growth.
+pub fn hourly(side: &Side, operator: Option<&str>) -> Option<Bytes> {
+    Some(rising(side, operator)?.hourly())
+}
+
+fn rising(side: &Side, operator: Option<&str>) -> Option<Trend> {
+    let sizes = sizes(side, operator);
+    Trend::of(&sizes[sizes.len().saturating_sub(MAX_GROWING_CHECKPOINTS)..]).filter(|trend| trend.bytes_per_ms > 0.0)
 }
 
 /// Without in-flight data, oldest first.

@@ -41,6 +41,10 @@ impl Headline<'_> {
                 let rest = self.harms(Bearing::AgainstItsSide, unseen_in_durations).chain(self.gain());
                 [self.checkpoints()].into_iter().chain(self.sizes()).chain(rest).collect()
             }
+            Basis::Unjudged => {
+                let doubt = "but the job after the change is not known to be well".to_owned();
+                [self.checkpoints()].into_iter().chain(self.gain()).chain([doubt]).collect()
+            }
             Basis::Harm | Basis::TradeOff | Basis::OpenFinding => {
                 let bearing = if self.basis == Basis::OpenFinding { Bearing::Open } else { Bearing::AgainstItsSide };
                 let rest = (!is_too_few).then(|| [self.checkpoints()].into_iter().chain(self.sizes()));

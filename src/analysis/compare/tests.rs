@@ -137,6 +137,14 @@ fn a_side_that_cannot_be_judged_cures_nothing() {
 }
 
 #[test]
+fn quick_checkpoints_are_not_better_once_they_have_stopped_coming() {
+    let slow = JobBuilder::new().checkpoints(12, |_, row| row.at(JOIN).sync(4 * MINUTE));
+    let [going, stopped] = [0, 18].map(|minutes| of(&slow, &at_ease().wait(minutes * MINUTE)));
+    assert_eq!([going.verdict, stopped.verdict], [Verdict::Better, Verdict::Inconclusive]);
+    assert!(stopped.warnings[0].contains("no checkpoint has begun for 18 min"), "{:?}", stopped.warnings);
+}
+
+#[test]
 fn backpressure_that_smaller_buffers_hide_has_not_gone() {
     let debloated = at_ease().load(SOURCE, 0.1, 0.9).load(JOIN, 1.0, 0.0);
     let comparison = of(&backpressured_at(JOIN), &debloated);

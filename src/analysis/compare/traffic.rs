@@ -84,10 +84,9 @@ impl Throughput {
     }
 }
 
+/// A trouble that comes in bursts holds the sources back also when a sample has missed it.
 fn is_limited(side: &Side) -> bool {
-    let has = |wanted: &dyn Fn(Kind) -> bool| side.warnings().any(|finding| wanted(finding.kind));
-    let by_findings = || has(&|kind| Nature::of(kind) == Nature::HeldBarriers);
-    // These stop the sources too, and the metrics may be from before they did.
-    has(&|kind| Nature::of(kind) == Nature::Outage || matches!(kind, Kind::SlowTaskManager | Kind::StuckSubtask))
-        || side.traffic.backpressured.map_or_else(by_findings, |share| share >= HELD_BACK_FROM)
+    let holds_back =
+        |kind: Kind| matches!(Nature::of(kind), Nature::Outage | Nature::HeldBarriers) || kind == Kind::SlowTaskManager;
+    side.traffic.backpressured >= Some(HELD_BACK_FROM) || side.warnings().any(|finding| holds_back(finding.kind))
 }

@@ -17,9 +17,26 @@ pub enum Basis {
     TradeOff,
     /// A finding that would decide is neither shown to be on one side only, nor on both.
     OpenFinding,
+    /// It would be better, but the job after the change may have a trouble that nothing shows yet.
+    Unjudged,
 }
 
 pub fn weigh(
+    timing: Judgement,
+    sides: [&Side; 2],
+    outcomes: &[Outcomes; 2],
+    findings: &[FindingChange],
+    throughput: Throughput,
+) -> (Verdict, Basis) {
+    match balance(timing, sides, outcomes, findings, throughput) {
+        (Verdict::Better, _) if sides[1].diagnosis.verdict == diagnosis::Verdict::Unknown => {
+            (Verdict::Inconclusive, Basis::Unjudged)
+        }
+        weighed => weighed,
+    }
+}
+
+fn balance(
     timing: Judgement,
     sides: [&Side; 2],
     outcomes: &[Outcomes; 2],

@@ -1,7 +1,5 @@
-//! The words for a finding's stack and forecast, which the formats share.
+//! The words for a finding's stack, which the formats share.
 
-use crate::analysis::compare::Unit;
-use crate::analysis::diagnosis::Forecast;
 use crate::analysis::trace::{Origin, Role, Trace};
 use crate::report::format::{on_one_line, utc};
 
@@ -44,13 +42,4 @@ pub fn mark(role: Role) -> Option<&'static str> {
 pub fn marked_lines(trace: &Trace) -> impl Iterator<Item = String> {
     let marked = |(role, text): &(Role, String)| mark(*role).map_or(text.clone(), |mark| format!("{text}  {mark}"));
     trace.lines.iter().map(move |line| on_one_line(&marked(line)))
-}
-
-/// It follows "With the setting, ".
-pub fn expectation(Forecast { duration, persisted, .. }: &Forecast) -> String {
-    format!(
-        "expect checkpoints of {}, each with {} of in-flight data.",
-        Unit::Millis.format_range(&(duration.start().0..=duration.end().0)),
-        Unit::Bytes.format_range(&(persisted.start().0..=persisted.end().0)),
-    )
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::CheckReport;
-use super::evidence::{STACKS_COMMAND, STACKS_EFFECT, expectation, mark, origin, role_name};
+use super::evidence::{STACKS_COMMAND, STACKS_EFFECT, mark, origin, role_name};
 use crate::analysis::diagnosis::{Finding, Verdict};
 use crate::analysis::trace::{Role, Trace};
 use crate::report::format::job_facts;
@@ -34,7 +34,6 @@ fn finding(report: &CheckReport<'_>, finding: &Finding) -> Value {
         "evidence": finding.evidence,
         "advice": finding.advice,
         "trace": finding.trace.as_ref().map(trace),
-        "forecast": finding.forecast.as_ref().map(|f| json!({"setting": f.setting, "expectation": expectation(f)})),
         "stacks_offer": report.offers_stacks(finding).then(|| json!({"command": STACKS_COMMAND, "effect": STACKS_EFFECT})),
     })
 }

@@ -1,5 +1,5 @@
 use super::CheckReport;
-use super::evidence::{STACKS_COMMAND, STACKS_EFFECT, expectation, marked_lines, origin};
+use super::evidence::{STACKS_COMMAND, STACKS_EFFECT, marked_lines, origin};
 use crate::analysis::diagnosis::Verdict;
 use crate::report::format::job_facts;
 use crate::report::markdown::{code_block, escape};
@@ -17,9 +17,6 @@ pub fn render(report: &CheckReport<'_>) -> String {
             format!("- **Evidence:** {}", escape(&finding.evidence)),
             format!("- **What to do:** {}", escape(&finding.advice)),
         ];
-        if let Some(forecast) = &finding.forecast {
-            items.push(format!("- **Forecast:** With {}, {}", escape(&forecast.setting), expectation(forecast)));
-        }
         if report.offers_stacks(finding) {
             items.push(format!("- **To find out why:** `{STACKS_COMMAND}` {STACKS_EFFECT}"));
         }

@@ -1,5 +1,5 @@
 use super::CheckReport;
-use super::evidence::{STACKS_COMMAND, STACKS_EFFECT, expectation, marked_lines, origin};
+use super::evidence::{STACKS_COMMAND, STACKS_EFFECT, marked_lines, origin};
 use crate::analysis::diagnosis::Verdict;
 use crate::report::format::{job_facts, on_one_line};
 
@@ -17,9 +17,6 @@ pub fn render(report: &CheckReport<'_>) -> String {
             lines.extend(marked_lines(trace).map(|line| format!("      {line}")));
         }
         lines.push(format!("  What to do: {}", finding.advice));
-        if let Some(forecast) = &finding.forecast {
-            lines.push(format!("  Forecast: With {}, {}", forecast.setting, expectation(forecast)));
-        }
         if report.offers_stacks(finding) {
             lines.push(format!("  To find out why: `{STACKS_COMMAND}` {STACKS_EFFECT}"));
         }
