@@ -74,7 +74,10 @@ fn run_command(command: Command) -> Result<ExitCode> {
             on_runtime(record::record(Client::new(*target), access.job.as_deref(), &output, duration))?;
         }
         Command::Check { source, format, access } => {
-            let check = if matches!(access.source(&source)?, Source::Cluster { .. }) { check_live } else { check };
+            let check = match access.source(&source)? {
+                Source::Cluster { .. } if !access.stacks => check_live,
+                _ => check,
+            };
             let (diagnosis, report) = check(&read(&source, &access, Depth::Diagnosis)?, format)?;
             print(&report)?;
             return Ok(ExitCode::from(match diagnosis.verdict {

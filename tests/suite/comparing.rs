@@ -115,7 +115,10 @@ fn every_textbook_fix_is_better_and_the_start_of_a_troubled_run_cures_nothing() 
         for count in [3, 5, 8, usize::MAX] {
             let mut job = recordings[0].job();
             job.checkpoints.truncate(count);
-            let start = Side::new(&recordings[0].job(), Some(&(Timestamp(0)..=job.checkpoints.last().unwrap().key.triggered_at)));
+            let start = Side::new(
+                &recordings[0].job(),
+                Some(&(Timestamp(0)..=job.checkpoints.last().unwrap().key.triggered_at)),
+            );
             let gone = compare([&troubled, &start]).findings.into_iter().filter(|change| change.fate == Fate::Gone);
             let cured: Vec<Kind> = gone.map(|change| change.finding.kind).filter(|kind| kind.is_cause()).collect();
             assert_eq!(cured, [], "{name}, after {count} checkpoints");

@@ -2,7 +2,7 @@
 //! or have it just the same, and only fall under a threshold.
 
 use super::growth::{self, Course};
-use super::nature::Nature;
+use super::nature::{Nature, grows_with_state};
 use super::traffic::HELD_BACK_FROM;
 use super::verdict::MIN_CHECKPOINTS;
 use super::{SIDE_NAMES, Side};
@@ -86,6 +86,8 @@ impl OneSided<'_> {
             Some("the job cannot be judged".to_owned())
         } else if nature == Nature::Outage && !other.job.has_read_exceptions {
             Some("the exceptions were not read".to_owned())
+        } else if nature != Nature::Growth && grows_with_state(self.finding.kind) && growth::is_filling(other, self.troubled()) {
+            Some("the state is still filling".to_owned())
         } else if has(&may_be_it) {
             Some("there is trouble that may be the same".to_owned())
         } else {
@@ -139,7 +141,8 @@ impl OneSided<'_> {
 
     fn by_time(&self) -> Absence {
         let (troubled, other) = (self.troubled(), self.other());
-        if troubles(&troubled.job).is_empty() {
+        let troubled_count = troubles(&troubled.job).len();
+        if troubled_count == 0 {
             // It was not checkpoints that showed it.
             return match self.finding.kind == Kind::SlowTaskManager && other.job.machines.latest.is_empty() {
                 true => Absence::Unproven(self.there("the TaskManagers' metrics were not read")),
@@ -148,7 +151,9 @@ impl OneSided<'_> {
         }
         let is_healthy = other.diagnosis.verdict == Verdict::Healthy;
         let fails_less = troubled.outcomes().failed > 0 && other.outcomes().failed == 0;
-        let costs = [troubled, other].map(|side| cost_ms(side, self.finding.kind));
+        // That of the middle one among the troubled checkpoints, so that neither a spike nor the calm ones decide.
+        let percent = 100 - (50 * troubled_count).div_ceil(troubled.job.checkpoints.len().max(1)).min(50) as u8;
+        let costs = [troubled, other].map(|side| cost_ms(side, self.finding.kind, percent));
         let [Some(cost), Some(other_cost)] = costs else { return Absence::Shown { decides: false, proof: None } };
         let is_within = |percent: u64| other_cost.saturating_mul(100) <= cost.saturating_mul(percent);
         if fails_less || troubled.outcomes().hung_for.is_some() || is_within(GONE_PERCENT) {
@@ -157,7 +162,7 @@ impl OneSided<'_> {
         let room = |side: &Side| side.job.checkpointing.config().map(|c| (c.interval, c.min_pause, c.timeout));
         let decides = is_healthy && room(troubled) != room(other);
         let why = if decides { ", but the checkpoint settings leave room for that" } else { ", and is only not named" };
-        let proof = format!("it costs a checkpoint up to {}, against {}{why}", Millis(other_cost), Millis(cost));
+        let proof = format!("it costs a checkpoint {}, against {}{why}", Millis(other_cost), Millis(cost));
         Absence::Seeming { decides, proof: self.there(&proof) }
     }
 
@@ -197,8 +202,8 @@ fn times(time: Millis, factor: u64) -> Millis {
     Millis(time.0.saturating_mul(factor))
 }
 
-/// The 95th percentile of the part of a checkpoint that this kind lengthens.
-fn cost_ms(side: &Side, kind: Kind) -> Option<u64> {
+/// A percentile of the part of a checkpoint that this kind lengthens.
+fn cost_ms(side: &Side, kind: Kind, percent: u8) -> Option<u64> {
     let phases: &[Phase] = match kind {
         Kind::SlowSync => &[Phase::Sync],
         Kind::SlowStorage | Kind::Compaction => &[Phase::Async],
@@ -209,5 +214,5 @@ fn cost_ms(side: &Side, kind: Kind) -> Option<u64> {
         true => Some(checkpoint.duration?.0),
         false => phases.iter().map(|&phase| Some(checkpoint.digest.as_ref()?.critical_phases.get(phase)?.0)).sum(),
     };
-    percentile(&mut side.completed().filter_map(cost).collect::<Vec<u64>>(), 95)
+    percentile(&mut side.completed().filter_map(cost).collect::<Vec<u64>>(), percent)
 }

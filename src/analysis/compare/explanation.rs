@@ -12,6 +12,7 @@ pub fn explain(timing: &Judgement, basis: Basis, sides: [&Side; 2], findings: &[
     let step = match basis {
         Basis::Checkpoints => next_step(timing, sides),
         Basis::TradeOff => Some("The change has gained one thing and lost another.".to_owned()),
+        Basis::Filling => Some("Record until its size levels off.".to_owned()),
         Basis::Harm | Basis::OpenFinding | Basis::Unjudged => None,
     };
     // That there are too few checkpoints is said once.

@@ -2,6 +2,7 @@
 //! or starts from so much state that the growth is little beside it, so this measures the sizes themselves.
 
 use super::Side;
+use super::measures::NOISE_BYTES;
 use crate::model::{Bytes, Checkpoint, Millis, OperatorFinder, Timestamp};
 
 /// Only the later half is judged, because a fixed job still fills its state at first.
@@ -13,6 +14,9 @@ const SCATTER_FACTOR: f64 = 2.0;
 /// A rise of this share of the old growth is none, and one of this share is never put down to scatter.
 const NEGLIGIBLE_SHARE: f64 = 0.05;
 const REAL_SHARE: f64 = 0.25;
+/// State is still filling while it rises by this share of its size, and is under this share of the other side's.
+const FILLING_RISE_SHARE: f64 = 0.1;
+const FILLING_SIZE_SHARE: f64 = 0.8;
 const HOUR_MS: f64 = 3_600_000.0;
 
 pub enum Course {
@@ -92,6 +96,17 @@ pub fn measure([growing, other]: [&Side; 2], operators: Option<[&str; 2]>) -> Op
 /// `None` if the sizes show no growth.
 pub fn hourly(side: &Side, operator: Option<&str>) -> Option<Bytes> {
     Some(rising(side, operator)?.hourly())
+}
+
+/// Whether the side holds less than `full` did, and was still on its way up in its later half.
+pub fn is_filling(side: &Side, full: &Side) -> bool {
+    let own = sizes(side, None);
+    let (Some(later), Some(&(_, full_size))) = (Trend::of(&own[own.len() / 2..]), sizes(full, None).last()) else {
+        return false;
+    };
+    let (rise, size) = (later.bytes_per_ms * later.span_ms, later.last_size.0 as f64);
+    let least_rise = later.scatter_bytes.max(size * FILLING_RISE_SHARE).max(NOISE_BYTES as f64);
+    size < full_size.0 as f64 * FILLING_SIZE_SHARE && rise > least_rise
 }
 
 fn rising(side: &Side, operator: Option<&str>) -> Option<Trend> {

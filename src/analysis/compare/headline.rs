@@ -41,8 +41,11 @@ impl Headline<'_> {
                 let rest = self.harms(Bearing::AgainstItsSide, unseen_in_durations).chain(self.gain());
                 [self.checkpoints()].into_iter().chain(self.sizes()).chain(rest).collect()
             }
-            Basis::Unjudged => {
-                let doubt = "but the job after the change is not known to be well".to_owned();
+            Basis::Unjudged | Basis::Filling => {
+                let doubt = match self.basis {
+                    Basis::Filling => "but the job after the change is still filling its state".to_owned(),
+                    _ => "but the job after the change is not known to be well".to_owned(),
+                };
                 [self.checkpoints()].into_iter().chain(self.gain()).chain([doubt]).collect()
             }
             Basis::Harm | Basis::TradeOff | Basis::OpenFinding => {

@@ -46,3 +46,8 @@ impl Nature {
         !matches!(self, Self::Circumstance | Self::Symptom)
     }
 }
+
+/// Whether a job that has started without its state is free of it until that has filled.
+pub fn grows_with_state(kind: Kind) -> bool {
+    matches!(kind, Kind::StateGrowth | Kind::SlowStorage | Kind::SlowSync | Kind::StateSkew | Kind::TimeoutTooShort)
+}

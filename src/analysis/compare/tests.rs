@@ -92,6 +92,15 @@ fn a_job_that_fills_its_state_anew_is_not_worse() {
 }
 
 #[test]
+fn a_job_that_started_without_its_state_is_not_better_until_that_has_filled() {
+    let before = JobBuilder::new().checkpoints(12, |_, row| row.at(JOIN).sync(4 * MINUTE));
+    let filling = of(&before, &growing(12));
+    assert_eq!((filling.verdict, fate(&filling, Kind::SlowSync)), (Verdict::Inconclusive, Fate::Unconfirmed));
+    let filled = growing(12).checkpoints(14, |_, row| row.at(JOIN).hold(12 * GIB));
+    assert_eq!(of(&before, &filled).verdict, Verdict::Better);
+}
+
+#[test]
 fn a_restart_loop_has_ended_only_after_three_of_its_gaps() {
     let [early, late] = [10, 24].map(|count| of(&restarting_hourly(), &redeployed().calm(count)));
     assert_eq!((early.verdict, fate(&early, Kind::RestartLoop)), (Verdict::Inconclusive, Fate::Unconfirmed));

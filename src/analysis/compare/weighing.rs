@@ -1,7 +1,8 @@
 //! The verdict on the change as a whole: what it did to checkpoints, to the findings and to throughput.
 
 use super::findings::Bearing;
-use super::nature::Nature;
+use super::growth::is_filling;
+use super::nature::{Nature, grows_with_state};
 use super::traffic::Throughput;
 use super::verdict::{Ground, Judgement, fails_more};
 use super::{FindingChange, Outcomes, Side, Verdict};
@@ -19,6 +20,8 @@ pub enum Basis {
     OpenFinding,
     /// It would be better, but the job after the change may have a trouble that nothing shows yet.
     Unjudged,
+    /// Its checkpoints are quicker, but perhaps only until its state has filled.
+    Filling,
 }
 
 pub fn weigh(
@@ -32,8 +35,16 @@ pub fn weigh(
         (Verdict::Better, _) if sides[1].diagnosis.verdict == diagnosis::Verdict::Unknown => {
             (Verdict::Inconclusive, Basis::Unjudged)
         }
+        (Verdict::Better, Basis::Checkpoints) if is_only_emptier(sides, findings) => {
+            (Verdict::Inconclusive, Basis::Filling)
+        }
         weighed => weighed,
     }
+}
+
+fn is_only_emptier([before, after]: [&Side; 2], findings: &[FindingChange]) -> bool {
+    let has_cured = findings.iter().any(|change| (change.side, change.bearing) == (0, Bearing::AgainstItsSide));
+    !has_cured && before.warnings().any(|finding| grows_with_state(finding.kind)) && is_filling(after, before)
 }
 
 fn balance(
