@@ -8,10 +8,12 @@ use super::verdict::MIN_CHECKPOINTS;
 use super::{SIDE_NAMES, Side};
 use crate::analysis::diagnosis::{Finding, Kind, Severity, Verdict, needs_load, restart_gap, troubles};
 use crate::analysis::stats::percentile;
-use crate::model::{Checkpoint, Millis, Phase, TimeRange, counted, percent};
+use crate::model::{Checkpoint, Job, Millis, Phase, TimeRange, Timestamp, counted, percent};
 
 /// A trouble that comes and goes is gone after a calm of this many times its usual gap.
 const CALM_GAPS: u64 = 3;
+/// As many as a diagnosis rests on.
+const LATEST_CHECKPOINTS: usize = 20;
 /// In percent of the time that the trouble cost: up to here it is gone, and up to here that alone decides.
 const GONE_PERCENT: u64 = 75;
 const DECISIVE_PERCENT: u64 = 50;
@@ -86,7 +88,10 @@ impl OneSided<'_> {
             Some("the job cannot be judged".to_owned())
         } else if nature == Nature::Outage && !other.job.has_read_exceptions {
             Some("the exceptions were not read".to_owned())
-        } else if nature != Nature::Growth && grows_with_state(self.finding.kind) && growth::is_filling(other, self.troubled()) {
+        } else if nature != Nature::Growth
+            && grows_with_state(self.finding.kind)
+            && growth::is_filling(other, self.troubled())
+        {
             Some("the state is still filling".to_owned())
         } else if has(&may_be_it) {
             Some("there is trouble that may be the same".to_owned())
@@ -109,16 +114,11 @@ impl OneSided<'_> {
 
     /// Where only some checkpoints were troubled, a few calm ones are to be expected.
     fn too_short_to_recur(&self) -> Option<Absence> {
-        let (job, troubles) = (&self.troubled().job, troubles(&self.troubled().job));
-        let (first, last) = (*troubles.first()?.start(), *troubles.last()?.start());
-        // Troubled checkpoints in a row are one bout.
-        let position = |trouble: &TimeRange| job.checkpoints_before(*trouble.start());
-        let returns = troubles.windows(2).filter(|pair| position(&pair[1]) > position(&pair[0]) + 1).count();
-        let gap = Millis(last.since(first).0.checked_div(returns as u64)?);
-        let is_mostly_calm = troubles.len() * 4 < (position(troubles.last()?) - position(troubles.first()?) + 1) * 3;
-        let (length, needed) = (self.other().length(), times(gap, CALM_GAPS));
-        let why = format!("the checkpoints cover {length}; as it comes about every {gap}, it takes {needed} to tell");
-        (is_mostly_calm && length < needed).then(|| Absence::Unproven(self.there(&why)))
+        let (job, length) = (&self.troubled().job, self.other().length());
+        let troubles = troubles(job);
+        let needed = usual_gap(job, &troubles).map(|gap| times(gap, CALM_GAPS)).or_else(|| longest_calm(job, &troubles))?;
+        let why = format!("the checkpoints cover {length}; as it comes and goes, it takes {needed} to tell");
+        (length < needed).then(|| Absence::Unproven(self.there(&why)))
     }
 
     /// Smaller buffers make checkpoints quick and leave the backpressure.
@@ -196,6 +196,25 @@ impl OneSided<'_> {
             }
         }
     }
+}
+
+/// From one bout of troubled checkpoints to the next. `None` if there was only one, or hardly any calm.
+fn usual_gap(job: &Job, troubles: &[TimeRange]) -> Option<Millis> {
+    let (first, last) = troubles.first().zip(troubles.last())?;
+    let position = |trouble: &TimeRange| job.checkpoints_before(*trouble.start());
+    let returns = troubles.windows(2).filter(|pair| position(&pair[1]) > position(&pair[0]) + 1).count();
+    let has_calm = troubles.len() * 4 < (position(last).saturating_sub(position(first)) + 1) * 3;
+    last.start().since(*first.start()).0.checked_div(returns as u64).map(Millis).filter(|_| has_calm)
+}
+
+/// Among the latest checkpoints, if the trouble had let up by itself.
+fn longest_calm(job: &Job, troubles: &[TimeRange]) -> Option<Millis> {
+    let latest = &job.checkpoints[job.checkpoints.len().saturating_sub(LATEST_CHECKPOINTS)..];
+    let (from, until) = (latest.first()?.key.triggered_at, latest.last()?.key.triggered_at);
+    troubles.last().filter(|last| *last.start() < until)?;
+    let starts = troubles.iter().map(|trouble| *trouble.start()).filter(|&at| at >= from);
+    let times: Vec<Timestamp> = [from].into_iter().chain(starts).chain([until]).collect();
+    times.windows(2).map(|pair| pair[1].since(pair[0])).max()
 }
 
 fn times(time: Millis, factor: u64) -> Millis {
