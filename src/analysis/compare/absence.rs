@@ -116,7 +116,8 @@ impl OneSided<'_> {
     fn too_short_to_recur(&self) -> Option<Absence> {
         let (job, length) = (&self.troubled().job, self.other().length());
         let troubles = troubles(job);
-        let needed = usual_gap(job, &troubles).map(|gap| times(gap, CALM_GAPS)).or_else(|| longest_calm(job, &troubles))?;
+        let needed =
+            usual_gap(job, &troubles).map(|gap| times(gap, CALM_GAPS)).or_else(|| longest_calm(job, &troubles))?;
         let why = format!("the checkpoints cover {length}; as it comes and goes, it takes {needed} to tell");
         (length < needed).then(|| Absence::Unproven(self.there(&why)))
     }
