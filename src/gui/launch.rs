@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
 
 use super::App;
-use super::kit::crash;
+use crate::watch::panic_message;
 use super::state::start::Launch;
 
 pub const MIN_WINDOW_POINTS: [f32; 2] = [900.0, 620.0];
@@ -58,7 +58,7 @@ fn open(app: App, options: eframe::NativeOptions) -> Result<(), String> {
     match panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Barrierscope", options, Box::new(attach)))) {
         Ok(outcome) => outcome.map_err(|error| error.to_string()),
         Err(panic) if has_opened.load(Ordering::Relaxed) => panic::resume_unwind(panic),
-        Err(panic) => Err(crash::message_of(&*panic)),
+        Err(panic) => Err(panic_message(&*panic)),
     }
 }
 

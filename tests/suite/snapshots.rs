@@ -85,6 +85,7 @@ fn format_2_opens_whole() {
     let settings = SettingsFile::in_folder(&test_file("formats/settings-2")).load().unwrap();
     let mut written = serde_json::to_value(&settings).unwrap();
     written["version"] = 2.into();
+    assert_eq!(written["layout"].as_object_mut().unwrap().remove("hides_sidebar").unwrap(), false);
     for connection in written["connections"].as_array_mut().unwrap() {
         assert_eq!(connection.as_object_mut().unwrap().remove("id").unwrap(), connection["name"]);
         for later in ["skips_flame_graphs", "allows_thread_dumps"] {
