@@ -6,6 +6,7 @@ use crate::model::{Bytes, Job, Millis, Process};
 
 /// Measured on Java 17 with a heap of small objects: 0.9 s for 4.7 GiB.
 const PAUSE_MS_PER_GIB: f64 = 190.0;
+const DEFAULT_HEARTBEAT_TIMEOUT: Millis = Millis(50_000);
 const LONGEST_UNASKED_PAUSE: Millis = Millis(500);
 
 /// The heap that a thread dump would walk.
@@ -42,6 +43,18 @@ impl Heap {
     pub fn dump_needs_consent(self) -> bool {
         self.dump_pause().is_none_or(|pause| pause > LONGEST_UNASKED_PAUSE)
     }
+}
+
+/// A fifth of the time after which Flink gives a silent process up for lost.
+pub fn longest_safe_pause(job: &Job) -> Millis {
+    let option = job.cluster_options.as_ref().and_then(|options| options.get("heartbeat.timeout"));
+    let ms = |text: &String| {
+        text.trim()
+            .parse::<u64>()
+            .ok()
+            .or_else(|| u64::try_from(text.trim().parse::<jiff::SignedDuration>().ok()?.as_millis()).ok())
+    };
+    Millis(option.and_then(ms).map_or(DEFAULT_HEARTBEAT_TIMEOUT.0, |ms| ms.min(DEFAULT_HEARTBEAT_TIMEOUT.0)) / 5)
 }
 
 pub fn has_flame_graphs(job: &Job) -> bool {

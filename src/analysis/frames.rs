@@ -50,14 +50,16 @@ const LIBRARIES: &[&str] = &[
 /// `package.Class.method`, of a frame as a thread dump, an exception or a flame graph writes it.
 pub fn method(frame: &str) -> &str {
     let method = frame.split(['(', ':']).next().unwrap_or(frame).trim();
-    // It may start with its class loader and module, as in "app//" or "java.base@17/".
-    let before_lambda = method.split_once("$$Lambda").map_or(method, |(class, _)| class);
-    &method[before_lambda.rfind('/').map_or(0, |slash| slash + 1)..]
+    // It may start with its class loader and module, as in "app//", and a class made at run time ends in an address.
+    let named = method.split_once("/0x").or(method.split_once("$$Lambda")).map_or(method, |(class, _)| class);
+    &method[named.rfind('/').map_or(0, |slash| slash + 1)..]
 }
 
-/// `package.Class.method:line`. `None` for the glue around a lambda, which says nothing.
+/// `package.Class.method:line`. `None` for the glue around a lambda or a method handle, which says nothing.
 pub fn plain(frame: &str) -> Option<String> {
-    let method = Some(method(frame)).filter(|method| !method.contains("$$Lambda"))?;
+    let method = Some(method(frame)).filter(|method| {
+        !method.contains("$$Lambda") && !method.contains("/0x") && !method.starts_with("java.lang.invoke.")
+    })?;
     let after_colon = frame.split(')').next().and_then(|call| Some(call.rsplit_once(':')?.1));
     Some(after_colon.and_then(|line| line.parse::<u32>().ok()).map_or(method.to_owned(), |n| format!("{method}:{n}")))
 }
@@ -107,6 +109,10 @@ mod tests {
             assert_eq!(plain(written).unwrap(), "java.lang.Thread.sleep");
         }
         assert_eq!(plain("app//com.shop.Job$$Lambda$862/0x00007f26f46517a0.accept(Unknown Source)"), None);
+        assert_eq!(
+            plain("java.base@21/java.lang.invoke.LambdaForm$DMH/0x00007f2aac0c4000.invokeInterface(LambdaForm$DMH)"),
+            None
+        );
     }
 
     #[test]

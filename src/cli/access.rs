@@ -49,7 +49,7 @@ pub struct Access {
     tunnel: Option<String>,
     /// During trouble, take thread dumps of the suspects. Each stops a JVM for about 0.2 s for each GiB of its heap
     #[arg(long)]
-    stacks: bool,
+    pub stacks: bool,
     /// Take no flame graph of a suspect, even where the cluster has them enabled
     #[arg(long)]
     no_flame_graphs: bool,

@@ -27,7 +27,7 @@ use crate::gui::{self, Launch, Opening};
 use crate::model::{Millis, Timestamp, counted};
 use crate::report::{ComparisonReport, ExportError, ReportFormat, check, check_live, export, printable};
 use crate::store::{self, Overwrite, Progress, Recording, Selection, SettingsFile};
-use crate::watch::{Depth, Source, open_recording, read_live_telling, sampled_traffic};
+use crate::watch::{Depth, OnWait, Source, open_recording, read_live_with, sampled_traffic};
 
 const BAD_NEWS: u8 = 1;
 const FAILURE: u8 = 2;
@@ -146,12 +146,13 @@ fn read(source: &str, access: &Access, depth: Depth) -> Result<Recording> {
             Ok(with_meter("Reading", |progress| open_recording(&path, access.job.as_deref(), progress))?)
         }
         Source::Cluster { target, .. } => {
-            let on_wait = |wait: Option<Millis>| {
+            let on_wait: OnWait = |wait: Option<Millis>| {
                 let when = wait.map(|wait| format!(", in about {wait}")).unwrap_or_default();
                 tell(&format!("Waiting for a checkpoint's slow phase, to take the stacks then{when}."));
             };
             on_runtime(async {
-                Ok(read_live_telling(Client::new(*target), access.job.as_deref(), depth, &on_wait).await?)
+                Ok(read_live_with(Client::new(*target), access.job.as_deref(), depth, access.stacks.then_some(on_wait))
+                    .await?)
             })
         }
     }

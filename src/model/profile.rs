@@ -54,6 +54,9 @@ pub struct Stack {
     pub frames: Vec<usize>,
     /// The JVM said that the thread could not run. Frames alone do not show a wait for a `synchronized` block.
     pub is_waiting: bool,
+    /// The dump left out its outer frames.
+    #[serde(default)]
+    pub is_cut: bool,
     /// The name and the frames of the thread that has the lock for which this one waits.
     pub holder: Option<(String, Vec<usize>)>,
 }

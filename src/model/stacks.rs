@@ -17,6 +17,13 @@ pub struct Thread {
     pub id: Option<u64>,
 }
 
+impl Thread {
+    /// Flink gives only so many frames: 8 before 1.17, and 50 since, unless it is told otherwise.
+    pub fn is_cut(&self) -> bool {
+        self.text.lines().any(|line| line.trim() == "...")
+    }
+}
+
 /// The subtask that a thread is named after.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskOfThread {

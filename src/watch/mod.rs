@@ -37,7 +37,7 @@ pub use job_feed::{JobOrigin, JobProgress, SharedRecording, watch_job};
 pub use keeping::Keeping;
 pub use lineage::{job_to_record, watched_job};
 use poller::Poller;
-pub use reader::{Depth, Reader, read_live, read_live_telling};
+pub use reader::{Depth, OnWait, Reader, read_live, read_live_with};
 pub use recorder::{Interest, LiveJob};
 pub use series::{Series, load_series, process_series};
 pub use source::{Source, choose_job, open_archive, open_recording};

@@ -8,7 +8,7 @@ use super::Error;
 use super::fetcher::Fetcher;
 use super::sampler::Polled;
 use crate::analysis::diagnosis::{self, Load, WantedStacks};
-use crate::analysis::dump_pause::{Heap, has_flame_graphs, has_subtask_flame_graphs};
+use crate::analysis::dump_pause::{Heap, has_flame_graphs, has_subtask_flame_graphs, longest_safe_pause};
 use crate::analysis::stacks::{Folder, is_of};
 use crate::flink::{Answer, Endpoint, FlameSubject, Lane, decode, thread_dump_path};
 use crate::model::{
@@ -16,8 +16,10 @@ use crate::model::{
 };
 use crate::store::Entry;
 
-/// Of each kind and suspect, in one incident, unless the user asks for more.
+/// In one incident, unless the user asks for more: flame graphs of one suspect, and rounds of dumps.
 const MOST_TRIES: usize = 2;
+/// Of all its suspects together.
+const MOST_FLAME_GRAPHS: usize = 6;
 /// Flink keeps a flame graph this long, and then gives the old one once more while it samples anew.
 const FLAME_LIFETIME: Millis = Millis(60_000);
 const SAMPLING_TIME: Millis = Millis(5_000);
@@ -28,23 +30,35 @@ const MOST_SAMPLED_SUBTASKS: u32 = 32;
 /// Where they stop the JVM only briefly. Otherwise there is one.
 const DUMPS_OF_A_SMALL_HEAP: u64 = 3;
 const BETWEEN_DUMPS: Millis = Millis(1_000);
-/// A fifth of Flink's default heartbeat timeout, after which the process would be given up for lost.
-const LONGEST_PAUSE: Millis = Millis(10_000);
 /// However often the suspect changes.
 const BETWEEN_UNASKED_DUMPS: Duration = Duration::from_secs(120);
 /// A phase that begins later is left to a later poll.
 const LONGEST_WAIT: Millis = Millis(4_000);
+/// One who has asked waits this many intervals for the slow phase.
+const INTERVALS_OF_PATIENCE: u32 = 4;
+const LONGEST_PATIENCE: Duration = Duration::from_secs(20 * 60);
 
 /// Whether anybody waits for the stacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
+    /// A recorder's, which can wait for the slow phase, and dumps only if its connection allows that.
     Background,
-    /// Thread dumps were asked for.
-    Asked,
-    /// The wait for the slow phase is over: it is now or never.
-    LastChance {
-        may_dump: bool,
-    },
+    /// The user asked for thread dumps then.
+    Asked(Instant),
+    /// A command that ends takes a flame graph at once, and no dump.
+    InPassing,
+}
+
+impl Urgency {
+    fn can_wait(self, job: &Job) -> bool {
+        let interval = job.checkpointing.config().and_then(|config| config.interval).unwrap_or_default();
+        let patience = Duration::from_millis(interval.0).saturating_mul(INTERVALS_OF_PATIENCE).min(LONGEST_PATIENCE);
+        match self {
+            Self::Background => true,
+            Self::Asked(at) => at.elapsed() < patience,
+            Self::InPassing => false,
+        }
+    }
 }
 
 pub enum Profiled {
@@ -71,7 +85,7 @@ impl Profiler {
         let now = polled.clock();
         let phase = match wanted.moment.next(now, needed) {
             Some(phase) if phase.start().since(now) <= LONGEST_WAIT => phase,
-            _ if matches!(urgency, Urgency::LastChance { .. }) => now..=Timestamp(i64::MAX),
+            _ if !urgency.can_wait(&polled.job) => now..=Timestamp(i64::MAX),
             later => return Profiled::NotYet(later.map(|phase| phase.start().since(now))),
         };
         sleep(Duration::from_millis(phase.start().since(now).0)).await;
@@ -108,20 +122,23 @@ impl Profiler {
     /// A flame graph goes first, as it has more samples and stops nothing.
     fn choose(&self, fetcher: &Fetcher, job: &Job, urgency: Urgency) -> Option<(WantedStacks, ProfileMethod)> {
         let options = fetcher.client.target().options;
-        let is_asked = matches!(urgency, Urgency::Asked | Urgency::LastChance { may_dump: true });
+        let is_asked = matches!(urgency, Urgency::Asked(_));
         let may_sample = has_flame_graphs(job) && !options.skips_flame_graphs;
         let is_rested = self.dumped_at.is_none_or(|at| at.elapsed() >= BETWEEN_UNASKED_DUMPS);
-        let may_dump_unasked = options.allows_thread_dumps && is_rested;
+        let may_dump_unasked = options.allows_thread_dumps && is_rested && urgency == Urgency::Background;
         let wanted = (is_asked || may_sample || may_dump_unasked).then(|| diagnosis::wanted_stacks(job))??;
         let is_cached = |(suspect, at): &(Suspect, Instant)| {
             suspect.operator == wanted.suspect.operator
                 && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * SAMPLING_TIME.0)
         };
         let can_sample = may_sample && !wanted.needs_dumps && !self.flame_taken_at.as_ref().is_some_and(is_cached);
-        if can_sample && wanted.flame_graphs_taken < if is_asked { 1 } else { MOST_TRIES } {
+        if can_sample
+            && wanted.all_flame_graphs_taken < MOST_FLAME_GRAPHS
+            && wanted.flame_graphs_taken < if is_asked { 1 } else { MOST_TRIES }
+        {
             Some((wanted, ProfileMethod::FlameGraph))
         } else {
-            (is_asked || (may_dump_unasked && wanted.dumps_taken < MOST_TRIES))
+            (is_asked || (may_dump_unasked && wanted.all_dumps_taken < MOST_TRIES))
                 .then_some((wanted, ProfileMethod::ThreadDumps))
         }
     }
@@ -187,10 +204,9 @@ impl Taking<'_> {
     async fn dumps(&mut self, processes: &[Process], phase: &TimeRange) -> Result<Timestamp, Problem> {
         let job = &self.polled.job;
         let heaps = processes.iter().map(|process| (process, Heap::of(process, job)));
-        if let Some((process, pause)) = heaps
-            .clone()
-            .find_map(|(process, heap)| Some((process, heap.dump_pause().filter(|&pause| pause > LONGEST_PAUSE)?)))
-        {
+        if let Some((process, pause)) = heaps.clone().find_map(|(process, heap)| {
+            Some((process, heap.dump_pause().filter(|&pause| pause > longest_safe_pause(job))?))
+        }) {
             return Err(Problem(format!(
                 "a thread dump would stop {} for about {pause}, so set rest.flamegraph.enabled instead",
                 process.name()

@@ -23,11 +23,11 @@ const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 /// While waiting for the slow phase.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
-/// When it is not known when the slow phase will come, it is awaited for this many intervals.
-const INTERVALS_OF_PATIENCE: u32 = 4;
-const LONGEST_PATIENCE: Duration = Duration::from_secs(20 * 60);
 /// A flame graph, its victim's successor's, and thread dumps.
 const MOST_PROFILES: usize = 3;
+
+/// Hears when thread dumps must wait for the slow phase, and for how long if that is known.
+pub type OnWait = fn(Option<Millis>);
 
 /// How much of a live job is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,14 +97,10 @@ impl Reader {
     }
 
     /// Only one who has allowed thread dumps is kept waiting for the slow phase.
-    async fn take_stacks(&mut self, may_dump: bool, on_wait: &(dyn Fn(Option<Millis>) + Sync)) -> Result<(), Error> {
-        let interval =
-            self.recording.job().checkpointing.config().and_then(|config| config.interval).unwrap_or_default();
-        let patience = Duration::from_millis(interval.0).saturating_mul(INTERVALS_OF_PATIENCE).min(LONGEST_PATIENCE);
-        let (deadline, mut taken, mut has_waited) = (Instant::now() + patience, 0, false);
+    async fn take_stacks(&mut self, dumps: Option<OnWait>) -> Result<(), Error> {
+        let urgency = dumps.map_or(Urgency::InPassing, |_| Urgency::Asked(Instant::now()));
+        let (mut taken, mut on_wait) = (0, dumps);
         while taken < MOST_PROFILES {
-            let is_patient = may_dump && Instant::now() < deadline;
-            let urgency = if is_patient { Urgency::Asked } else { Urgency::LastChance { may_dump } };
             match self.sampler.take_stacks(&self.polled(), urgency).await {
                 Profiled::NothingToTake => break,
                 Profiled::Taken(entries, method) => {
@@ -113,9 +109,7 @@ impl Reader {
                     self.add_sampled(self.sampler.delivery(entries))?;
                 }
                 Profiled::NotYet(wait) => {
-                    if !std::mem::replace(&mut has_waited, true) {
-                        on_wait(wait);
-                    }
+                    on_wait.take().into_iter().for_each(|tell| tell(wait));
                     sleep(POLL_INTERVAL).await;
                 }
             }
@@ -139,17 +133,16 @@ impl Reader {
 
 /// All that the cluster holds of the job now.
 pub async fn read_live(client: Client, wanted_job: Option<&str>, depth: Depth) -> Result<Recording, Error> {
-    read_live_telling(client, wanted_job, depth, &|_| ()).await
+    read_live_with(client, wanted_job, depth, None).await
 }
 
-/// `on_wait` hears when thread dumps must wait for the slow phase, and for how long if that is known.
-pub async fn read_live_telling(
+/// With `dumps`, it may take thread dumps. What a connection allows does not count: a script would dump at every run.
+pub async fn read_live_with(
     client: Client,
     wanted_job: Option<&str>,
     depth: Depth,
-    on_wait: &(dyn Fn(Option<Millis>) + Sync),
+    dumps: Option<OnWait>,
 ) -> Result<Recording, Error> {
-    let may_dump = client.target().options.allows_thread_dumps;
     let jobs = read_cluster(&client).await?.jobs;
     let job = choose_job(&jobs, wanted_job.or(client.address().job_id.as_deref()))?;
     let mut reader = Reader::new(client, job.id.clone(), Recording::new()?);
@@ -167,7 +160,7 @@ pub async fn read_live_telling(
         reader.read_processes(first_asked_at).await?;
         let gauges = reader.sampler.read_gauges(&reader.polled()).await;
         reader.add_sampled(gauges)?;
-        reader.take_stacks(may_dump, on_wait).await?;
+        reader.take_stacks(dumps).await?;
     }
     if depth == Depth::Everything {
         sleep_until(first_asked_at + if job.state.has_ended() { Duration::ZERO } else { METRICS_WARM_UP }).await;

@@ -214,7 +214,7 @@ async fn hand_over(poller: &mut Poller, messages: &Outbox) {
 
 /// Goes round once after each poll, or less often if that takes it longer. So it rests while the cluster is out of reach.
 async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>>, messages: &Outbox) -> Infallible {
-    let (warm_at, mut current) = (Instant::now() + METRICS_WARM_UP, None);
+    let (warm_at, mut current, mut asked_at) = (Instant::now() + METRICS_WARM_UP, None, None);
     loop {
         let Some(polled) = polls.changed().await.ok().and_then(|()| polls.borrow_and_update().clone()) else {
             return std::future::pending().await;
@@ -261,15 +261,15 @@ async fn keep_sampling(live: &LiveJob, mut polls: watch::Receiver<Option<Polled>
             send(gauges, Milestone::None).await;
             continue;
         }
-        let is_asked = live.interest.is_finding_out_why();
-        let profiled = sampler.take_stacks(&polled, if is_asked { Urgency::Asked } else { Urgency::Background }).await;
+        asked_at = live.interest.is_finding_out_why().then(|| asked_at.unwrap_or_else(Instant::now));
+        let profiled = sampler.take_stacks(&polled, asked_at.map_or(Urgency::Background, Urgency::Asked)).await;
         // A flame graph goes first, and may leave the question open.
         let is_answered = match &profiled {
             Profiled::Taken(_, method) => *method == ProfileMethod::ThreadDumps,
             Profiled::NothingToTake => true,
             Profiled::NotYet(_) => false,
         };
-        if is_asked && is_answered {
+        if asked_at.take_if(|_| is_answered).is_some() {
             live.interest.wants_stacks.store(false, Ordering::Relaxed);
         }
         if let Profiled::Taken(entries, _) = profiled {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use barrierscope::analysis::diagnosis::diagnose;
 use barrierscope::flink::{Address, Client, ConnectionOptions, Target};
 use barrierscope::store::{Recording, WatchedJob};
-use barrierscope::watch::{Depth, Interest, JobOrigin, Keeping, LiveJob, read_live, watch_job};
+use barrierscope::watch::{Depth, Interest, JobOrigin, Keeping, LiveJob, read_live, read_live_with, watch_job};
 use serde_json::json;
 
 use crate::support::fake_flink::FakeFlink;
@@ -24,6 +24,10 @@ fn read(flink: &FakeFlink, client: Client) -> Recording {
     flink.runtime.block_on(read_live(client, None, Depth::Diagnosis)).unwrap()
 }
 
+fn read_with_dumps(flink: &FakeFlink) -> Recording {
+    flink.runtime.block_on(read_live_with(client(flink, true, false), None, Depth::Diagnosis, Some(|_| ()))).unwrap()
+}
+
 /// Flame graphs and thread dumps, since the last call.
 fn asked_for(flink: &FakeFlink) -> [usize; 2] {
     let paths = flink.take_paths();
@@ -37,20 +41,20 @@ fn by_default_only_a_troubled_jobs_flame_graph_is_taken_where_the_cluster_has_th
     assert!(first.trace.unwrap().blamed().unwrap().contains("ServiceClient.get"));
     assert_eq!(asked_for(&flink), [2, 0]);
 
-    assert!(diagnose(&read(&flink, client(&flink, true, false)).job()).findings[0].lacks_stacks);
+    assert!(diagnose(&read(&flink, client(&flink, true, true)).job()).findings[0].lacks_stacks);
     flink.state().answers.set_option("rest.flamegraph.enabled", "false");
     read(&flink, client(&flink, false, false));
     assert_eq!(asked_for(&flink), [0, 0]);
 
     let healthy = FakeFlink::of("healthy-2.3.0");
-    read(&healthy, client(&healthy, false, true));
+    read_with_dumps(&healthy);
     assert_eq!(asked_for(&healthy), [0, 0]);
 }
 
 #[test]
 fn of_a_thread_dump_only_the_suspects_threads_are_kept() {
     let flink = troubled();
-    let recording = read(&flink, client(&flink, true, true));
+    let recording = read_with_dumps(&flink);
     let dumps = recording.answers(|path| path.contains("/thread-dump"), usize::MAX).unwrap();
     assert!(!dumps.is_empty());
     for dump in dumps {
@@ -74,7 +78,7 @@ fn a_large_heap_is_dumped_once_and_one_that_would_stop_for_long_never() {
             *answer = json!([{"id": "Status.JVM.Memory.Heap.Used", "value": (heap_gib << 30).to_string()}])
         });
         drop(state);
-        let job = read(&flink, client(&flink, true, true)).job();
+        let job = read_with_dumps(&flink).job();
         assert_eq!(asked_for(&flink)[1], dumps * job.profiles[0].processes.len());
         assert_eq!(diagnose(&job).findings[0].evidence.contains("would stop"), dumps == 0);
     }

@@ -44,6 +44,7 @@ pub enum Fault {
     Growth,
     WindowGrowth,
     StalledWatermark,
+    NoWatermark,
     ClockSkew,
     Disabled,
     /// Barriers stop or wait at a known place, for an unknown reason.
@@ -90,7 +91,7 @@ impl Fault {
             Self::WriteErrors | Self::MemoryStorage => Kind::StorageErrors,
             Self::SnapshotThrows => Kind::SnapshotErrors,
             Self::RestartLoop => Kind::RestartLoop,
-            Self::Growth | Self::WindowGrowth | Self::StalledWatermark => Kind::StateGrowth,
+            Self::Growth | Self::WindowGrowth | Self::StalledWatermark | Self::NoWatermark => Kind::StateGrowth,
             Self::ClockSkew => Kind::ClockSkew,
             Self::Disabled => Kind::CheckpointingDisabled,
             Self::UnknownHold | Self::UnknownSlowness | Self::UnknownFailures => Kind::Unexplained,

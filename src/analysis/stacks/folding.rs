@@ -14,6 +14,11 @@ const MOST_STACKS: u64 = 400;
 /// Whether this thread of `process` is one of the suspect's.
 pub fn is_of(suspect: &Suspect, thread: &Thread, process: &Process, job: &Job) -> bool {
     let occasions = || thread.frames.iter().filter_map(|frame| occasion_of(frame));
+    let may_be_at_it = |name: &str| {
+        thread.name.starts_with(name)
+            && thread.is_cut()
+            && !thread.frames.iter().any(|frame| frame.contains(".getTask"))
+    };
     match suspect.threads {
         Threads::Tasks => {
             let Some(operator) = suspect.operator.as_ref().and_then(|id| job.operator(id)) else { return false };
@@ -23,14 +28,16 @@ pub fn is_of(suspect: &Suspect, thread: &Thread, process: &Process, job: &Job) -
             subtask_of(thread, operator)
                 .is_some_and(|index| suspect.subtask.is_none_or(|own| own == index) && runs_there(index))
         }
-        Threads::Uploads => thread.task.is_none() && occasions().any(|occasion| occasion == Occasion::Upload),
+        Threads::Uploads => {
+            may_be_at_it("AsyncOperations")
+                || (thread.task.is_none() && occasions().any(|occasion| occasion == Occasion::Upload))
+        }
         Threads::Coordinators => {
             let is_another_jobs = thread
                 .name
                 .strip_prefix("SourceCoordinator-")
                 .is_some_and(|source| !job.operators.iter().any(|operator| operator.name.full().contains(source)));
-            !is_another_jobs
-                && occasions().any(|occasion| matches!(occasion, Occasion::Coordinator | Occasion::Finalization))
+            !is_another_jobs && (may_be_at_it("SourceCoordinator-") || occasions().any(Occasion::is_the_jobmanagers))
         }
     }
 }
@@ -47,7 +54,7 @@ impl Folder {
         let holder =
             holder.map(|holder| (holder.name.clone(), self.positions_of(holder.frames.iter().map(String::as_str))));
         let frames = self.positions_of(thread.frames.iter().map(String::as_str));
-        self.add(Stack { samples: 1, frames, is_waiting: thread.state == "BLOCKED", holder });
+        self.add(Stack { samples: 1, frames, is_waiting: thread.state == "BLOCKED", is_cut: thread.is_cut(), holder });
     }
 
     /// `running` is the same graph without the threads that could not run.
@@ -65,7 +72,7 @@ impl Folder {
                 let picked = (passed / step - before / step) * step;
                 if picked > 0 {
                     let frames = self.positions_of(names.iter().copied());
-                    self.add(Stack { samples: picked, frames, is_waiting, holder: None });
+                    self.add(Stack { samples: picked, frames, is_waiting, is_cut: false, holder: None });
                 }
             }
         }

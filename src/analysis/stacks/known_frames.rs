@@ -7,6 +7,9 @@ pub enum Activity {
     /// What comes after it does not take its records.
     AwaitingBuffers,
     AsyncQueueFull,
+    /// Flink 2's asynchronous state has too many requests open.
+    AwaitingState,
+    AwaitingCompaction,
     AwaitingLock,
     AwaitingSocket,
     /// A future, a queue or a pool.
@@ -28,6 +31,8 @@ impl Activity {
             Self::Idle => "idle",
             Self::AwaitingBuffers => "waiting for network buffers",
             Self::AsyncQueueFull => "waiting on its full async queue",
+            Self::AwaitingState => "waiting for its asynchronous state requests",
+            Self::AwaitingCompaction => "waiting for its table's compaction",
             Self::AwaitingLock => "waiting for a lock",
             Self::AwaitingSocket => "waiting on a socket",
             Self::AwaitingReply => "waiting for a reply",
@@ -59,11 +64,17 @@ pub enum Occasion {
     Snapshot,
     Restore,
     Upload,
+    Trigger,
     Coordinator,
+    Acknowledgement,
     Finalization,
 }
 
 impl Occasion {
+    pub fn is_the_jobmanagers(self) -> bool {
+        matches!(self, Self::Trigger | Self::Coordinator | Self::Acknowledgement | Self::Finalization)
+    }
+
     /// Completes "as part of …".
     pub fn words(self) -> Option<&'static str> {
         Some(match self {
@@ -76,6 +87,8 @@ impl Occasion {
             Self::Restore => "restoring its state or opening its operators",
             Self::Upload => "writing the snapshot",
             Self::Coordinator => "a coordinator's work, which its snapshotState has to wait for",
+            Self::Trigger => "giving a checkpoint its id and its folder",
+            Self::Acknowledgement => "taking an acknowledgement",
             Self::Finalization => "completing a checkpoint or deleting an old one",
         })
     }
@@ -104,7 +117,9 @@ pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
     use Activity::*;
     &[
         (AwaitingBuffers, Reach::Wait, &["network.buffer.LocalBufferPool.", "BufferWritingResultPartition."]),
-        (AsyncQueueFull, Reach::Wait, &["AsyncWaitOperator.addToWorkQueue", "AsyncExecutionController.seizeCapacity"]),
+        (AsyncQueueFull, Reach::Wait, &["AsyncWaitOperator.addToWorkQueue"]),
+        (AwaitingState, Reach::Wait, &["AsyncExecutionController."]),
+        (AwaitingCompaction, Reach::Wait, &["paimon.compact.CompactFutureManager."]),
         (Idle, Reach::Wait, &[
             "MailboxProcessor.processMailsWhenDefaultActionUnavailable", "ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork",
             // These wait for another thread, whose own stack says more.
@@ -151,14 +166,19 @@ pub const OCCASIONS: &[(Occasion, &[&str])] = {
         (Coordinator, &["source.coordinator.SourceCoordinator.", ".checkpointCoordinator", "OperatorCoordinatorHolder.", "WriteOperatorCoordinator.", "MasterHooks."]),
         (Finalization, &[
             "PendingCheckpoint.finalizeCheckpoint", "CheckpointCoordinator.completePendingCheckpoint", "CheckpointsCleaner.",
-            "CompletedCheckpointStore.", "CheckpointIDCounter.", "initializeLocationForCheckpoint",
+            "CompletedCheckpointStore.",
         ]),
+        (Trigger, &["CheckpointIDCounter.", "initializeLocationForCheckpoint", "initializeBaseLocationsForCheckpoint"]),
+        (Acknowledgement, &["CheckpointCoordinator.receiveAcknowledgeMessage"]),
     ]
 };
 
 /// Where one operator of a chain hands a record to the next. What lies below is not the caller of what lies above.
 pub const OPERATOR_ENTRIES: &[&str] =
-    &["Operator.processElement", "Operator.processWatermark", "Operator.onEventTime", "Operator.onProcessingTime"];
+    &[".processElement", "Operator.processWatermark", "Operator.onEventTime", "Operator.onProcessingTime"];
+
+/// A class with one of these in its name, inside an operator, writes to another system.
+pub const WRITERS: &[&str] = &["Sink", "Writer.", "WriteOperator", "WriteFunction", "OutputFormat"];
 
 /// Without a frame of the job's own, one of these says the most.
 pub const CONNECTORS: &[&str] = &[

@@ -32,8 +32,13 @@ pub struct Reading {
     pub place: Option<String>,
     /// What its client library talks to.
     pub system: Option<&'static str>,
-    /// It goes through a whole map or list of its state.
+    /// It goes through a whole map of its state.
     pub iterates: bool,
+    pub writes_out: bool,
+    pub is_own_doing: bool,
+    pub snapshots_the_heap: bool,
+    /// The dumps end before the frames that would give the occasion.
+    pub is_cut: bool,
     /// The thread that has the lock, and where that is.
     pub holder: Option<(String, Option<String>)>,
     pub trace: Trace,
@@ -65,8 +70,13 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
     let as_expected = occasions
         .iter()
         .find(|(occasion, group)| Some(*occasion) == expected && share(group) >= EXPECTED_OCCASION_SHARE);
-    let (occasion, studied) =
-        leading.or(as_expected).map_or((Occasion::Records, &working), |(occasion, group)| (*occasion, group));
+    // The JobManager's threads work side by side, so the busiest need not be the one that is waited for.
+    let chosen = if expected.is_some_and(Occasion::is_the_jobmanagers) {
+        as_expected.or(leading)
+    } else {
+        leading.or(as_expected)
+    };
+    let (occasion, studied) = chosen.map_or((Occasion::Records, &working), |(occasion, group)| (*occasion, group));
 
     let mut activities = grouped(studied, |sample| sample.activity);
     activities.sort_by_key(|(activity, group)| {
@@ -78,8 +88,8 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
     let short = |frame: &Frame<'_>| frames::without_package(frames::method(frame.name)).to_owned();
     let holder = typical.holder.as_ref().or(group.iter().find_map(|sample| sample.holder.as_ref()));
     let callees = || typical.frames[..place_at.unwrap_or(typical.frames.len())].iter();
-    let iterating =
-        group.iter().filter(|sample| sample.frames.iter().any(|frame| frame.name.contains("RocksDBMapIterator.")));
+    let mostly =
+        |holds: fn(&Sample<'_>) -> bool| count(group.iter().filter(|sample| holds(sample))) * 2.0 > count(group);
     Some(Reading {
         activity: *activity,
         occasion,
@@ -90,7 +100,11 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
             .rev()
             .find_map(|frame| frames::system_called(frame.name))
             .filter(|_| activity.is_blocking_call()),
-        iterates: count(iterating) * 2.0 > count(group),
+        iterates: mostly(|sample| sample.passes_through("RocksDBMapIterator.")),
+        writes_out: mostly(|sample| sample.writes_out()),
+        is_own_doing: mostly(|sample| sample.is_own_doing()),
+        snapshots_the_heap: mostly(|sample| sample.passes_through(".HeapSnapshotStrategy")),
+        is_cut: mostly(|sample| sample.is_cut && sample.occasion_at.is_none()),
         holder: holder.map(|(name, frames)| ((*name).to_owned(), frames.iter().find(|f| f.is_own).map(|f| short(f)))),
         trace: Trace {
             origin: match profile.method {

@@ -1,7 +1,7 @@
 //! Reads one stack.
 
 use super::known_frames::{
-    ACTIVITIES, Activity, CONNECTORS, MAILBOX, OCCASIONS, OPERATOR_ENTRIES, Occasion, PARKED, Reach,
+    ACTIVITIES, Activity, CONNECTORS, MAILBOX, OCCASIONS, OPERATOR_ENTRIES, Occasion, PARKED, Reach, WRITERS,
 };
 use crate::analysis::frames;
 use crate::model::{Profile, Stack};
@@ -48,6 +48,7 @@ impl<'a> Frame<'a> {
 
 pub struct Sample<'a> {
     pub count: u64,
+    pub is_cut: bool,
     pub activity: Activity,
     pub occasion: Occasion,
     /// Innermost first. The rest are positions in it.
@@ -67,6 +68,7 @@ impl<'a> Sample<'a> {
         let occasion_at = frames.iter().position(|frame| frame.occasion.is_some());
         Self {
             count: stack.samples,
+            is_cut: stack.is_cut,
             activity,
             occasion: occasion_at.and_then(|n| frames[n].occasion).unwrap_or(Occasion::Records),
             activity_at,
@@ -75,6 +77,23 @@ impl<'a> Sample<'a> {
             holder: stack.holder.as_ref().map(|(name, frames)| (name.as_str(), look_up(frames))),
             frames,
         }
+    }
+
+    /// The job's own code is what sleeps or takes the lock, and not a library that it calls.
+    pub fn is_own_doing(&self) -> bool {
+        self.frames.iter().find(|frame| !frame.is_plumbing).is_some_and(|frame| frame.is_own)
+    }
+
+    pub fn writes_out(&self) -> bool {
+        let inside = self.frames.iter().position(|frame| frame.is_operator_entry).map_or(self.frames.len(), |n| n + 1);
+        let is_of_the_network = |frame: &Frame<'_>| frame.name.starts_with("org.apache.flink.runtime.io.");
+        self.frames[..inside]
+            .iter()
+            .any(|frame| !frame.is_plumbing && !is_of_the_network(frame) && matches(frame.name, WRITERS))
+    }
+
+    pub fn passes_through(&self, part: &str) -> bool {
+        self.frames.iter().any(|frame| frame.name.contains(part))
     }
 }
 

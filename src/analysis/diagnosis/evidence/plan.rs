@@ -39,7 +39,20 @@ pub fn mentions(operator: &Operator, words: &[&str]) -> bool {
 }
 
 pub fn goes_by_event_time(operator: &Operator) -> bool {
-    mentions(operator, &["eventtimewindows", "eventtimesession", "rowtime"])
+    let only_so = [
+        "eventtimewindows",
+        "eventtimesession",
+        "globalwindowaggregate",
+        "windowjoin",
+        "windowrank",
+        "windowdeduplicate",
+    ];
+    mentions(operator, &only_so) || (mentions(operator, &["rowtime"]) && !mentions(operator, &["isrowtime=false"]))
+}
+
+/// The plan names a time column without saying which kind it is.
+pub fn may_go_by_event_time(operator: &Operator) -> bool {
+    has_timers(operator) && !mentions(operator, &["proctime", "processingtime", "isrowtime=false"])
 }
 
 /// What the first operator of a SQL chain keeps without end, unless it is given a time to live.

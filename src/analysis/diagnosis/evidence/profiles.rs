@@ -27,15 +27,19 @@ impl<'a> Evidence<'a> {
     }
 
     /// Newest first. Stacks are taken just after the poll that shows the need, so they may be newer than it.
+    pub fn profiles(&self) -> impl Iterator<Item = &'a Profile> {
+        let (now, began_at) = (self.now, self.trouble_began_at());
+        let age = began_at.map_or(UNDATED_LIFETIME, |at| now.since(at).min(LONGEST_LIFETIME));
+        let all = self.job.profiles.iter().rev().map(|profile| &**profile);
+        all.filter(move |profile| now.since(profile.at) <= age && profile.at.since(now) <= METRIC_PERIOD)
+    }
+
     pub fn profiles_of(&self, suspect: &Suspect) -> Vec<&'a Profile> {
-        let age = self.trouble_began_at().map_or(UNDATED_LIFETIME, |at| self.now.since(at).min(LONGEST_LIFETIME));
         let is_of_it = |profile: &&Profile| {
             let Suspect { threads, operator, subtask } = &profile.suspect;
             (threads, operator) == (&suspect.threads, &suspect.operator)
                 && subtask.zip(suspect.subtask).is_none_or(|(one, other)| one == other)
-                && self.now.since(profile.at) <= age
-                && profile.at.since(self.now) <= METRIC_PERIOD
         };
-        self.job.profiles.iter().rev().map(|profile| &**profile).filter(is_of_it).collect()
+        self.profiles().filter(is_of_it).collect()
     }
 }

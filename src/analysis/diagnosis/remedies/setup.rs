@@ -39,10 +39,12 @@ impl Setup<'_> {
         self.reading.is_some_and(|reading| reading.occasion == occasion)
     }
 
-    /// The frame that is blamed is a connector's, or else belongs to a writer or a sink.
     pub fn writes_out(&self) -> bool {
-        let blamed = self.reading.and_then(|reading| reading.place.as_deref()).unwrap_or_default();
-        ["Sink", "Writer", "OutputFormat", "StatementExecutor"].iter().any(|word| blamed.contains(word))
+        self.reading.is_some_and(|reading| reading.writes_out)
+    }
+
+    pub fn is_own_doing(&self) -> bool {
+        self.reading.is_some_and(|reading| reading.is_own_doing)
     }
 
     pub fn mentions(&self, words: &[&str]) -> bool {

@@ -49,7 +49,8 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
 
     let (span, is_window) = (to.0.since(from.0), plan::has_windows(operator));
     let (laggard, kept) = (evidence.watermark_laggard(operator, span), plan::keeps_for_ever(operator));
-    let by_event_time = plan::goes_by_event_time(operator) && kept.is_none();
+    let by_event_time = kept.is_none()
+        && (plan::goes_by_event_time(operator) || (laggard.is_some() && plan::may_go_by_event_time(operator)));
     // A partition with a backlog is behind too, and marking it as idle would not help.
     let is_catching_up = evidence.backlogs().next().is_some() && laggard.as_ref().is_some_and(|l| l.behind.is_some());
     let has_no_watermark = by_event_time
@@ -60,6 +61,7 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         None => format!("{} has sent no watermark, while others have.", laggard.name),
     });
     let fault = match (has_no_watermark, is_window) {
+        (true, _) if held_back.is_none() => Fault::NoWatermark,
         (true, _) => Fault::StalledWatermark,
         (false, true) => Fault::WindowGrowth,
         (false, false) => Fault::Growth,
@@ -78,7 +80,7 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
         .because(format!("{whose} state went from {} to {} in {span}, and {trend}.", from.1, to.1))
         .also(kept.map(|kept| format!("It is {kept} for ever, unless its state has a time to live.")))
         .also(match (has_no_watermark, held_back) {
-            (true, Some(held_back)) => Some(format!("{held_back} So no window fires.")),
+            (true, Some(held_back)) => Some(format!("{held_back} So no window or timer fires.")),
             (true, None) => Some("It has had no watermark, so no window fires.".to_owned()),
             (false, held_back) => held_back
                 .filter(|_| kept.is_none())
@@ -197,8 +199,7 @@ mod tests {
     #[test]
     fn growth_behind_a_stalled_watermark_names_the_split_that_holds_it_unless_that_is_marked_idle() {
         let window = |own_lag_ms: u64| {
-            let job =
-                growing(12).named(JOIN, "WindowAggregate[4] rowtime").load(JOIN, 0.2, 0.0).watermark(JOIN, own_lag_ms);
+            let job = growing(12).named(JOIN, "TemporalJoin[4]").load(JOIN, 0.2, 0.0).watermark(JOIN, own_lag_ms);
             let (old, fresh) = (job.ago(3 * HOUR), job.ago(SECOND));
             job.gauges(SOURCE, |gauges| {
                 gauges.split_watermarks = [("orders-3".into(), Some(old)), ("orders-4".into(), Some(fresh))].into();

@@ -103,3 +103,47 @@ fn the_first_finding_says_how_far_the_source_is_behind_and_what_a_restart_would_
         "{evidence}"
     );
 }
+
+#[test]
+fn a_connector_gets_advice_for_a_sink_and_not_for_the_jobs_own_code() {
+    let sink = "org.apache.flink.streaming.api.operators.StreamSink.processElement com.shop.Parse.flatMap";
+    let advice = |top: &str| backpressured().stacks(JOIN, &[(100, &format!("{top} {sink}"))]).first().advice;
+    for (top, wanted) in [
+        (
+            "sun.nio.ch.Net.poll org.apache.flink.connector.jdbc.FieldNamedPreparedStatementImpl.executeBatch",
+            "Write in larger batches",
+        ),
+        ("java.lang.Thread.sleep software.amazon.awssdk.RetryableStage.execute", "A library sleeps"),
+        (
+            "jdk.internal.misc.Unsafe.park org.apache.paimon.compact.CompactFutureManager.obtainCompactResult",
+            "Let Paimon",
+        ),
+        (
+            "jdk.internal.misc.Unsafe.park java.util.concurrent.locks.ReentrantLock.lock org.apache.flink.connector.jdbc.Out.write",
+            "A connector holds",
+        ),
+    ] {
+        assert!(advice(top).starts_with(wanted) && !advice(top).contains("async I/O"), "{}", advice(top));
+    }
+}
+
+#[test]
+fn the_jobmanagers_routine_cleanup_is_not_a_slow_coordinator() {
+    let late = JobBuilder::new().checkpoints(10, |_, row| row.at(SOURCE).wait(4 * MINUTE)).load(SOURCE, 0.1, 0.0);
+    let cleaning = "sun.nio.ch.Net.poll org.apache.flink.runtime.checkpoint.CheckpointsCleaner.cleanup";
+    let listing = format!("{SOCKET} org.apache.flink.runtime.source.coordinator.SourceCoordinator.toBytes");
+    assert_eq!(late.clone().threads(Threads::Coordinators, &[(3, cleaning)]).first().trace, None);
+    assert!(late.threads(Threads::Coordinators, &[(12, cleaning), (3, &listing)]).first().summary.contains("Geo.find"));
+}
+
+#[test]
+fn a_dump_that_is_cut_short_still_names_the_code_and_overrules_nothing() {
+    let job = JobBuilder::new().checkpoints(10, |_, row| row.at(SINK).flush(4 * MINUTE));
+    let mut job = job.stacks(SINK, &[(3, SOCKET)]).build();
+    std::sync::Arc::make_mut(&mut job.profiles[0]).stacks[0].is_cut = true;
+    let first = crate::analysis::diagnosis::diagnose(&job).findings.remove(0);
+    assert!(
+        first.kind == Kind::SlowFlush && first.summary.contains("Geo.find") && first.evidence.contains("max-depth"),
+        "{first:?}"
+    );
+}
