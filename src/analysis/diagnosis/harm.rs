@@ -138,6 +138,13 @@ mod tests {
     }
 
     #[test]
+    fn a_long_checkpoint_is_not_forgotten_while_the_next_long_one_is_in_progress() {
+        let job = JobBuilder::new().configure(|config| config.timeout = Some(Millis(HOUR))).calm(10);
+        let job = job.checkpoints(1, |_, row| row.at(JOIN).sync(9 * MINUTE)).calm(5).last_is_in_progress();
+        assert_eq!((job.diagnose().verdict, job.wait(3 * MINUTE).first().kind), (Verdict::Healthy, Kind::SlowSync));
+    }
+
+    #[test]
     fn one_long_checkpoint_is_no_verdict_and_is_then_forgotten() {
         let job = JobBuilder::new().calm(15).checkpoints(1, |_, row| row.at(JOIN).upload(460 * SECOND, GIB));
         let job = job.configure(|config| config.timeout = Some(Millis(HOUR)));

@@ -36,6 +36,7 @@ pub struct Reading {
     pub iterates: bool,
     pub writes_out: bool,
     pub is_own_doing: bool,
+    pub is_in_async_function: bool,
     pub snapshots_the_heap: bool,
     /// The dumps end before the frames that would give the occasion.
     pub is_cut: bool,
@@ -103,6 +104,7 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
         iterates: mostly(|sample| sample.passes_through("RocksDBMapIterator.")),
         writes_out: mostly(|sample| sample.writes_out()),
         is_own_doing: mostly(|sample| sample.is_own_doing()),
+        is_in_async_function: mostly(|sample| sample.is_in_async_function()),
         snapshots_the_heap: mostly(|sample| sample.passes_through(".HeapSnapshotStrategy")),
         is_cut: mostly(|sample| sample.is_cut && sample.occasion_at.is_none()),
         holder: holder.map(|(name, frames)| ((*name).to_owned(), frames.iter().find(|f| f.is_own).map(|f| short(f)))),

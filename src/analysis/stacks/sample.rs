@@ -92,6 +92,13 @@ impl<'a> Sample<'a> {
             .any(|frame| !frame.is_plumbing && !is_of_the_network(frame) && matches(frame.name, WRITERS))
     }
 
+    pub fn is_in_async_function(&self) -> bool {
+        self.frames
+            .iter()
+            .find(|frame| frame.is_operator_entry)
+            .is_some_and(|entry| entry.name.contains("AsyncWaitOperator."))
+    }
+
     pub fn passes_through(&self, part: &str) -> bool {
         self.frames.iter().any(|frame| frame.name.contains(part))
     }

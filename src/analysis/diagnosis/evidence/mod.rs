@@ -33,6 +33,8 @@ pub const NEAR_PERCENT: u64 = 80;
 const CAUSE_SHARE: f64 = 0.2;
 /// A JVM that spends less of its time in garbage collection is not worth a word.
 pub const NOTABLE_COLLECTING: f64 = 0.15;
+/// Flink caches its answers this long.
+const ANSWER_AGE: Millis = Millis(3_000);
 const MIN_ID_GAPS: usize = 3;
 /// Nothing saved for this many periods is a long time.
 const SILENT_PERIODS: u64 = 3;
@@ -173,12 +175,16 @@ impl<'a> Evidence<'a> {
     }
 
     fn lasting_slowness(&self, overdue_after: Millis) -> Vec<&'a Checkpoint> {
-        let slow = self.lasting(|checkpoint| match checkpoint.failure_kind {
+        let is_slow = |checkpoint: &Checkpoint| match checkpoint.failure_kind {
             // A cancellation or a restart does not make up for the hang that it ended.
             Some(FailureKind::Interrupted) => self.elapsed(checkpoint) > overdue_after,
             Some(kind) => kind == FailureKind::Expired,
             None => checkpoint.status == CheckpointStatus::InProgress || self.strain(checkpoint) >= Strain::Slow,
-        });
+        };
+        if self.is_relapsing() {
+            return self.recent.iter().copied().filter(|checkpoint| is_slow(checkpoint)).collect();
+        }
+        let slow = self.lasting(is_slow);
         let is_grave = |c: &&Checkpoint| {
             c.status != CheckpointStatus::Completed || self.elapsed(c) > overdue_after || self.is_near_timeout(c)
         };
@@ -189,6 +195,19 @@ impl<'a> Evidence<'a> {
             _ => false,
         };
         if is_chance && !slow.iter().any(is_grave) { Vec::new() } else { slow }
+    }
+
+    /// A recent checkpoint crowded its interval, and the one in progress is slow already. That is neither chance nor over.
+    fn is_relapsing(&self) -> bool {
+        let is_slow_already = |checkpoint: &Checkpoint| {
+            let surely = self.elapsed(checkpoint).saturating_sub(ANSWER_AGE);
+            !self.uploads_everything_once(checkpoint)
+                && self.yardstick.is_some_and(|y| y.strain(checkpoint, surely) >= Strain::Slow)
+        };
+        let has_crowded = |checkpoint: &&Checkpoint| {
+            checkpoint.is_completed_checkpoint() && self.strain(checkpoint) == Strain::Crowding
+        };
+        self.in_progress().any(is_slow_already) && self.recent.iter().any(has_crowded)
     }
 
     fn lasting_heaviness(&self) -> Vec<&'a Checkpoint> {

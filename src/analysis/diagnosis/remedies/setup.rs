@@ -43,6 +43,10 @@ impl Setup<'_> {
         self.reading.is_some_and(|reading| reading.writes_out)
     }
 
+    pub fn is_in_async_function(&self) -> bool {
+        self.reading.is_some_and(|reading| reading.is_in_async_function)
+    }
+
     pub fn is_own_doing(&self) -> bool {
         self.reading.is_some_and(|reading| reading.is_own_doing)
     }

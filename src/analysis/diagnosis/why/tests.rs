@@ -147,3 +147,10 @@ fn a_dump_that_is_cut_short_still_names_the_code_and_overrules_nothing() {
         "{first:?}"
     );
 }
+
+#[test]
+fn an_async_function_that_blocks_is_not_told_to_use_async_io() {
+    let stack = format!("{SOCKET} org.apache.flink.streaming.api.operators.async.AsyncWaitOperator.processElement");
+    let advice = backpressured().stacks(JOIN, &[(100, &stack)]).first().advice;
+    assert!(advice.starts_with("asyncInvoke") && !advice.contains("with async I/O"), "{advice}");
+}
