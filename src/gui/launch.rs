@@ -6,8 +6,8 @@ use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
 
 use super::App;
-use crate::watch::panic_message;
 use super::state::start::Launch;
+use crate::watch::panic_message;
 
 pub const MIN_WINDOW_POINTS: [f32; 2] = [900.0, 620.0];
 

@@ -13,4 +13,3 @@ pub struct Crash(String);
 pub async fn catch<T>(work: impl Future<Output = T>) -> Result<T, Crash> {
     AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| Crash(panic_message(&*panic)))
 }
-

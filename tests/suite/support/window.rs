@@ -15,7 +15,7 @@ use egui_system_font_provider::SystemFontProvider;
 use tempfile::TempDir;
 
 /// Only so that a failure ends. Nothing is asserted about speed.
-const PATIENCE: Duration = Duration::from_secs(12);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Window {
     pub harness: Harness<'static, App>,

@@ -15,7 +15,9 @@ pub fn is_pointer_busy_in(ui: &Ui, rect: Rect, was_busy: bool) -> bool {
             .min(input.pointer.time_since_last_click())
             .min(input.time_since_last_scroll()),
     });
-    let is_busy = ui.rect_contains_pointer(rect) && idle_s < HOLD_SECONDS;
+    // A quick move can land on a row's own tooltip or menu.
+    let is_above = was_busy && ui.ctx().pointer_hover_pos().is_some_and(|at| rect.contains(at));
+    let is_busy = (is_above || ui.rect_contains_pointer(rect)) && idle_s < HOLD_SECONDS;
     if is_busy || was_busy {
         ui.ctx().request_repaint_after_secs(if is_busy { HOLD_SECONDS - idle_s } else { 0.0 });
     }
