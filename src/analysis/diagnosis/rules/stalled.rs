@@ -23,7 +23,7 @@ pub fn after_its_barriers(evidence: &Evidence<'_>) -> Option<Candidate> {
         busy.filter(|&busy| standstill.is_too_idle_to_be_blocked(busy)),
         large_acks(evidence, &subtask.operator),
     ) {
-        (None, _) => named(Fault::Stuck).because("So it is in its snapshot call or its upload."),
+        (None, _) => named(Fault::Stuck).or_else("So it is in its snapshot call or its upload."),
         (Some(busy), Some(time)) => named(Fault::OversizedAcknowledgement)
             .because(format!(
                 "It is only {} busy, and its peers' acknowledgements are so large that they take {time}.",
@@ -59,9 +59,15 @@ pub fn stuck(evidence: &Evidence<'_>) -> Option<Candidate> {
             let busiest =
                 load.busiest(&operator.id).filter(|b| b.subtask.index == subtask.index && b.busy >= BUSY_FROM);
             Candidate::new(Fault::Stuck, format!("{} {effect}", evidence.describe(subtask))).at(subtask).because(
-                busiest.map_or("Its peers and all that feed it report.".to_owned(), |busiest| {
-                    format!("It is {} busy and not backpressured, and no barrier gets past it.", percent(busiest.busy))
-                }),
+                busiest.map_or(
+                    "Its peers and the operators before it have acknowledged, and it has not.".to_owned(),
+                    |busiest| {
+                        format!(
+                            "It is {} busy and not backpressured, and no barrier gets past it.",
+                            percent(busiest.busy)
+                        )
+                    },
+                ),
             )
         }
         None if standstill.busy.is_some() && !operator.is_source() && load.rates(&operator.id)?.sum == 0.0 => {
