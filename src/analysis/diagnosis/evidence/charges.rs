@@ -8,6 +8,9 @@ use crate::model::{Charge, ChargeKind, Checkpoint, CheckpointKey, Millis, Subtas
 
 /// One subtask, operator or TaskManager stands for a set of charges when it has this share of their time.
 const DOMINANT_SHARE: f64 = 0.7;
+/// Behind a queue, a subtask's barriers come one after another. After one long call they are all there,
+/// and aligning takes at most one part in this many of the wait.
+const TOGETHER_FRACTION: u64 = 50;
 
 #[derive(Clone, Copy)]
 pub struct Weighed<'a> {
@@ -91,6 +94,11 @@ impl<'a> Charges<'a> {
     /// What they cost such a checkpoint, as a median.
     pub fn usual_time(&self) -> Millis {
         Millis(median(self.by_checkpoint().map(|(_, ms)| ms)).unwrap_or(0))
+    }
+
+    /// Whether these waits end with all of a subtask's barriers together. `None` if there are none.
+    pub fn end_all_at_once(&self) -> Option<bool> {
+        Some(self.usual(|charge| Some(charge.aligning.0))? <= self.usual_time().0 / TOGETHER_FRACTION)
     }
 
     /// The median over the larger charges, which are the ones that the finding is about.

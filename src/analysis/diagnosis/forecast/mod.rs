@@ -12,7 +12,7 @@ mod tests;
 use std::ops::RangeInclusive;
 
 pub use self::in_flight::Buffers;
-use self::replay::{Obstacle, Replay};
+use self::replay::{Obstacle, Path, Replay};
 use self::span::Span;
 use super::evidence::{Evidence, plan};
 use crate::analysis::stats::median;
@@ -53,7 +53,8 @@ pub enum Doubt<'a> {
     /// Even at their worst they are shorter.
     Extent,
     Timers(&'a Operator),
-    Commit(&'a Operator),
+    /// Its wait may be a commit or another long call, and its mailbox was not measured.
+    LongCall(&'a Operator),
 }
 
 impl Outlook<'_> {
@@ -77,12 +78,17 @@ pub fn unaligned<'a>(evidence: &Evidence<'a>, bottleneck: &'a Operator, buffers:
 /// Work that no barrier interrupts, and that cannot be told from the queue that it causes.
 fn hidden_work<'a>(evidence: &Evidence<'a>, bottleneck: &'a Operator) -> Option<Doubt<'a>> {
     let feeding = stages::feeding(evidence, bottleneck);
-    let commits = |operator: &&Operator| {
+    let may_be_in_a_call = |operator: &&Operator| {
         let waits = evidence.charges.only(|c| c.kind == ChargeKind::Queue && c.subtask.operator == operator.id);
-        plan::commits(operator) && evidence.follow_completions(&waits)
+        let may_commit = plan::commits(operator) && evidence.follow_completions(&waits);
+        let is_sudden = plan::channels(evidence.job, operator) > 1
+            && !evidence.load.is_held_back(&operator.id)
+            && waits.end_all_at_once() == Some(true);
+        let is_measured = evidence.gauges_covering(&operator.id, &waits).is_some_and(|g| g.mailbox_latency.is_some());
+        waits.checkpoints() > 0 && (may_commit || is_sudden) && !is_measured
     };
     let timers = feeding.iter().copied().find(|operator| plan::has_timers(operator)).map(Doubt::Timers);
-    timers.or_else(|| feeding.iter().copied().find(commits).map(Doubt::Commit))
+    timers.or_else(|| feeding.iter().copied().find(may_be_in_a_call).map(Doubt::LongCall))
 }
 
 fn calculate<'a>(evidence: &Evidence<'a>, bottleneck: &Operator, buffers: &Buffers) -> Result<Outlook<'a>, Doubt<'a>> {
@@ -101,26 +107,24 @@ fn calculate<'a>(evidence: &Evidence<'a>, bottleneck: &Operator, buffers: &Buffe
         delta_share: (interval_ms / now_ms).min(1.0),
     };
     let path = replay.run();
-    let obstacle = path.largest.map_or(Obstacle::Storage, |(obstacle, _)| obstacle);
-    let is_gain = path.ms.high <= GAIN_SHARE * now_ms;
-    match (is_gain, told_range(path.ms)) {
-        (true, Some(ms)) => Ok(Outlook::Gain {
-            duration: rounded(ms, Millis),
+    if path.ms.high <= GAIN_SHARE * now_ms {
+        return Ok(Outlook::Gain {
+            duration: rounded(told_range(path.ms).ok_or(Doubt::Extent)?, Millis),
             persisted: rounded(IN_FLIGHT.times(in_flight.total_bytes), Bytes),
-        }),
-        (true, None) => Err(Doubt::Extent),
-        (false, _) if path.ms.low >= NO_GAIN_SHARE * now_ms => {
-            // Storage of unknown speed must not be blamed for what is slow in any case.
-            let surely = Replay { write_ms: Span::new(write_ms.low, write_ms.low), ..replay }.run();
-            Ok(Outlook::NoGain {
-                obstacle: surely.largest.map_or(obstacle, |(obstacle, _)| obstacle),
-                is_certain: true,
-            })
-        }
-        (false, None) if write_ms.high > TOLD_RATIO * write_ms.low => {
-            Err(Doubt::Storage { in_flight: Bytes(two_digits(in_flight.total_bytes)) })
-        }
-        (false, _) => Ok(Outlook::NoGain { obstacle, is_certain: false }),
+        });
+    }
+    // Storage of unknown speed must not be blamed for what is slow in any case.
+    let at_best = Replay { write_ms: Span::new(write_ms.low, write_ms.low), ..replay }.run();
+    let is_certain = path.ms.low >= NO_GAIN_SHARE * now_ms;
+    let no_gain = |path: Path<'a>| {
+        Ok(Outlook::NoGain { obstacle: path.largest.map_or(Obstacle::Storage, |(obstacle, _)| obstacle), is_certain })
+    };
+    if is_certain || at_best.ms.high > GAIN_SHARE * now_ms {
+        no_gain(at_best)
+    } else if write_ms.high > WIDEST_RATIO * write_ms.low {
+        Err(Doubt::Storage { in_flight: Bytes(two_digits(in_flight.total_bytes)) })
+    } else {
+        no_gain(path)
     }
 }
 

@@ -12,8 +12,8 @@ const ALIGNED_QUEUE: Span = Span::new(0.6, 1.5);
 /// A barrier waits for the rest of one record, and the last barrier perhaps for the next.
 const RECORDS: Span = Span::new(0.3, 1.5);
 /// To pass a barrier over one edge, and to collect the in-flight data and close its file.
-const EDGE_MS: Span = Span::new(5.0, 30.0);
-const CLOSING_MS: Span = Span::new(10.0, 150.0);
+const EDGE_MS: Span = Span::new(2.0, 30.0);
+const CLOSING_MS: Span = Span::new(5.0, 150.0);
 
 /// What takes time even in an unaligned checkpoint.
 #[derive(Clone, Copy)]
@@ -22,12 +22,14 @@ pub enum Obstacle<'a> {
     /// Barriers wait for it, but not behind a queue.
     Blocked(&'a Operator),
     LongRecords(&'a Operator),
+    /// A commit, a burst of timers or the like, which shows as mailbox latency.
+    LongCall(&'a Operator),
     Flush(&'a Operator),
     Snapshot(&'a Operator),
     Storage,
 }
 
-/// The time from the trigger to some step, and the largest part of it.
+/// The time from the trigger to some step, and the part of it that may be largest.
 #[derive(Clone, Copy, Default)]
 pub struct Path<'a> {
     pub ms: Span,
@@ -36,8 +38,8 @@ pub struct Path<'a> {
 
 impl<'a> Path<'a> {
     fn then(self, obstacle: Obstacle<'a>, ms: Span) -> Self {
-        let largest = self.largest.filter(|&(_, largest_ms)| largest_ms >= ms.middle());
-        Self { ms: self.ms + ms, largest: largest.or(Some((obstacle, ms.middle()))) }
+        let largest = self.largest.filter(|&(_, largest_ms)| largest_ms >= ms.high);
+        Self { ms: self.ms + ms, largest: largest.or(Some((obstacle, ms.high))) }
     }
 
     fn after(self, ms: Span) -> Self {
@@ -45,7 +47,7 @@ impl<'a> Path<'a> {
     }
 
     fn later(self, other: Self) -> Self {
-        let largest = if other.ms.middle() > self.ms.middle() { other.largest } else { self.largest };
+        let largest = if other.ms.high > self.ms.high { other.largest } else { self.largest };
         Self { ms: self.ms.max(other.ms), largest }
     }
 }
@@ -82,7 +84,10 @@ impl<'a> Replay<'a, '_> {
             if !stage.has_queue_from(sender) {
                 blocked(path)
             } else if stage.operator.lets_barriers_overtake() {
-                path.then(Obstacle::LongRecords(stage.operator), self.record_ms(stage, wait_ms))
+                // A barrier may miss a long call altogether, or come just as it begins.
+                let call_ms = Span::new(0.0, MEASURED.high * stage.long_call_ms.min(stage.last_barrier_ms));
+                let in_record = path.then(Obstacle::LongRecords(stage.operator), self.record_ms(stage, wait_ms));
+                in_record.later(path.then(Obstacle::LongCall(stage.operator), call_ms))
             } else {
                 // A quiet input's barrier comes early, and how long it then waits for the others says nothing.
                 let own_ms = (stage.last_barrier_ms - sender.sent_ms()).max(stage.mean_wait_ms(sender));

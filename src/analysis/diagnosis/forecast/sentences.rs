@@ -39,16 +39,14 @@ impl Doubt<'_> {
             Self::Extent => "Expect shorter checkpoints; the measurements do not show by how much.".to_owned(),
             Self::Timers(operator) => {
                 format!(
-                    "Barriers will still wait while {} fires its timers, so the gain cannot be forecast.",
+                    "That will not help while {} fires its timers, so the gain cannot be forecast.",
                     name(job, operator)
                 )
             }
-            Self::Commit(operator) => {
-                format!(
-                    "Barriers will still wait while {} commits, so the gain cannot be forecast.",
-                    name(job, operator)
-                )
-            }
+            Self::LongCall(operator) => format!(
+                "That will not help if {} is in one long call, such as a commit, which these measurements do not rule out.",
+                name(job, operator)
+            ),
         }
     }
 }
@@ -61,6 +59,7 @@ impl Obstacle<'_> {
             Self::LongRecords(operator) => {
                 format!("barriers cannot interrupt the slow records in {}", name(job, operator))
             }
+            Self::LongCall(operator) => format!("barriers cannot interrupt the long calls in {}", name(job, operator)),
             Self::Flush(operator) => format!("{} takes most of the time to flush", name(job, operator)),
             Self::Snapshot(operator) => {
                 format!("{} takes most of the time to snapshot and upload its state", name(job, operator))

@@ -21,10 +21,6 @@ impl Span {
         Self::new(self.low.max(other.low), self.high.max(other.high))
     }
 
-    pub fn middle(self) -> f64 {
-        (self.low + self.high) / 2.0
-    }
-
     /// Both ends are brought in by the same factor, until one is at most `ratio` times the other.
     pub fn narrowed_to(self, ratio: f64) -> Self {
         let excess = (self.high / self.low / ratio).max(1.0).sqrt();

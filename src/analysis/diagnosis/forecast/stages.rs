@@ -6,6 +6,9 @@ use crate::analysis::diagnosis::evidence::{Evidence, Load, METRIC_PERIOD};
 use crate::analysis::stats::median;
 use crate::model::{ChargeKind, Checkpoint, Operator, OperatorDigest, OperatorId, Phase, SubtaskLoad};
 
+/// A mailbox waits less than this for all sorts of reasons.
+const LONG_CALL_FROM_MS: f64 = 1_000.0;
+
 /// Times are medians over the checkpoints.
 pub struct Stage<'a> {
     pub operator: &'a Operator,
@@ -21,6 +24,8 @@ pub struct Stage<'a> {
     pub snapshot_ms: f64,
     pub sync_ms: f64,
     pub flush_ms: f64,
+    /// The longest that its thread was lately out of reach, apart from its snapshots. Zero if unknown.
+    pub long_call_ms: f64,
     /// What one subtask uploads, and how long that takes.
     pub upload_bytes: f64,
     pub upload_ms: f64,
@@ -57,7 +62,7 @@ pub fn measure<'a>(
         let position = |id: &OperatorId| stages.iter().position(|stage| stage.operator.id == *id);
         let senders = operator.inputs.iter().map(|input| position(&input.from)).collect::<Option<_>>()?;
         let feeds_bottleneck = feeding.iter().any(|other| other.id == operator.id);
-        stages.push(Stage { senders, feeds_bottleneck, ..stage(evidence.load, checkpoints, operator)? });
+        stages.push(Stage { senders, feeds_bottleneck, ..stage(evidence, checkpoints, operator)? });
     }
     // The untimed part that every operator has is the acknowledgement, which holds no barrier back.
     let ack_ms = stages.iter().map(|stage| stage.flush_ms).reduce(f64::min)?;
@@ -76,7 +81,7 @@ pub fn feeding<'a>(evidence: &Evidence<'a>, bottleneck: &Operator) -> Vec<&'a Op
     })
 }
 
-fn stage<'a>(load: Load<'_>, checkpoints: &[&Checkpoint], operator: &'a Operator) -> Option<Stage<'a>> {
+fn stage<'a>(evidence: &Evidence<'_>, checkpoints: &[&Checkpoint], operator: &'a Operator) -> Option<Stage<'a>> {
     let digests: Vec<(&Checkpoint, OperatorDigest)> =
         checkpoints.iter().filter_map(|&c| Some((c, c.operator_digest(&operator.id)?))).collect();
     let usual = |value: &dyn Fn(&OperatorDigest) -> Option<u64>| {
@@ -84,6 +89,8 @@ fn stage<'a>(load: Load<'_>, checkpoints: &[&Checkpoint], operator: &'a Operator
     };
     let phase_ms = |phase| usual(&|digest| Some(digest.last_ack?.phases.get(phase)?.0)).unwrap_or(0.0);
     let uploads = || digests.iter().filter_map(|(checkpoint, digest)| upload(checkpoint, operator, digest));
+    let (load, sync_ms, flush_ms) = (evidence.load, phase_ms(Phase::Sync), phase_ms(Phase::Ack));
+    let latency = evidence.gauges(&operator.id).and_then(|gauges| gauges.mailbox_latency).unwrap_or_default();
     let subtasks = load.subtasks(&operator.id);
     let mut by_taskmanager: BTreeMap<&str, usize> = BTreeMap::new();
     subtasks.iter().filter_map(|s| s.taskmanager.as_deref()).for_each(|id| *by_taskmanager.entry(id).or_default() += 1);
@@ -95,8 +102,9 @@ fn stage<'a>(load: Load<'_>, checkpoints: &[&Checkpoint], operator: &'a Operator
         last_barrier_ms: usual(&|digest| Some(digest.last_snapshot_start?.0))?,
         mean_barrier_ms: usual(&|digest| Some(digest.mean_snapshot_start?.0))?,
         snapshot_ms: usual(&|digest| Some(digest.longest_snapshot?.0))?,
-        sync_ms: phase_ms(Phase::Sync),
-        flush_ms: phase_ms(Phase::Ack),
+        sync_ms,
+        flush_ms,
+        long_call_ms: Some(latency.0 as f64 - sync_ms - flush_ms).filter(|&ms| ms >= LONG_CALL_FROM_MS).unwrap_or(0.0),
         upload_bytes: median(uploads().map(|(bytes, _)| bytes)).unwrap_or(0) as f64,
         upload_ms: median(uploads().map(|(_, ms)| ms)).unwrap_or(0) as f64,
         is_incremental: digests.iter().any(|(_, digest)| digest.sizes.checkpointed < digest.sizes.state),

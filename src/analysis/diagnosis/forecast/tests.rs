@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::analysis::diagnosis::builder::*;
 use crate::analysis::diagnosis::{Forecast, diagnose};
-use crate::model::{Bytes, InputRates, Job};
+use crate::model::{Bytes, InputRates, Job, OperatorLoad};
 
 const SUBTASKS: u32 = 400;
 const MIB: u64 = 1 << 20;
@@ -142,4 +142,36 @@ fn an_aligned_timeout_is_part_of_the_setting() {
     let job = queueing(wide().configure(|config| config.aligned_timeout = Some(Millis(MINUTE))), 4 * MINUTE, |_| ());
     assert!(forecast(&job).setting.ends_with("aligned-checkpoint-timeout: 0"));
     assert!(finding(&job).advice.contains("aligned-checkpoint-timeout to 0 with it. Expect"));
+}
+
+#[test]
+fn a_wait_that_may_be_one_long_call_is_promised_nothing() {
+    let sudden = queueing(wide(), 4 * MINUTE, |row| {
+        row.at(JOIN).queue(0);
+        row.at(JOIN).wait(4 * MINUTE);
+    });
+    assert_no_numbers(&sudden, true, "is in one long call");
+}
+
+#[test]
+fn long_calls_further_up_count_against_the_gain() {
+    let job = wide().checkpoints(10, |_, row| {
+        row.at(JOIN).queue(3 * MINUTE);
+        row.at(SINK).queue(MINUTE);
+    });
+    let job = job.load(SOURCE, 0.1, 0.9).load(JOIN, 0.3, 0.7).load(SINK, 1.0, 0.0);
+    let with_latency = |ms| {
+        let job = job.clone().gauges(JOIN, |gauges| gauges.mailbox_latency = Some(Millis(ms)));
+        let mut job = metered(job, CAPACITY);
+        job.load.insert(SINK.into(), {
+            let (join, mut sink) = (&job.load[JOIN], OperatorLoad::clone(&job.load[SINK]));
+            sink.subtasks.iter_mut().for_each(|subtask| subtask.bytes_in = join.subtasks[0].bytes_in);
+            Arc::new(OperatorLoad { rates: join.rates, ..sink })
+        });
+        job
+    };
+    assert!(forecast(&with_latency(20)).duration.end().0 < 20 * SECOND);
+    assert!(forecast(&with_latency(15 * SECOND)).duration.contains(&Millis(20 * SECOND)));
+    assert_no_numbers(&with_latency(2 * MINUTE), true, "do not show by how much");
+    assert_no_numbers(&with_latency(4 * MINUTE), false, "the long calls in Join");
 }

@@ -4,9 +4,6 @@ use super::prelude::*;
 use crate::analysis::diagnosis::evidence::Queues;
 use crate::model::{Millis, Operator, percent, thousands};
 
-/// Behind a queue, a subtask's barriers come one after another. After one long call they are all there,
-/// and aligning takes at most one part in this many of the wait.
-const TOGETHER_FRACTION: u64 = 50;
 /// A task that commits for much of the time is at least this busy.
 const COMMITTING_FROM: f32 = 0.5;
 
@@ -18,8 +15,7 @@ fn no_queue(evidence: &Evidence<'_>, Queues { operator, own, all }: &Queues<'_>)
     if !is_free || own.cost().0 < all.cost().0 / 2 {
         return None;
     }
-    let aligning = own.usual(|charge| Some(charge.aligning.0))?;
-    let come_together = aligning <= waited.0 / TOGETHER_FRACTION;
+    let come_together = own.end_all_at_once()?;
     let has_many_channels = plan::channels(evidence.job, operator) > 1;
     let has_timed_out = config.aligned_timeout.is_some_and(|timeout| timeout.0 <= waited.0 / 2);
     let is_measured_free = |from: &str| load.backpressured(from).is_some() && !load.is_held_back(from);
