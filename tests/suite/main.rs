@@ -14,6 +14,7 @@ mod diagnosis;
 mod drilling;
 mod dumping;
 mod first_minutes;
+mod forecasts;
 mod incidents;
 mod keeping_files;
 mod limits;

@@ -111,10 +111,8 @@ impl<'a> Replay<'a, '_> {
     fn acknowledgement(&self, stage: &Stage<'a>, arrived: Path<'a>) -> Path<'a> {
         let saved_ms = if stage.is_incremental { stage.upload_ms * (1.0 - self.delta_share) } else { 0.0 };
         let crowding_ms = (stage.upload_ms * self.added_share).min(self.write_ms.low);
-        let snapshot_ms = Span::new(
-            MEASURED.low * (stage.snapshot_ms - saved_ms).max(0.0),
-            MEASURED.high * stage.snapshot_ms + crowding_ms,
-        );
+        let snapshot_ms =
+            Span::new(MEASURED.low * (stage.snapshot_ms - saved_ms).max(0.0), MEASURED.high * stage.snapshot_ms);
         let own = match stage.flush_ms > stage.snapshot_ms / 2.0 {
             true => Obstacle::Flush(stage.operator),
             false => Obstacle::Snapshot(stage.operator),
@@ -123,6 +121,6 @@ impl<'a> Replay<'a, '_> {
         let ready = arrived.then(own, MEASURED.times(stage.flush_ms + stage.sync_ms));
         let rest_ms = Span::new((self.write_ms.low - ready.ms.low).max(0.0), self.write_ms.high);
         let stored = if stage.feeds_bottleneck { ready.then(Obstacle::Storage, rest_ms) } else { ready };
-        arrived.then(own, snapshot_ms).later(stored)
+        arrived.then(own, snapshot_ms).then(Obstacle::Storage, Span::new(0.0, crowding_ms)).later(stored)
     }
 }
