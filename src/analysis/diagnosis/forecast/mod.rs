@@ -137,7 +137,9 @@ fn typical_checkpoints<'a>(evidence: &Evidence<'a>) -> Option<Vec<&'a Checkpoint
     (completed.clone().count() * 2 > all.len()).then(|| completed.filter(|c| is_timed(c)).collect())
 }
 
+/// A narrow range is widened downwards, as what was measured in a troubled job is often quicker the next time.
 fn told_range(ms: Span) -> Option<Span> {
+    let ms = Span::new(ms.low.min(ms.high / TOLD_RATIO), ms.high);
     if ms.high < QUICK_MS {
         return Some(ms);
     }
