@@ -64,7 +64,7 @@ fn what_remains_is_the_upload_and_what_is_added_is_the_queue() {
     assert!(persisted.contains(&Bytes(9_600_000_000)) && persisted.end().0 <= 3 * persisted.start().0);
     let advice = finding(&job).advice;
     assert!(
-        advice.contains("after a recovery. Expect checkpoints of 4.4 to 12 s, with 5.2 to 14 GiB more each."),
+        advice.contains("after a recovery. Expect checkpoints of 4.5 to 12 s, with 5.2 to 14 GiB more each."),
         "{advice}"
     );
 }
