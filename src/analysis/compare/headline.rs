@@ -41,6 +41,13 @@ impl Headline<'_> {
                 let rest = self.harms(Bearing::AgainstItsSide, unseen_in_durations).chain(self.gain());
                 [self.checkpoints()].into_iter().chain(self.sizes()).chain(rest).collect()
             }
+            Basis::Unjudged | Basis::Filling => {
+                let doubt = match self.basis {
+                    Basis::Filling => "but the job after the change is still filling its state".to_owned(),
+                    _ => "but the job after the change is not known to be well".to_owned(),
+                };
+                [self.checkpoints()].into_iter().chain(self.gain()).chain([doubt]).collect()
+            }
             Basis::Harm | Basis::TradeOff | Basis::OpenFinding => {
                 let bearing = if self.basis == Basis::OpenFinding { Bearing::Open } else { Bearing::AgainstItsSide };
                 let rest = (!is_too_few).then(|| [self.checkpoints()].into_iter().chain(self.sizes()));
