@@ -163,8 +163,8 @@ fn long_calls_further_up_count_against_the_gain() {
     let with_latency = |ms| {
         let job = job.clone().gauges(JOIN, |gauges| gauges.mailbox_latency = Some(Millis(ms)));
         let mut job = metered(job, CAPACITY);
-        job.load.insert(SINK.into(), {
-            let (join, mut sink) = (&job.load[JOIN], OperatorLoad::clone(&job.load[SINK]));
+        job.runs.latest.load.insert(SINK.into(), {
+            let (join, mut sink) = (&job.runs.latest.load[JOIN], OperatorLoad::clone(&job.runs.latest.load[SINK]));
             sink.subtasks.iter_mut().for_each(|subtask| subtask.bytes_in = join.subtasks[0].bytes_in);
             Arc::new(OperatorLoad { rates: join.rates, ..sink })
         });

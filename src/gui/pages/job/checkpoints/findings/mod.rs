@@ -18,7 +18,7 @@ use crate::gui::pages::parts::links::link_row;
 use crate::gui::state::{DialogCommand, Env, JobCommand, OpenJob, dump_consent};
 use crate::model::Job;
 
-const PADDING: f32 = 5.0;
+const PADDING: f32 = 4.0;
 const FOOTER_POINTS: f32 = 19.0;
 const INDENT: f32 = 16.0;
 /// However little room there is.
