@@ -21,6 +21,11 @@ const CLIENTS: &[(&str, &str)] = &[
     ("org.mariadb.", "MariaDB"),
     ("oracle.", "Oracle"),
     ("com.microsoft.sqlserver.", "SQL Server"),
+    ("org.h2.", "H2"),
+    ("org.sqlite.", "SQLite"),
+    ("com.ibm.db2.", "Db2"),
+    ("net.snowflake.", "Snowflake"),
+    ("io.trino.", "Trino"),
     ("com.clickhouse.", "ClickHouse"),
     ("com.mongodb.", "MongoDB"),
     ("com.datastax.", "Cassandra"),
@@ -67,6 +72,22 @@ pub fn plain(frame: &str) -> Option<String> {
 /// "Task.run" of "org.apache.flink.runtime.taskmanager.Task.run".
 pub fn without_package(method: &str) -> &str {
     method.rmatch_indices('.').nth(1).map_or(method, |(dot, _)| &method[dot + 1..])
+}
+
+/// The first two parts of its package, which tell one maker's code from another's.
+pub fn maker(frame: &str) -> &str {
+    let package = method(frame).rsplitn(3, '.').nth(2).unwrap_or_default();
+    package.match_indices('.').nth(1).map_or(package, |(dot, _)| &package[..dot])
+}
+
+/// The positions of the job's own frames, innermost first and each method once. No list has every library,
+/// so of those that could be its own, only the frames count that share their maker with the one that Flink called.
+pub fn own_positions(names: &[&str], could_be_own: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut own: Vec<usize> = (0..names.len()).filter(|&n| could_be_own(n)).collect();
+    let called = own.last().map(|&n| maker(names[n]));
+    own.retain(|&n| Some(maker(names[n])) == called);
+    own.dedup_by_key(|n| method(names[*n]));
+    own
 }
 
 pub fn is_java(frame: &str) -> bool {

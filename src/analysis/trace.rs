@@ -56,7 +56,11 @@ impl Trace {
             }
         }
         let names: Vec<&str> = chain.iter().map(String::as_str).collect();
-        let own = (0..names.len()).filter(|&n| frames::is_own_code(names[n])).take(OWN_FRAMES_OF_AN_EXCEPTION);
+        // In a chain, the operators upstream are further out, and may be another maker's.
+        let first = names.iter().position(|name| frames::is_own_code(name)).unwrap_or(0);
+        let end = (first..names.len()).find(|&n| names[n].starts_with("org.apache.flink.")).unwrap_or(names.len());
+        let own = frames::own_positions(&names[..end], |n| frames::is_own_code(names[n]));
+        let own = own.into_iter().take(OWN_FRAMES_OF_AN_EXCEPTION);
         let shown = cut_down(&names, own.clone().chain([0]).collect(), own.min());
         let lines = [(Role::Message, root_cause.trim_end_matches('.').to_owned())].into_iter().chain(shown).collect();
         (!names.is_empty()).then_some(Self { origin, share: String::new(), taken_at, lines })

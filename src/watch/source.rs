@@ -76,6 +76,8 @@ pub fn choose_job<'a>(jobs: &'a [JobListing], wanted: Option<&str>) -> Result<&'
         return match jobs {
             [] => Err(Error::NoJobs),
             [only] => Ok(only),
+            // A session cluster still lists the job's earlier submissions.
+            [first, ..] if jobs.iter().all(|job| job.name == first.name) => choose_job(jobs, Some(&first.name)),
             _ => Err(Error::SeveralJobs(jobs.to_vec())),
         };
     };
@@ -92,4 +94,23 @@ pub fn choose_job<'a>(jobs: &'a [JobListing], wanted: Option<&str>) -> Result<&'
         }
     }
     Err(Error::NoSuchJob { wanted: wanted.to_owned(), jobs: jobs.to_vec() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::flink::decode::JobDetails;
+    use crate::model::JobState;
+
+    #[test]
+    fn earlier_submissions_of_the_only_job_need_no_choice_and_another_job_does() {
+        let job = |name: &str, state: &str| JobListing {
+            name: name.into(),
+            state: JobState(state.into()),
+            ..JobDetails::default().listing()
+        };
+        let jobs = [job("orders", "CANCELED"), job("orders", "RUNNING"), job("payments", "FAILED")];
+        assert!(choose_job(&jobs[..2], None).is_ok_and(|chosen| chosen.state.is_running()));
+        assert!(choose_job(&jobs, None).is_err());
+    }
 }

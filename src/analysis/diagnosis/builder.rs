@@ -419,6 +419,11 @@ impl JobBuilder {
         self
     }
 
+    pub fn without_watermark(mut self, operator: &str) -> Self {
+        self.load_of(operator).lacks_watermarks = true;
+        self
+    }
+
     pub fn gauges(mut self, operator: &str, change: impl FnOnce(&mut Gauges)) -> Self {
         let gauges = Arc::make_mut(self.0.runs.latest.gauges.entry(operator.into()).or_default());
         gauges.read_at = self.0.runs.latest.as_of;

@@ -59,8 +59,10 @@ pub fn is_between_checkpoints(job: &Job) -> bool {
 
 /// An operator that grows, and whose watermark would say whether it is only filling or will never fire.
 pub fn wanted_watermarks(job: &Job, diagnosis: &Diagnosis) -> Option<OperatorId> {
-    let growing =
-        diagnosis.findings.iter().find(|finding| finding.kind == Kind::StateGrowth)?.place.operator.clone()?;
+    let growing = match diagnosis.findings.iter().find(|finding| finding.kind == Kind::StateGrowth) {
+        Some(finding) => finding.place.operator.clone()?,
+        None => rules::early_suspect(&Evidence::gather(job))?.id.clone(),
+    };
     job.operator(&growing).is_some_and(|operator| evidence::plan::keeps_for_ever(operator).is_none()).then_some(growing)
 }
 

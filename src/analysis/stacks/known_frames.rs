@@ -12,6 +12,8 @@ pub enum Activity {
     AwaitingCompaction,
     AwaitingLock,
     AwaitingSocket,
+    /// Another thread does not take what it hands over.
+    QueueFull,
     /// A future, a queue or a pool.
     AwaitingReply,
     Sleeping,
@@ -35,6 +37,7 @@ impl Activity {
             Self::AwaitingCompaction => "waiting for its table's compaction",
             Self::AwaitingLock => "waiting for a lock",
             Self::AwaitingSocket => "waiting on a socket",
+            Self::QueueFull => "waiting for room in a full queue",
             Self::AwaitingReply => "waiting for a reply",
             Self::Sleeping => "sleeping",
             Self::UsingDisk => "waiting for a disk",
@@ -131,6 +134,7 @@ pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
             "sun.nio.ch.KQueue", "SocketInputStream.socketRead", "SocketOutputStream.socketWrite", "SocketImpl.socketConnect",
             "AddressImpl.lookupAllHostAddr", "HttpClientImpl.send",
         ]),
+        (QueueFull, Reach::Wait, &["BlockingQueue.put", "BlockingQueue.offer", "BlockingDeque.put", "BlockingDeque.offer"]),
         (AwaitingReply, Reach::Wait, &["Future", "Latch.", "Queue.", "Semaphore.", "ConditionObject.", "Object.wait", "Promise", "Phaser."]),
         (Sleeping, Reach::Wait, &["java.lang.Thread.sleep", "LockSupport.parkNanos"]),
         (AwaitingReply, Reach::Wait, &["Unsafe.park"]),

@@ -24,8 +24,8 @@ const EXPECTED_OCCASION_SHARE: f64 = 0.1;
 pub struct Reading {
     pub activity: Activity,
     pub occasion: Occasion,
-    /// The next largest, with its share of all samples, if that is large too.
-    pub second: Option<(Activity, f64)>,
+    /// The next largest, with its number of samples, if that is large too.
+    pub second: Option<(Activity, u64)>,
     /// The share of all samples in which it was not idle.
     pub working: f64,
     /// As in `GeoClient.lookup`.
@@ -94,7 +94,7 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
     Some(Reading {
         activity: *activity,
         occasion,
-        second: second.map(|(activity, group)| (*activity, count(group) / count(&all))),
+        second: second.map(|(activity, group)| (*activity, count(group) as u64)),
         working: count(&working) / count(&all),
         place: place_at.map(|n| short(typical.frames[n])),
         system: callees()
@@ -140,11 +140,7 @@ fn typical<'a>(group: &[&'a Sample<'a>]) -> Option<(&'a Sample<'a>, Option<usize
 }
 
 fn lines(sample: &Sample<'_>, place_at: Option<usize>) -> Vec<(Role, String)> {
-    let caller = sample
-        .places
-        .iter()
-        .copied()
-        .find(|&n| Some(n) > place_at && Some(sample.frames[n].name) != place_at.map(|at| sample.frames[at].name));
+    let caller = sample.places.iter().copied().find(|&n| Some(n) > place_at);
     let kept = [Some(sample.activity_at), place_at, caller, sample.occasion_at];
     let names: Vec<&str> = sample.frames.iter().map(|frame| frame.name).collect();
     cut_down(&names, kept.into_iter().flatten().collect(), place_at)

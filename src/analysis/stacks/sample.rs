@@ -129,7 +129,8 @@ fn activity(frames: &[&Frame<'_>], stack: &Stack) -> (Activity, usize) {
 fn places(frames: &[&Frame<'_>], from: usize) -> Vec<usize> {
     let entry = (from..frames.len()).find(|&n| frames[n].is_operator_entry);
     let inside = || from..entry.unwrap_or(frames.len());
-    let own: Vec<usize> = inside().filter(|&n| frames[n].is_own).collect();
+    let names: Vec<&str> = frames.iter().map(|frame| frame.name).collect();
+    let own = frames::own_positions(&names, |n| inside().contains(&n) && frames[n].is_own);
     if !own.is_empty() {
         return own;
     }

@@ -127,6 +127,14 @@ fn a_huge_flame_graph_keeps_its_shares_in_few_stacks() {
     let reading = read(&of_folder(folder), None).unwrap();
     assert_eq!(
         (reading.trace.share.as_str(), reading.second),
-        ("60,000 of 80,000 samples", Some((Activity::AwaitingSocket, 0.25)))
+        ("60,000 of 80,000 samples", Some((Activity::AwaitingSocket, 20_000)))
     );
+}
+
+#[test]
+fn a_library_that_no_list_has_is_told_from_the_jobs_code_by_its_package() {
+    let stack = "sun.nio.ch.Net.poll io.obscure.db.Wire.read com.shop.geo.Dao.find:7 com.shop.Enrich.map:9 com.shop.Enrich.map:3";
+    let trace = read(&profile(&[(1, stack)]), None).unwrap().trace;
+    let lines: Vec<&str> = trace.lines.iter().map(|(_, line)| line.as_str()).collect();
+    assert_eq!(lines, ["Net.poll", "… 1 frame", "com.shop.geo.Dao.find:7", "com.shop.Enrich.map:9"]);
 }

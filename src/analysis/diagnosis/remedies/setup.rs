@@ -31,6 +31,15 @@ impl Setup<'_> {
         self.reading.is_some_and(|r| r.activity == wanted || r.second.is_some_and(|(second, _)| second == wanted))
     }
 
+    pub fn only_does(&self, wanted: Activity) -> bool {
+        self.reading.is_some_and(|reading| reading.activity == wanted && reading.second.is_none())
+    }
+
+    pub fn works_on_state(&self) -> bool {
+        use Activity::{Kryo, ReadingState, Serializing, WritingState};
+        self.reading.is_some_and(|reading| matches!(reading.activity, ReadingState | WritingState | Kryo | Serializing))
+    }
+
     pub fn calls_out(&self) -> bool {
         self.reading.is_some_and(|reading| reading.activity.is_blocking_call())
     }

@@ -18,6 +18,7 @@ mod timeout;
 mod uneven_state;
 mod unexplained;
 
+pub use self::state_growth::early_suspect;
 use super::candidate::Candidate;
 use super::evidence::Evidence;
 

@@ -6,6 +6,9 @@ use super::prelude::*;
 use crate::model::{Bytes, ChargeKind, Checkpoint, Millis, Operator, OperatorFinder, Timestamp};
 
 const MIN_CHECKPOINTS: usize = 8;
+/// Behind a stalled watermark, growth has a known reason and needs less proof.
+const MIN_CHECKPOINTS_IF_STALLED: usize = 4;
+const MIN_SPAN_IF_STALLED: Millis = Millis(30_000);
 /// From the first quarter of the checkpoints to the last.
 const MIN_GROWTH: f64 = 1.25;
 const MIN_GROWN_BYTES: u64 = 1 << 20;
@@ -30,23 +33,36 @@ struct Growth {
     is_lifelong: bool,
 }
 
-pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
+fn completed<'a>(evidence: &Evidence<'a>) -> Vec<&'a Checkpoint> {
+    evidence.history.iter().map(|c| &**c).filter(|c| c.is_completed_checkpoint()).collect()
+}
+
+/// The operator of a job that is too young for a trend, whose watermark may yet show a fault.
+pub fn early_suspect<'a>(evidence: &Evidence<'a>) -> Option<&'a Operator> {
+    let history = Some(completed(evidence)).filter(|history| history.len() < MIN_CHECKPOINTS)?;
+    Some(fastest(evidence, &history)?.0)
+}
+
+fn fastest<'a>(evidence: &Evidence<'a>, history: &[&Checkpoint]) -> Option<(&'a Operator, Growth)> {
     let (job, config) = (evidence.job, evidence.job.checkpointing.config()?);
-    let history: Vec<&Checkpoint> =
-        evidence.history.iter().map(|c| &**c).filter(|c| c.is_completed_checkpoint()).collect();
     let cycle =
         config.changelog_materialization_interval.filter(|_| config.changelog == Some(true)).unwrap_or_default();
     let latest_size = |operator: &&Arc<Operator>| history.last()?.operator_digest(&operator.id)?.sizes.state;
     let largest = job.operators.iter().max_by_key(latest_size).filter(|o| latest_size(o).is_some()).map(|o| &o.id);
     let growing = job.operators.iter().filter_map(|operator| {
-        let samples = samples(&history, operator);
-        let growth =
-            steady(&samples).or_else(|| lifelong(evidence, &history).filter(|_| Some(&operator.id) == largest))?;
-        (growth.to.0.since(growth.from.0).0 / MATERIALIZATIONS_FOR_A_TREND >= cycle.0).then_some((operator, growth))
+        let samples = samples(history, operator);
+        let has_enough = samples.len() >= MIN_CHECKPOINTS || history.len() < MIN_CHECKPOINTS;
+        let growth = steady(&samples)
+            .filter(|_| has_enough)
+            .or_else(|| lifelong(evidence, history).filter(|_| Some(&operator.id) == largest))?;
+        (growth.to.0.since(growth.from.0).0 / MATERIALIZATIONS_FOR_A_TREND >= cycle.0).then_some((&**operator, growth))
     });
-    let (operator, Growth { bytes_per_ms, from, to, is_lifelong }) =
-        growing.max_by(|a, b| a.1.bytes_per_ms.total_cmp(&b.1.bytes_per_ms))?;
+    growing.max_by(|a, b| a.1.bytes_per_ms.total_cmp(&b.1.bytes_per_ms))
+}
 
+pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
+    let (job, config, history) = (evidence.job, evidence.job.checkpointing.config()?, completed(evidence));
+    let (operator, Growth { bytes_per_ms, from, to, is_lifelong }) = fastest(evidence, &history)?;
     let (span, is_window) = (to.0.since(from.0), plan::has_windows(operator));
     let (laggard, kept) = (evidence.watermark_laggard(operator, span), plan::keeps_for_ever(operator));
     let by_event_time = kept.is_none()
@@ -56,6 +72,9 @@ pub fn find(evidence: &Evidence<'_>) -> Option<Candidate> {
     let has_no_watermark = by_event_time
         && !is_catching_up
         && (laggard.is_some() || job.load.get(&operator.id).is_some_and(|load| load.lacks_watermarks));
+    if !is_lifelong && history.len() < MIN_CHECKPOINTS && !(has_no_watermark && span >= MIN_SPAN_IF_STALLED) {
+        return None;
+    }
     let held_back = laggard.map(|laggard| match laggard.behind {
         Some(behind) => format!("{} holds its watermark back, {behind} behind the others.", laggard.name),
         None => format!("{} has sent no watermark, while others have.", laggard.name),
@@ -119,7 +138,7 @@ fn samples(history: &[&Checkpoint], operator: &Operator) -> Vec<Sample> {
 
 /// Medians of quarters smooth over compactions.
 fn steady(samples: &[Sample]) -> Option<Growth> {
-    let (&from, &to) = samples.first().zip(samples.last()).filter(|_| samples.len() >= MIN_CHECKPOINTS)?;
+    let (&from, &to) = samples.first().zip(samples.last()).filter(|_| samples.len() >= MIN_CHECKPOINTS_IF_STALLED)?;
     let quarters: [(f64, f64); 4] = std::array::from_fn(|n| {
         let quarter = &samples[n * samples.len() / 4..(n + 1) * samples.len() / 4];
         let middle = |value: &dyn Fn(&Sample) -> u64| median(quarter.iter().map(value)).unwrap_or(0) as f64;
@@ -210,6 +229,17 @@ mod tests {
         assert_eq!((first.severity, window(2 * SECOND).diagnose().verdict), (Severity::Warning, Verdict::Healthy));
         let catching_up = window(3 * HOUR).gauges(SOURCE, |gauges| gauges.pending_records = Some(9_000_000));
         assert!(!catching_up.first().advice.contains("idle-timeout"));
+    }
+
+    #[test]
+    fn a_young_job_is_judged_only_if_its_watermark_stalls() {
+        let young = growing(5).named(JOIN, "GlobalWindowAggregate[4]").load(JOIN, 0.2, 0.0);
+        assert_eq!(young.diagnose().findings, []);
+        assert_eq!(
+            crate::analysis::diagnosis::wanted_watermarks(&young.build(), &young.diagnose()).as_deref(),
+            Some(JOIN)
+        );
+        assert!(young.without_watermark(JOIN).first().advice.contains("declares a WATERMARK"));
     }
 
     #[test]

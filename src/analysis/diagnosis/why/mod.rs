@@ -12,7 +12,7 @@ use super::evidence::Evidence;
 use super::fault::Fault::{self, *};
 use super::{Place, Severity};
 use crate::analysis::stacks::{self, Activity, Reading};
-use crate::model::{Process, Profile, ProfileMethod, Suspect, Threads, percent};
+use crate::model::{Process, Profile, ProfileMethod, Suspect, Threads, percent, thousands};
 
 const QUEUES: [Fault; 4] = [SlowOperator, SlowSubtask, HotKey, UnevenInput];
 
@@ -134,7 +134,7 @@ fn apply(evidence: &Evidence<'_>, candidate: &mut Candidate, suspect: &Suspect, 
     let occasion = reading.occasion.words().map(|occasion| format!(", as part of {occasion}")).unwrap_or_default();
     let sentences = [
         Some(format!("In {} {who} {activity}{system}{occasion}.", reading.trace.share)),
-        reading.second.map(|(second, share)| format!("In {} {who} {}.", percent(share as f32), second.words())),
+        reading.second.map(|(second, samples)| format!("In {} more {who} {}.", thousands(samples), second.words())),
         reading.is_cut.then(|| "Flink cut the dumps short; a larger cluster.thread-dump.stacktrace-max-depth (1.15 and later) or a flame graph would show more.".to_owned()),
         holder.or(candidate.lacks_stacks.then(|| "Only a thread dump can show who holds that lock.".to_owned())),
     ];

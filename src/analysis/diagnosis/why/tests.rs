@@ -154,3 +154,19 @@ fn an_async_function_that_blocks_is_not_told_to_use_async_io() {
     let advice = backpressured().stacks(JOIN, &[(100, &stack)]).first().advice;
     assert!(advice.starts_with("asyncInvoke") && !advice.contains("with async I/O"), "{advice}");
 }
+
+#[test]
+fn the_cure_is_for_what_the_stacks_show_and_not_for_what_the_operator_is_called() {
+    let advice =
+        |name: &str, stacks: &[(u64, &str)]| backpressured().named(JOIN, name).stacks(JOIN, stacks).first().advice;
+    let (reads, writes) = ("org.rocksdb.RocksDB.get", "org.rocksdb.RocksDB.put");
+    assert!(advice("GroupAggregate[4]", &[(9, "com.shop.Hash.eval")]).starts_with("Make that code cheaper"));
+    assert!(advice("GroupAggregate[4]", &[(9, reads)]).starts_with("Set table.exec.mini-batch"));
+    let sliding = advice("SlidingEventTimeWindows", &[(6, writes), (4, reads)]);
+    assert!(
+        sliding.starts_with("Each record updates every sliding window") && !sliding.contains("stalls"),
+        "{sliding}"
+    );
+    let handing_over = format!("{PARK} java.util.concurrent.ArrayBlockingQueue.put com.shop.Publisher.invoke");
+    assert!(advice("publish", &[(9, &handing_over)]).starts_with("Speed up the thread that empties"));
+}
