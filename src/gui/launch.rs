@@ -6,10 +6,10 @@ use anyhow::{Result, anyhow};
 use eframe::egui::ViewportBuilder;
 
 use super::App;
-use super::kit::crash;
 use super::state::start::Launch;
+use crate::watch::panic_message;
 
-pub const MIN_WINDOW_POINTS: [f32; 2] = [1_220.0, 620.0];
+pub const MIN_WINDOW_POINTS: [f32; 2] = [900.0, 620.0];
 
 const USUAL_WINDOW_POINTS: [f32; 2] = [1_600.0, 1_000.0];
 const WITHOUT_A_WINDOW: &str = "The commands check, compare, snapshot, record and export work without one.";
@@ -58,7 +58,7 @@ fn open(app: App, options: eframe::NativeOptions) -> Result<(), String> {
     match panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Barrierscope", options, Box::new(attach)))) {
         Ok(outcome) => outcome.map_err(|error| error.to_string()),
         Err(panic) if has_opened.load(Ordering::Relaxed) => panic::resume_unwind(panic),
-        Err(panic) => Err(crash::message_of(&*panic)),
+        Err(panic) => Err(panic_message(&*panic)),
     }
 }
 

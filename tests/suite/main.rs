@@ -17,6 +17,7 @@ mod first_minutes;
 mod forecasts;
 mod incidents;
 mod keeping_files;
+mod laptop;
 mod limits;
 mod misleading;
 mod phases;

@@ -20,6 +20,7 @@ pub enum MenuCommand {
     FollowLatest,
     Fit,
     Filter,
+    ToggleSidebar,
     Back,
     Forward,
     GoTo,
@@ -39,7 +40,18 @@ impl MenuCommand {
             ),
             ("Report", vec![Self::Compare, Self::PinBaseline, Self::CopyReport, Self::ExportReport]),
             ("Go", [Self::GoTo, Self::Back, Self::Forward].into_iter().chain(Tab::ALL.map(Self::ShowTab)).collect()),
-            ("View", vec![Self::Older, Self::Newer, Self::FollowLatest, Self::Fit, Self::Filter, Self::ListKeys]),
+            (
+                "View",
+                vec![
+                    Self::Older,
+                    Self::Newer,
+                    Self::FollowLatest,
+                    Self::Fit,
+                    Self::Filter,
+                    Self::ToggleSidebar,
+                    Self::ListKeys,
+                ],
+            ),
             ("Actions", ActionKind::ALL.map(Self::OnCluster).into()),
         ]
     }
@@ -77,7 +89,12 @@ impl MenuCommand {
             Self::Back => ("Back", "Go back", Modifiers::ALT, &[Key::ArrowLeft]),
             Self::Forward => ("Forward", "Go forward", Modifiers::ALT, &[Key::ArrowRight]),
             Self::GoTo => ("Go to…", "Jump to an operator, a machine or a command by name", control, &[Key::K]),
-            Self::OpenDemo => ("Try the demo", "Open real recordings of a hot key, and of going unaligned", plain, &[]),
+            Self::OpenDemo => (
+                "Try the demo",
+                "Open real recordings of a hot key, and of a switch to unaligned checkpoints",
+                plain,
+                &[],
+            ),
             Self::OnCluster(ActionKind::Checkpoint) => {
                 ("Trigger a checkpoint…", "Ask Flink for a checkpoint now", plain, &[])
             }
@@ -105,14 +122,13 @@ impl MenuCommand {
             }
             Self::Older => ("Older", "Show the checkpoint before this one", plain, &[Key::ArrowLeft, Key::ArrowDown]),
             Self::Newer => ("Newer", "Show the checkpoint after this one", plain, &[Key::ArrowRight, Key::ArrowUp]),
-            Self::FollowLatest => {
-                ("Follow latest", "Let go of this checkpoint and follow the latest", plain, &[Key::L])
-            }
+            Self::FollowLatest => ("Follow latest", "Show each new checkpoint as it comes", plain, &[Key::L]),
             Self::Fit => ("Fit", "Fit the timeline or the graph to the window", plain, &[Key::F]),
             Self::Filter => ("Filter", "Filter or search what is shown", plain, &[Key::Slash]),
             Self::RecordingOptions => {
                 ("Recording options…", "Set the size cap of recordings, and notifications", control, &[Key::R])
             }
+            Self::ToggleSidebar => ("Sidebar", "Show or hide the sidebar", plain, &[Key::S]),
             Self::ListKeys => ("Keys", "List the keys", plain, &[Key::Questionmark]),
         }
     }
