@@ -44,6 +44,26 @@ fn the_timeline_has_half_the_height_and_opens_at_the_cause() {
     }
 }
 
+#[track_caller]
+fn assert_is_tidy(window: &Window, tab: &str) {
+    let painted: Vec<(String, Rect)> = window.painted().into_iter().filter(|(_, rect)| rect.is_positive()).collect();
+    for (n, (text, rect)) in painted.iter().enumerate() {
+        assert!(rect.left() >= 0.0 && rect.right() <= BESIDE_A_TERMINAL[0], "{tab}: {text}");
+        let overlaps =
+            |(_, other): &&(String, Rect)| (other.center().y - rect.center().y).abs() < 4.0 && other.intersects(*rect);
+        assert_eq!(painted[..n].iter().find(overlaps), None, "{tab}: {text}");
+    }
+}
+
+#[test]
+fn the_welcome_page_and_the_list_of_keys_fit_the_smallest_window() {
+    let mut window = Window::launch(Opening::Nothing);
+    window.resize([900.0, 620.0]);
+    assert_is_tidy(&window, "Welcome");
+    window.press(Key::Questionmark);
+    assert!(window.rect("Keys").top() >= 0.0 && window.rect("Close").bottom() <= 620.0);
+}
+
 #[test]
 fn no_text_leaves_a_narrow_window_or_lies_on_another() {
     let mut window = Window::on_file(&capture("hot-key-2.3.0"));
@@ -61,15 +81,7 @@ fn no_text_leaves_a_narrow_window_or_lies_on_another() {
         window.click(tab);
         window.move_pointer_away();
         window.wait_for(sign);
-        let painted: Vec<(String, Rect)> =
-            window.painted().into_iter().filter(|(_, rect)| rect.is_positive()).collect();
-        for (n, (text, rect)) in painted.iter().enumerate() {
-            assert!(rect.left() >= 0.0 && rect.right() <= BESIDE_A_TERMINAL[0], "{tab}: {text}");
-            let overlaps = |(_, other): &&(String, Rect)| {
-                (other.center().y - rect.center().y).abs() < 4.0 && other.intersects(*rect)
-            };
-            assert_eq!(painted[..n].iter().find(overlaps), None, "{tab}: {text}");
-        }
+        assert_is_tidy(&window, tab);
     }
 }
 

@@ -12,7 +12,7 @@ mod submission_form;
 use std::path::{Path, PathBuf};
 
 use eframe::egui::{
-    Align, Button, Context, Frame, Grid, Id, Key, Label, Layout, Modal, Response, RichText, Ui, UiBuilder,
+    Align, Button, Context, Frame, Id, Key, Label, Layout, Modal, Response, RichText, Ui, UiBuilder, vec2,
 };
 
 use self::action::{ActionDialog, describe_outcome};
@@ -20,6 +20,7 @@ use self::connection::ConnectionDialog;
 use self::file::FileDialog;
 use self::palette::CommandPalette;
 use self::recording_options::RecordingOptions;
+use super::kit::widgets::text::{Ink, announce};
 use crate::gui::kit::theme;
 use crate::gui::kit::widgets::controls::{field, filled_button, primary_button};
 use crate::gui::kit::widgets::layout::take;
@@ -32,6 +33,7 @@ use crate::store::{self, RecordingFile, suggested_file_name};
 
 const WIDTH: f32 = 600.0;
 const KEYS_WIDTH: f32 = 1_000.0;
+const KEY_POINTS: f32 = 100.0;
 
 enum Dialog {
     Connection(Box<ConnectionDialog>),
@@ -269,15 +271,23 @@ fn list_keys(ui: &mut Ui, commands: &mut Commands) {
     let actions =
         MenuCommand::all().map(|action| (action.keys(ui.ctx()), action.help())).filter(|(keys, _)| !keys.is_empty());
     let rows: Vec<(String, &str)> = actions.chain(pointer.map(|(gesture, help)| (gesture.to_owned(), help))).collect();
+    let palette = theme::Palette::of(ui);
     ui.columns(2, |columns| {
-        for (n, (ui, rows)) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))).enumerate() {
-            Grid::new(("keys", n)).min_row_height(18.0).spacing([20.0, 4.0]).show(ui, |ui| {
-                for (keys, help) in rows {
-                    ui.label(RichText::new(keys).font(theme::strong(13.0)));
-                    ui.add(Label::new(RichText::new(*help).weak()).wrap());
-                    ui.end_row();
-                }
-            });
+        for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))) {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            for (keys, help) in rows {
+                let text = Ink::new(theme::compact(), palette.weak).wrapped(
+                    ui.painter(),
+                    help,
+                    ui.available_width() - KEY_POINTS,
+                    2,
+                    16.0,
+                );
+                let row = take(ui, text.size().y + 5.0);
+                announce(ui, row, help, || format!("{keys}: {help}"));
+                Ink::new(theme::strong(13.0), palette.text).left(ui.painter(), row.with_max_y(row.top() + 16.0), keys);
+                ui.painter().galley(row.min + vec2(KEY_POINTS, 0.0), text, palette.weak);
+            }
         }
     });
     commands.extend(primary_button(&mut button_row(ui), "Close").clicked().then_some(DialogCommand::Close));

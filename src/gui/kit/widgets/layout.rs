@@ -10,6 +10,7 @@ const BAR_HEIGHT: f32 = CONTROL_HEIGHT + 4.0;
 /// The height of a card with a bar and a table, apart from the rows.
 pub const TABLE_CARD_CHROME: f32 = 2.0 * CARD_PADDING + BAR_HEIGHT + HEADER_HEIGHT;
 const CARD_RADIUS: f32 = 8.0;
+const SIDE_BY_SIDE_POINTS: f32 = 1_050.0;
 const MESSAGE_WIDTH: f32 = 560.0;
 
 /// Takes the full width and this height.
@@ -31,6 +32,15 @@ pub fn split<const N: usize>(rect: Rect, shares: [f32; N]) -> [Rect; N] {
         left += share * unit + theme::GAP;
         part
     })
+}
+
+/// The space that is left, as two parts side by side, or in a narrow window one above the other.
+pub fn take_pair(ui: &mut Ui, shares: [f32; 2], upper_rows: usize) -> [Rect; 2] {
+    if ui.available_width() >= SIDE_BY_SIDE_POINTS {
+        return split(take(ui, ui.available_height()), shares);
+    }
+    let fitting_rows = (ui.available_height() * 0.38 / ROW_HEIGHT) as usize;
+    [take_table(ui, upper_rows.min(fitting_rows)), take(ui, ui.available_height())]
 }
 
 /// A card that fills `rect` whatever is in it. `name` keeps its widgets' state apart from other cards'.

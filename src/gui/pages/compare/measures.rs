@@ -51,13 +51,13 @@ impl MeasuresView {
             None => ("Median", "Over completed checkpoints. Phases are those of the critical path."),
         };
         let columns: [Column<()>; 7] = [
-            Column::text(title, 122.0).help(help),
+            Column::text(title, 132.0).help(help),
             Column::number(SIDE_NAMES[0], 72.0),
             Column::number(SIDE_NAMES[1], 72.0),
             Column::number("Change", 84.0),
             Column::number("p95 before", 76.0).yields(0),
             Column::number("p95 after", 70.0).yields(0),
-            Column::text("   Every checkpoint", 170.0)
+            Column::text("   Every checkpoint", 150.0)
                 .grows()
                 .help("Each row has an axis of its own. Before is above the line, and after below it."),
         ];

@@ -35,11 +35,7 @@ impl WelcomeView {
                     MenuCommand::AddConnection,
                 ),
                 ("Open a file", "A snapshot or a Flink job archive. You can also drop it here", MenuCommand::OpenFile),
-                (
-                    "Look around first",
-                    "Real recordings of a hot key, and of a switch to unaligned checkpoints",
-                    MenuCommand::OpenDemo,
-                ),
+                ("Look around first", "Real recordings of a hot key and of backpressure", MenuCommand::OpenDemo),
             ] {
                 offer(ui, heading, |ui| {
                     bar(ui, env, |ui, _| drop(ui.weak(about)), |ui, env| command_button(ui, action, env.commands))

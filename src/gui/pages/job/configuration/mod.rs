@@ -11,7 +11,7 @@ use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::clipboard::copy_menu;
 use crate::gui::kit::widgets::controls::{click_area, filter_field};
-use crate::gui::kit::widgets::layout::{bar, caption, card, message, split, take, take_table, title};
+use crate::gui::kit::widgets::layout::{bar, caption, card, message, take, take_pair, title};
 use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT};
 use crate::gui::kit::widgets::text::{Ink, long_text};
 use crate::gui::kit::widgets::virtual_rows::VirtualRows;
@@ -20,7 +20,6 @@ use crate::model::{Job, counted, is_withheld, option_differs};
 use crate::report::printable;
 use crate::watch::{Inspector, OptionOwner};
 
-const SIDE_BY_SIDE_POINTS: f32 = 1_050.0;
 const REVEAL_BUTTON_POINTS: f32 = 42.0;
 
 /// Each setting with what it was before, and the options.
@@ -59,12 +58,7 @@ impl ConfigurationView {
                 Arc::new((settings(job, &search), options(job, &search)))
             })
             .clone();
-        let [left, right] = if ui.available_width() >= SIDE_BY_SIDE_POINTS {
-            split(take(ui, ui.available_height()), [1.0, 1.5])
-        } else {
-            let fitting_rows = (ui.available_height() * 0.4 / ROW_HEIGHT) as usize;
-            [take_table(ui, listed.0.len().min(fitting_rows)), take(ui, ui.available_height())]
-        };
+        let [left, right] = take_pair(ui, [1.0, 1.5], listed.0.len());
         card(ui, "settings", left, |ui| settings_table(ui, &listed.0, job));
         card(ui, "options", right, |ui| self.options_table(ui, &listed.1, inspector, env));
     }

@@ -11,7 +11,7 @@ use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme;
 use crate::gui::kit::widgets::clipboard::{copy, copy_menu};
 use crate::gui::kit::widgets::controls::filter_field;
-use crate::gui::kit::widgets::layout::{bar, caption, card, message, split, take, take_table, title};
+use crate::gui::kit::widgets::layout::{bar, caption, card, message, take, take_pair, take_table, title};
 use crate::gui::kit::widgets::table::{Column, Grid, ROW_HEIGHT, Row};
 use crate::gui::kit::widgets::text::{Ink, long_text};
 use crate::gui::kit::widgets::text_view::TextView;
@@ -70,7 +70,7 @@ impl ExceptionsView {
         let rect = take_table(ui, groups.len().clamp(GROUP_ROWS.0, GROUP_ROWS.1));
         card(ui, "causes", rect, |ui| self.causes(ui, job, &groups, chosen.0, env));
         let Some(group) = groups.get(chosen.0) else { return };
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.8]);
+        let [left, right] = take_pair(ui, [1.0, 1.8], group.len().min(GROUP_ROWS.1));
         card(ui, "occurrences", left, |ui| self.occurrences(ui, job, group, chosen.1, env));
         card(ui, "trace", right, |ui| self.trace(ui, &group[chosen.1].exception, env));
     }

@@ -13,7 +13,7 @@ use crate::gui::state::Env;
 use crate::model::{Job, Process, ProcessSample, TaskManager, TimeRange, Timestamp, thousands};
 use crate::watch::{Inspector, process_series};
 
-const MEMORY_POINTS: f32 = 270.0;
+const MEMORY_POINTS: f32 = 250.0;
 const MEMORY_ROW_POINTS: f32 = 20.0;
 /// Lower than this, the plots go side by side.
 const MIN_STACKED_POINTS: f32 = 270.0;
@@ -50,6 +50,8 @@ impl MetricsPane {
         };
         let (rect, palette) = (take(ui, ui.available_height()), Palette::of(ui));
         let (plots, memory) = rect.split_left_right_at_x(rect.right() - MEMORY_POINTS);
+        // The last label of a time axis can stick out by half its width.
+        let plots = plots.with_max_x(plots.right() - 24.0);
         memory_table(
             &mut ui.new_child(UiBuilder::new().max_rect(memory.with_min_x(memory.left() + GAP))),
             inspector.job.machines.latest.get(process),

@@ -5,7 +5,7 @@ use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::clipboard::copy;
 use crate::gui::kit::widgets::controls::{filled_button, filter_field, link, primary_button};
-use crate::gui::kit::widgets::layout::{bar, caption, message, split, stale_line, take};
+use crate::gui::kit::widgets::layout::{bar, caption, message, stale_line, take, take_pair};
 use crate::gui::kit::widgets::marks::dot;
 use crate::gui::kit::widgets::table::{Column, Grid, HEADER_HEIGHT, ROW_HEIGHT};
 use crate::gui::kit::widgets::text::{Ink, announce, long_text};
@@ -170,7 +170,7 @@ impl ThreadsPane {
             message(ui, "No thread matches", "", |_| ());
             return wants_another;
         };
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.1]);
+        let [left, right] = take_pair(ui, [1.0, 1.1], groups.len());
         self.list(&mut ui.new_child(UiBuilder::new().id_salt("stacks").max_rect(left)), threads, &groups, row);
         self.stack(
             &mut ui.new_child(UiBuilder::new().id_salt("stack").max_rect(right)),
@@ -185,7 +185,7 @@ impl ThreadsPane {
 
     fn list(&mut self, ui: &mut Ui, threads: &[Thread], groups: &[StackGroup], chosen: usize) {
         let columns: [Column<()>; 4] = [
-            Column::number("Threads", 56.0).help("How many threads have this same stack."),
+            Column::number("Threads", 62.0).help("How many threads have this same stack."),
             Column::text("Name", 170.0).grows().help("This job's task threads come first, and are marked."),
             Column::text("State", 100.0),
             Column::text("Method", 110.0)
