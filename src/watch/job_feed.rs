@@ -1,6 +1,6 @@
 //! Keeps one job's model current for a front end.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,10 +9,10 @@ use tokio::sync::Mutex;
 
 use super::feed::{FeedState, Publisher, blocking};
 use super::recorder::record;
-use super::{Error, Feed, LiveJob, Waker, open_archive, open_recording};
+use super::{Error, Feed, LiveJob, Waker, open_recording};
 use crate::analysis::diagnosis;
 use crate::model::{CheckpointStatus, Job};
-use crate::store::{self, Archive, FileId, Progress, Recording};
+use crate::store::{self, FileId, Progress, Recording};
 
 /// How often an open file is checked for what a recorder has added.
 const CATCH_UP_INTERVAL: Duration = Duration::from_secs(1);
@@ -28,7 +28,7 @@ pub enum JobOrigin {
         wanted_job: Option<String>,
         progress: Progress,
     },
-    /// An archive built into the program.
+    /// A snapshot built into the program.
     Embedded(&'static [u8]),
 }
 
@@ -71,11 +71,7 @@ async fn keep_current(origin: JobOrigin, publisher: Publisher<JobProgress>) {
     let outcome = match origin {
         JobOrigin::Live(live) => Err(record(live, &publisher).await),
         JobOrigin::File { path, wanted_job, progress } => follow_file(path, wanted_job, progress, &publisher).await,
-        JobOrigin::Embedded(bytes) => {
-            let progress = Progress::default();
-            let open = move || open_archive(Archive::read(Path::new("demo"), bytes, 0, &progress)?, None, &progress);
-            load(open, None, &publisher).await.map(drop)
-        }
+        JobOrigin::Embedded(bytes) => load(move || Ok(Recording::from_bytes(bytes)?), None, &publisher).await.map(drop),
     };
     if let Err(error) = outcome {
         publisher.update(|state| {

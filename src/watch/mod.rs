@@ -40,6 +40,6 @@ use poller::Poller;
 pub use reader::{Depth, Reader, read_live, read_live_telling};
 pub use recorder::{Interest, LiveJob};
 pub use series::{Series, load_series, process_series};
-pub use source::{Source, choose_job, open_archive, open_recording};
+pub use source::{Source, choose_job, open_recording};
 pub use survey::{CheckpointAge, Survey, Vitals, survey_cluster};
 pub use traffic::sampled_traffic;

@@ -65,7 +65,7 @@ pub fn open_recording(path: &Path, wanted_job: Option<&str>, progress: &Progress
     }
 }
 
-pub fn open_archive(archive: Archive, wanted_job: Option<&str>, progress: &Progress) -> Result<Recording, Error> {
+fn open_archive(archive: Archive, wanted_job: Option<&str>, progress: &Progress) -> Result<Recording, Error> {
     let job_id = choose_job(&archive.jobs()?, wanted_job)?.id.clone();
     Ok(archive.import(&job_id, progress)?)
 }

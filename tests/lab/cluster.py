@@ -148,7 +148,8 @@ class Cluster:
         (home / "log").mkdir(parents=True, exist_ok=True)
         file = "flink-conf.yaml" if self.version.startswith("1.") else "config.yaml"
         (home / file).write_text(self.expand("".join(f"{k}: {v}\n" for k, v in (self.options() | own).items())))
-        (home / "log4j.properties").write_text(LOG4J)
+        loggers = (f"logger.l{n}.name={of}\nlogger.l{n}.level=DEBUG\n" for n, of in enumerate(self.scenario.debug_log))
+        (home / "log4j.properties").write_text(LOG4J + "".join(loggers))
         offset = self.scenario.clock_offset.get(name)
         command = [
             *self.java,

@@ -28,6 +28,7 @@ class Scenario:
     clock_offset: dict[str, str] = field(default_factory=dict)
     savepoint_at: float | None = None
     timeline: list[tuple[float, str]] = field(default_factory=list)
+    debug_log: list[str] = field(default_factory=list)
     stacks: bool = False
     slow_frame: str | None = None
     fixes: str | None = None

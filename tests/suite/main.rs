@@ -10,6 +10,7 @@ mod causes;
 mod command_line;
 mod comparing;
 mod crashing;
+mod demo;
 mod diagnosis;
 mod drilling;
 mod dumping;

@@ -65,7 +65,7 @@ impl OpenJobs {
         match key {
             _ if self.get(key).is_some() => {}
             JobKey::File(path) => drop(self.open_file(path, None)),
-            JobKey::Demo(n) => self.add(key.clone(), JobOrigin::Embedded(DEMOS[*n].archive)),
+            JobKey::Demo(n) => self.add(key.clone(), JobOrigin::Embedded(DEMOS[*n].snapshot)),
             JobKey::Live { connection, job_id } => {
                 let Some(connection) = connections.get(*connection) else { return false };
                 let listed = connection.state.cluster.as_ref().map_or(&[][..], |cluster| &cluster.jobs);

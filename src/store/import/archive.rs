@@ -17,7 +17,7 @@ pub struct Archive {
 
 impl Archive {
     /// `path` only names the archive in errors, and `bytes` is its size.
-    pub fn read(path: &Path, reader: impl BufRead, bytes: u64, progress: &Progress) -> Result<Self, Error> {
+    pub(super) fn read(path: &Path, reader: impl BufRead, bytes: u64, progress: &Progress) -> Result<Self, Error> {
         // Reading is the first half of the work.
         let mut answers = read_entries(path, reader, |read| progress.report(read, 2 * bytes))?;
         answers.sort_by_cached_key(|answer| import_order(&answer.path));

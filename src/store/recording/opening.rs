@@ -33,7 +33,16 @@ impl Bookmark {
 impl Recording {
     /// Never adds to the file.
     pub(in crate::store) fn open(path: &Path, progress: &Progress) -> Result<Self, Error> {
-        let mut recording = Self::on(Storage::new(Database::open_to_read(path)?, Home::ReadOnly)?);
+        Self::read_only(Database::open_to_read(path)?, progress)
+    }
+
+    /// From the content of a snapshot that is built into the program.
+    pub fn from_bytes(snapshot: &[u8]) -> Result<Self, Error> {
+        Self::read_only(Database::from_bytes(snapshot)?, &Progress::default())
+    }
+
+    fn read_only(database: Database, progress: &Progress) -> Result<Self, Error> {
+        let mut recording = Self::on(Storage::new(database, Home::ReadOnly)?);
         recording.load(progress)?;
         Ok(recording)
     }

@@ -155,8 +155,20 @@ impl Database {
 
     /// `path` must be an empty file, as for [`Self::create`].
     pub fn copy_to(&self, path: &Path) -> Result<(), Error> {
-        let mut copy = Self::create(path)?;
-        match Backup::new(&self.connection, &mut copy.connection)?.step(-1)? {
+        self.copy_into(&mut Self::create(path)?.connection)
+    }
+
+    /// Like [`Self::scratch`], it leaves no file behind.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let file = tempfile::NamedTempFile::new().map_err(storage)?;
+        std::fs::write(&file, bytes).map_err(storage)?;
+        let (original, mut connection) = (Self::open(file.path())?, Connection::open("")?);
+        original.copy_into(&mut connection)?;
+        Ok(Self { connection, format: original.format })
+    }
+
+    fn copy_into(&self, copy: &mut Connection) -> Result<(), Error> {
+        match Backup::new(&self.connection, copy)?.step(-1)? {
             StepResult::Done => Ok(()),
             _ => Err(Error::Busy),
         }

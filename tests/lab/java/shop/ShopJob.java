@@ -29,7 +29,9 @@ public class ShopJob {
         }
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(conf);
         DataStream<Order> orders = Orders.read(env, settings);
-        String step = settings.text("step");
+        String[] steps = settings.text("step").split(",");
+        String step = steps[steps.length - 1];
+        for (String earlier : Arrays.copyOf(steps, steps.length - 1)) orders = process(orders, earlier, settings).name(earlier);
         if (step.equals("write-table")) {
             orders.rebalance().sinkTo(new TableSink(settings)).name(step);
         } else if (step.equals("index-orders")) {
@@ -48,6 +50,8 @@ public class ShopJob {
             case "add-price":
                 if (!settings.has("capacity")) return spread.map(new PriceEnricher(settings));
                 return AsyncDataStream.unorderedWait(spread, new PriceRequest(settings), 1, TimeUnit.MINUTES, settings.number("capacity"));
+            case "check-fraud":
+                return byCustomer.map(new FraudCheck(settings));
             case "close-statements":
                 return byCustomer.process(new StatementCloser(settings));
             case "customer-spend":
