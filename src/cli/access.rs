@@ -49,7 +49,7 @@ pub struct Access {
     tunnel: Option<String>,
     /// During trouble, take thread dumps of the suspects. Each stops a JVM for about 0.2 s for each GiB of its heap
     #[arg(long)]
-    stacks: bool,
+    pub stacks: bool,
     /// Take no flame graph of a suspect, even where the cluster has them enabled
     #[arg(long)]
     no_flame_graphs: bool,
@@ -111,5 +111,18 @@ fn parse_source(text: &str) -> Result<Source> {
             watch::Error::UnknownSource(_) => settings_error.into(),
             other => other.into(),
         }),
+    }
+}
+
+/// The errors themselves name no flags, because the window shows them too.
+pub fn helpful_flags(error: &anyhow::Error) -> &'static str {
+    use crate::flink::Error;
+    let wrapped = || if let crate::watch::Error::Flink(error) = error.downcast_ref()? { Some(error) } else { None };
+    match error.downcast_ref().or_else(wrapped) {
+        Some(Error::Secret(_)) => " See --password-env, --token-env and --token-command.",
+        Some(Error::Tls { .. }) => " See --cacert.",
+        Some(Error::ClientCertificate { .. }) => " See --cert and --key.",
+        Some(Error::Denied { .. }) => " See --user, --token-env and --header.",
+        _ => "",
     }
 }

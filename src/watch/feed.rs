@@ -68,9 +68,14 @@ impl<T: FeedState> Feed<T> {
     }
 }
 
-fn describe(panic: &(dyn Any + Send)) -> String {
+/// Its first line.
+pub fn panic_message(panic: &(dyn Any + Send)) -> String {
     let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    let cause = message.and_then(|message| message.lines().next()).unwrap_or("no reason given");
+    message.and_then(|message| message.lines().next()).unwrap_or("no reason given").to_owned()
+}
+
+fn describe(panic: &(dyn Any + Send)) -> String {
+    let cause = panic_message(panic);
     format!("Background work stopped unexpectedly ({cause}), and is being started again. Please report this as a bug.")
 }
 

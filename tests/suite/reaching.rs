@@ -159,7 +159,7 @@ fn each_step_through_nginx_says_what_it_lacks() {
     window.wait_for("Bar of");
 
     let mut window = window.restart();
-    assert!(window.wait_for("The password or token is missing").contains("Edit the connection"));
+    assert!(window.wait_for("The password or token is missing").contains("Give it again"));
     let settings = std::fs::read_to_string(window.folder.path().join("settings.json")).unwrap();
     assert!(settings.contains("client.key") && !settings.contains("p@ss") && !settings.contains("leak"), "{settings}");
 }

@@ -136,7 +136,7 @@ fn the_history_sorts_filters_and_steps() {
     window.type_into("Filter checkpoints", "completed > 1s");
     window.click("Sort by Duration");
     assert_eq!(window.history_ids().len(), 2);
-    assert!(window.texts("| Completed |")[0].contains("2.71 s"));
+    assert!(window.texts("| Completed")[0].contains("2.71 s"));
 }
 
 #[test]
@@ -226,21 +226,24 @@ fn new_checkpoints_wait_while_the_pointer_is_on_the_rows_and_a_click_pins() {
     window.hover("Bar of enrich 0");
     let (phases, bars) = (window.hovered_phases_ms(), window.bars());
     flink.state().answers.rewind(11);
-    window.wait_for("Held while you point");
+    window.wait_while_pointing_at("Bar of enrich 0", "A newer one waits");
+    window.settle();
     assert_eq!((window.hovered_phases_ms(), window.bars(), window.history_ids()[0]), (phases, bars, 11));
 
     window.hover("9 | Completed");
     window.wait_for("Checkpoint 11");
-    let row = window.rect("9 | Completed");
+    // The banner above is never held, and may grow.
+    let row = |window: &Window| window.rect("9 | Completed").top() - window.rect("History").top();
+    let before = row(&window);
     flink.state().answers.rewind(13);
-    window.wait_for("2 newer, held while you point");
-    assert_eq!(window.rect("9 | Completed"), row);
+    window.wait_while_pointing_at("9 | Completed", "2 newer, waiting");
+    assert_eq!(row(&window), before);
 
     window.click("9 | Completed");
     window.move_pointer_away();
     flink.state().answers.rewind(14);
     window.wait_for("14 checkpoints");
-    assert!(window.shows("Checkpoint 9"));
+    window.wait_for("Checkpoint 9");
     window.click("Follow latest");
     window.wait_for("Checkpoint 14");
 }
@@ -315,7 +318,7 @@ fn the_cause_is_named_marked_and_shown_with_one_click() {
     window.wait_for("Selected aggregate 5");
     assert!(window.shows("Checkpoint 13"));
 
-    window.click("Also: Deleted on cancel");
+    window.click("Also: Checkpoints not retained");
     assert!(window.shows("RETAIN_ON_CANCELLATION") && !window.shows("Cause: "));
     window.click("Also: Data skew");
     window.click("Report");
@@ -416,6 +419,8 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
     window.wait_for("After · checkpoint");
     assert!(
         window.shows("Duration | 4.07 s | 118 ms | −3.95 s")
+            && window.shows("173 ms | 0 to 5 s")
+            && window.shows("Duration: 118 ms, within the forecast of ")
             && window.shows("Better: checkpoints finish 34× faster")
             && window.shows("Unaligned checkpoints:  off  →  on")
     );
@@ -454,6 +459,20 @@ fn the_demo_compares_two_runs_on_one_time_axis() {
 }
 
 #[test]
+fn the_compare_page_judges_a_fix_by_what_it_cured_and_says_what_only_moved() {
+    let compared =
+        |names: [&str; 2]| Window::launch(Opening::Comparison(names.map(|name| Source::File(capture(name)))));
+    let mut cured = compared(["restart-loop-1.20.3", "healthy-2.3.0"]);
+    cured.wait_for("Better: the job has stopped restarting");
+    assert!(cured.shows("Went away · Restart loop"));
+
+    let mut moved = compared(["slow-sink-aligned-2.3.0", "mid-graph-bottleneck-2.3.0"]);
+    moved.wait_for("The bottleneck has moved from write-db to score.");
+    // The rate of the last minute; since the tasks started it is 746.
+    assert!(moved.shows("Moved · Backpressure") && moved.shows("Throughput | 729/s"));
+}
+
+#[test]
 fn a_drag_on_a_trend_plot_narrows_a_side_and_a_click_widens_it_again() {
     let file = Source::File(capture("late-slow-sink-2.3.0"));
     let mut window = Window::launch(Opening::Comparison([file.clone(), file]));
@@ -475,20 +494,26 @@ fn a_drag_on_a_trend_plot_narrows_a_side_and_a_click_widens_it_again() {
 #[test]
 fn a_pinned_baseline_is_compared_with_checkpoints_as_they_arrive() {
     let flink = FakeFlink::of("slow-sink-unaligned-2.3.0");
-    flink.state().answers.rewind(3);
+    // With the clock, or the job would seem to have stopped taking checkpoints.
+    let rewind = |newest: i64| {
+        let answers = &mut flink.state().answers;
+        answers.rewind(newest);
+        answers.at("")["now"] = answers.at(&format!("/checkpoints/details/{newest}"))["latest_ack_timestamp"].clone();
+    };
+    rewind(3);
     let mut window = Window::on_file(&capture("slow-sink-aligned-2.3.0"));
     window.click("Pin as baseline");
     window.add_connection("prod", &flink.url());
     window.wait_for("Live");
     window.click("Compare…");
     window.wait_for("Record 2 more checkpoints after");
-    flink.state().answers.rewind(9);
+    rewind(9);
     window.wait_for("Better: ");
 
     // Pinned on a live job, the baseline is that job so far.
     window.click("orders, ");
     window.click("Pin as baseline");
     window.wait_for("Inconclusive: each side needs 5 checkpoints, and they have 7 and 0");
-    flink.state().answers.rewind(17);
-    window.wait_for("No change: ");
+    rewind(17);
+    window.wait_for("No change");
 }

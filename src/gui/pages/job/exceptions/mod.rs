@@ -1,9 +1,11 @@
 //! The Exceptions tab: root causes, when each was thrown, and the trace.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use eframe::egui::Ui;
 
+use super::own_frames::own_frames;
 use crate::analysis::exceptions::{Group, Occurrence, by_root_cause};
 use crate::gui::kit::memo::{Memo, Same};
 use crate::gui::kit::theme;
@@ -30,12 +32,16 @@ pub struct ExceptionsView {
     chosen: Option<(Timestamp, Arc<str>)>,
     group_rows: VirtualRows,
     occurrence_rows: VirtualRows,
-    trace: Memo<Arc<str>, Arc<Text>>,
+    trace: Memo<Arc<str>, (Arc<Text>, Vec<Range<usize>>)>,
     text: TextView,
 }
 
 impl ExceptionsView {
     pub fn show(&mut self, ui: &mut Ui, job: &Arc<Job>, env: &mut Env<'_>) {
+        if let Some(Link::Exception(at)) = env.state.navigation.followed {
+            let thrown = job.all_exceptions().into_iter().min_by_key(|exception| exception.at.0.abs_diff(at.0));
+            (self.search, self.chosen) = (String::new(), thrown.map(|thrown| (thrown.at, thrown.trace.clone())));
+        }
         let groups =
             self.groups.get((Same::new(job), self.search.clone()), || by_root_cause(job, &self.search).into()).clone();
         if groups.is_empty() && self.search.is_empty() {
@@ -64,7 +70,7 @@ impl ExceptionsView {
         let rect = take_table(ui, groups.len().clamp(GROUP_ROWS.0, GROUP_ROWS.1));
         card(ui, "causes", rect, |ui| self.causes(ui, job, &groups, chosen.0, env));
         let Some(group) = groups.get(chosen.0) else { return };
-        let [left, right] = split(take(ui, ui.available_height()), [1.0, 2.0]);
+        let [left, right] = split(take(ui, ui.available_height()), [1.0, 1.8]);
         card(ui, "occurrences", left, |ui| self.occurrences(ui, job, group, chosen.1, env));
         card(ui, "trace", right, |ui| self.trace(ui, &group[chosen.1].exception, env));
     }
@@ -79,20 +85,17 @@ impl ExceptionsView {
             title(ui, counted(groups.len(), "root cause"));
             filter_field(ui, search, "Search exceptions", true)
                 .on_hover_text("Words match the trace, the operator and the TaskManager.");
-            caption(
-                ui,
-                "Flink keeps only its last few; those that it forgot before they were recorded are not counted.",
-            );
+            caption(ui, "Flink keeps only its last few exceptions, so older ones may be missing.");
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns: [Column<()>; 5] = [
             Column::number("Count", 60.0),
-            Column::text("Root cause", 300.0)
+            Column::text("Root cause", 420.0)
                 .grows()
                 .help("The innermost exception. Those that differ only in ids and long numbers are one."),
             Column::text("Latest", 124.0),
             Column::text("Latest subtask", 190.0),
-            Column::text("TaskManager", 140.0).help("Named since Flink 1.17."),
+            Column::text("TaskManager", 140.0).yields(0).help("Named since Flink 1.17."),
         ];
         let grid = Grid::with_header(ui, &columns, None);
         if groups.is_empty() {
@@ -118,9 +121,9 @@ impl ExceptionsView {
     fn occurrences(&mut self, ui: &mut Ui, job: &Job, group: &[Occurrence], chosen: usize, env: &mut Env<'_>) {
         bar(ui, &mut (), |ui, _| title(ui, format!("Thrown {}", counted(group.len(), "time"))), |_, _| ());
         let columns: [Column<()>; 3] = [
-            Column::text("Time", 92.0),
+            Column::text("Time", 84.0),
             Column::text("Subtask", 110.0).grows(),
-            Column::text("TaskManager", 90.0).grows(),
+            Column::text("TaskManager", 100.0).grows().yields(0),
         ];
         let (grid, mut clicked) = (Grid::with_header(ui, &columns, None), None);
         self.occurrence_rows.show(ui, group.len(), ROW_HEIGHT, |ui, window| {
@@ -143,10 +146,10 @@ impl ExceptionsView {
 
     fn trace(&mut self, ui: &mut Ui, exception: &JobException, env: &mut Env<'_>) {
         self.text.query = self.search.split_whitespace().next().unwrap_or_default().to_owned();
-        self.text.set_text(
-            self.trace.get(exception.trace.clone(), || Arc::new(Text::new(exception.trace.as_bytes()))),
-            env.background,
-        );
+        let (text, own_frames) = self.trace.get(exception.trace.clone(), || {
+            (Arc::new(Text::new(exception.trace.as_bytes())), own_frames(&exception.trace))
+        });
+        self.text.set_text(text, None, env.background);
         let heading = format!("Trace of {}", env.clock.full(exception.at));
         let buttons = |ui: &mut Ui, env: &mut Env<'_>| {
             ui.button("Copy the trace").clicked().then(|| copy(ui.ctx(), exception.trace.to_string()));
@@ -159,11 +162,13 @@ impl ExceptionsView {
                 "Log at this time",
                 &help,
                 Link::Log(process, time, "the exception".to_owned()),
+                &env.reach(),
                 env.commands,
             );
+            self.text.wrap_switch(ui);
         };
         bar(ui, env, |ui, _| title(ui, heading), buttons);
-        self.text.show(ui, &[], None);
+        self.text.show(ui, own_frames);
     }
 }
 
@@ -175,7 +180,8 @@ fn place(ui: &Ui, row: &mut Row<'_>, number: usize, exception: &JobException, jo
             let operator = job.operator_named(name);
             let text = format!("{} {index}", operator.map_or(name.as_str(), |operator| operator.name.label()));
             let (ink, cell) = (Ink::new(theme::body(), row.palette.text), row.cell(&text));
-            let painted = ink.left(row.painter, cell, &ink.fit_ends(row.painter, &text, cell.width()));
+            let fitted = operator.map(|operator| ink.fit_subtask(row.painter, &operator.name, *index, cell.width()));
+            let painted = ink.left(row.painter, cell, fitted.as_ref().unwrap_or(&text));
             if let Some(operator) = operator {
                 quiet_link(
                     ui,
@@ -188,5 +194,5 @@ fn place(ui: &Ui, row: &mut Row<'_>, number: usize, exception: &JobException, jo
             }
         }
     }
-    taskmanager_cell(ui, row, number, exception.taskmanager.as_ref(), env.commands);
+    taskmanager_cell(ui, row, number, exception.taskmanager.as_ref(), env);
 }
