@@ -98,3 +98,14 @@ fn the_hot_subtask_leads_to_its_code_and_its_log() {
         window.wait_for(found);
     }
 }
+
+#[test]
+fn the_comparison_shows_the_forecast_beside_what_happened() {
+    let mut window = Window::launch(Opening::Demo);
+    window.wait_for("Checkpoint 22");
+    window.click("Before and after");
+    window.wait_for("After · checkpoint");
+    window.wait_for("Better: checkpoints finish 8.6× faster");
+    assert!(window.shows("Duration: 782 ms, within the forecast of "));
+    assert!(window.shows("Unaligned checkpoints:  off  →  on"));
+}

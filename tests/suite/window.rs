@@ -412,10 +412,9 @@ fn files_open_by_drop_by_typed_path_and_from_the_recent_list() {
 }
 
 #[test]
-fn the_demo_compares_two_runs_on_one_time_axis() {
-    let mut window = Window::launch(Opening::Demo);
-    window.wait_for("Checkpoint 13");
-    window.click("Before and after");
+fn two_runs_are_compared_on_one_time_axis() {
+    let runs = ["slow-sink-aligned-2.3.0", "slow-sink-unaligned-2.3.0"].map(|name| Source::File(capture(name)));
+    let mut window = Window::launch(Opening::Comparison(runs));
     window.wait_for("After · checkpoint");
     assert!(
         window.shows("Duration | 4.07 s | 118 ms | −3.95 s")
