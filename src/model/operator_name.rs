@@ -10,16 +10,18 @@ const LABEL_CHARS: usize = 52;
 pub struct OperatorName {
     full: String,
     shortened: Vec<String>,
+    label: String,
 }
 
 impl OperatorName {
     /// Names are shortened together, because what must be kept of one depends on the others.
     pub fn for_job(names: &[&str]) -> Vec<Self> {
         let lines: Vec<String> = names.iter().map(|name| one_line(name)).collect();
+        let named = |(name, label): (&&str, String)| Self { full: (*name).to_owned(), shortened: Vec::new(), label };
         let mut result: Vec<Self> =
-            names.iter().map(|name| Self { full: (*name).to_owned(), shortened: Vec::new() }).collect();
+            names.iter().zip(shorten_all(&lines, LABEL_CHARS, Ending::Operator)).map(named).collect();
         for length in LENGTHS {
-            for (name, short) in result.iter_mut().zip(shorten_all(&lines, length)) {
+            for (name, short) in result.iter_mut().zip(shorten_all(&lines, length, Ending::Any)) {
                 if name.shortened.last() != Some(&short) {
                     name.shortened.push(short);
                 }
@@ -40,7 +42,7 @@ impl OperatorName {
 
     /// The form for a sentence.
     pub fn label(&self) -> &str {
-        self.within(LABEL_CHARS)
+        &self.label
     }
 
     /// The longest form of at most `length` characters, or the shortest there is.
@@ -48,6 +50,13 @@ impl OperatorName {
         let fitting = self.shortened.iter().find(|form| form.chars().count() <= length);
         fitting.or(self.shortened.last()).map_or("", String::as_str)
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Any,
+    /// Never "→ …", after which a sentence cannot go on.
+    Operator,
 }
 
 fn one_line(name: &str) -> String {
@@ -58,33 +67,36 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
-fn shorten_all(lines: &[String], length: usize) -> Vec<String> {
-    let mut short: Vec<String> = lines.iter().map(|line| shorten(line, length)).collect();
+fn shorten_all(lines: &[String], length: usize, ending: Ending) -> Vec<String> {
+    let mut short: Vec<String> = lines.iter().map(|line| shorten(line, length, ending)).collect();
     for alike in collisions(&short) {
         let shared =
             |other: &usize| lines[alike[0]].bytes().zip(lines[*other].bytes()).take_while(|(a, b)| a == b).count();
         let shared_bytes = alike.iter().map(shared).min().unwrap_or(0);
         for &n in alike.iter().filter(|&&n| width(&lines[n]) > length && shared_bytes < lines[n].len()) {
-            short[n] = from_difference(&lines[n], lines[n].floor_char_boundary(shared_bytes), length);
+            short[n] = from_difference(&lines[n], lines[n].floor_char_boundary(shared_bytes), length, ending);
         }
     }
     // Equal names, or names that differ in several places, are told apart by their place in the job.
     for n in collisions(&short).into_iter().flatten() {
         let mark = format!(" #{}", n + 1);
-        short[n] = shorten(&lines[n], length - mark.len()) + &mark;
+        short[n] = shorten(&lines[n], length - mark.len(), ending) + &mark;
     }
     short
 }
 
 /// Whole operators of a chain go first. Only the first, which reads the input, is ever cut.
-fn shorten(line: &str, length: usize) -> String {
+fn shorten(line: &str, length: usize, ending: Ending) -> String {
     let chained: Vec<&str> = line.split(ARROW).collect();
     let (first, last) = (chained[0], chained[chained.len() - 1]);
     let heads = (1..chained.len()).rev().map(|kept| chained[..kept].join(ARROW));
     // The last of several branches is not where the chain ends.
     let is_whole = |text: &str| text.matches('(').count() == text.matches(')').count();
     let with_last = heads.clone().skip(1).filter(|_| is_whole(last)).map(|head| format!("{head}{ARROW}…{ARROW}{last}"));
-    let forms = [line.to_owned()].into_iter().chain(with_last).chain(heads.map(|head| format!("{head}{ARROW}…")));
+    let forms = [line.to_owned()]
+        .into_iter()
+        .chain(with_last)
+        .chain(heads.filter(|_| ending == Ending::Any).map(|head| format!("{head}{ARROW}…")));
     forms.chain([first.to_owned()]).find(|form| width(form) <= length).unwrap_or_else(|| cut(first, length))
 }
 
@@ -98,14 +110,14 @@ fn cut(operator: &str, length: usize) -> String {
 }
 
 /// Leaves out what it shares with its look-alikes, up to the operator or else the word in which it differs.
-fn from_difference(line: &str, difference: usize, length: usize) -> String {
+fn from_difference(line: &str, difference: usize, length: usize, ending: Ending) -> String {
     let operator = line[..difference].rfind(ARROW).map_or(0, |at| at + ARROW.len());
     let is_in_word = |c: char| c.is_alphanumeric();
     let word = line[..difference].trim_end_matches(is_in_word).len();
     let mut starts = [operator, word].into_iter();
     let start = starts.find(|&start| width(&line[start..difference]) + 4 <= length).unwrap_or(difference);
     let kind: String = line[operator..start].chars().take_while(|&c| is_in_word(c)).take(length / 3).collect();
-    format!("{kind}…{}", shorten(&line[start..], length - width(&kind) - 1))
+    format!("{kind}…{}", shorten(&line[start..], length - width(&kind) - 1, ending))
 }
 
 /// The positions of each set of equal strings.
@@ -139,6 +151,7 @@ mod tests {
             "WindowJoin[15] -> Calc[16] -> bids[17]: Writer",
             "Source: events[1] -> (Calc[2] -> Rank[3], Calc[4] -> Rank[5])",
         ]);
+        assert_eq!(names[0].label(), "GlobalWindowAggregate[8]");
         let within = |length: usize| [0, 1, 2, 3].map(|n| names[n].within(length));
         assert_eq!(
             within(38),

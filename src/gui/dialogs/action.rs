@@ -174,7 +174,6 @@ impl ActionDialog {
                 }
                 Err(problem) => Stage::Asking(Some(problem)),
             };
-            ui.ctx().request_repaint();
         }
     }
 

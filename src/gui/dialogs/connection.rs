@@ -109,7 +109,6 @@ impl ConnectionDialog {
             if ui.button("Test").on_hover_text("Try it without saving").clicked() {
                 self.status =
                     target.clone().map_or_else(Status::Problem, |target| Status::Testing(background.ask(test(target))));
-                ui.ctx().request_repaint();
             }
         });
         if confirmed || was_submitted(ui) {
@@ -122,7 +121,6 @@ impl ConnectionDialog {
                 }
                 Ok(target) => commands.close_dialog_and(ConnectionCommand::Save(Box::new(self.edit(name, target)))),
             }
-            ui.ctx().request_repaint();
         }
     }
 

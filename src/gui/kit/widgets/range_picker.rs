@@ -31,7 +31,6 @@ impl RangePicker {
             ui.ctx().request_repaint();
         } else if response.clicked() {
             *range = None;
-            ui.ctx().request_repaint();
         }
         if let Some(range) = range {
             let [left, right] = [range.start(), range.end()]

@@ -112,7 +112,6 @@ impl Grid {
                 if response.clicked() {
                     let descending = if sort.key == key { !sort.descending } else { align == Align2::RIGHT_CENTER };
                     *sort = Sort { key, descending };
-                    ui.ctx().request_repaint();
                 }
                 if sort.key == key {
                     title.push_str(if sort.descending { " ↓" } else { " ↑" });

@@ -95,7 +95,6 @@ impl Details {
                 }
                 if row.finish(ui).on_hover_ui_at_pointer(|ui| long_text(ui, operator.name.full())).clicked() {
                     *chosen = (!is_chosen).then(|| operator.id.clone());
-                    ui.ctx().request_repaint();
                 }
             }
         });

@@ -64,7 +64,6 @@ impl WelcomeView {
             self.problem = parsed.as_ref().err().map(ToString::to_string);
             self.url = if parsed.is_ok() { String::new() } else { std::mem::take(&mut self.url) };
             env.commands.extend(parsed.map(ConnectionCommand::Connect));
-            ui.ctx().request_repaint();
         }
     }
 }

@@ -136,7 +136,6 @@ impl FlameChart {
                             });
                         if response.clicked() {
                             self.zoom = (depth > 0).then(|| (graph.ended_at, span(frame)));
-                            ui.ctx().request_repaint();
                         }
                     }
                 }

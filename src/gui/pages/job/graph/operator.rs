@@ -61,7 +61,6 @@ impl OperatorView {
             let Some(index) = subtask else { return };
             if ui.button("All subtasks").on_hover_text("Show the whole operator again").clicked() {
                 focus.subtask = None;
-                ui.ctx().request_repaint();
             }
             let (label, help, target) = match focus.operator_pane {
                 OperatorPane::Flame => ("Thread dump", THREAD_DUMP_HELP, Link::Thread(operator.id.clone(), index)),

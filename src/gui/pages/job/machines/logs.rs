@@ -144,7 +144,6 @@ impl LogsPane {
             (Some(problem), _) => message(ui, "Cannot read the log", &problem, |ui| {
                 if primary_button(ui, "List the files again").clicked() {
                     (self.files, self.log) = Default::default();
-                    ui.ctx().request_repaint();
                 }
             }),
             (None, Some(files)) if files.is_empty() => {
@@ -184,7 +183,6 @@ impl LogsPane {
         let left = |ui: &mut Ui, pane: &mut Self| {
             if ui.button("Files").on_hover_text("Back to the list of files").clicked() {
                 (pane.files, pane.log) = Default::default();
-                ui.ctx().request_repaint();
             }
             pane.text.search_controls(ui, "Search the log");
             let size = Bytes(log.text.offset_of(log.text.line_count()) as u64);
@@ -200,7 +198,6 @@ impl LogsPane {
             if inspector.client.is_some() && ui.button("Reload").on_hover_text("Download it again").clicked() {
                 pane.wanted = Some(log.file.name.clone());
                 pane.files.cancel();
-                ui.ctx().request_repaint();
             }
             pane.text.wrap_switch(ui);
         });

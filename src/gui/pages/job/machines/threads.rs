@@ -82,7 +82,6 @@ impl ThreadsPane {
                     let agrees = filled_button(ui, "Take the dump", Palette::of(ui).warning).clicked();
                     if ui.button("Not now").clicked() || agrees {
                         (self.awaits_consent, has_consent, is_asked_for) = (None, agrees, agrees);
-                        ui.ctx().request_repaint();
                     }
                 });
             }
@@ -213,7 +212,6 @@ impl ThreadsPane {
                 row.weak(without_package(method));
                 if row.finish(ui).on_hover_ui_at_pointer(|ui| long_text(ui, &first.name)).clicked() {
                     self.chosen = Some((group.threads[0], first.name.clone()));
-                    ui.ctx().request_repaint();
                 }
             }
         });

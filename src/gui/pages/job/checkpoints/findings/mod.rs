@@ -115,7 +115,6 @@ impl FindingsView {
             if response.on_hover_text(summary).on_hover_cursor(CursorIcon::PointingHand).clicked() {
                 let is_the_verdict = |&(n, finding): &(usize, &Finding)| n == 0 && finding.severity > Severity::Info;
                 self.chosen = other.filter(|other| !is_the_verdict(other)).map(|(n, finding)| (finding.kind, n));
-                ui.ctx().request_repaint();
             }
             room = room.with_min_x(painted.right() + 16.0);
         }
