@@ -15,8 +15,8 @@ use crate::watch::blocking;
 const SECONDS_BETWEEN_LAYOUT_WRITES: f64 = 1.0;
 
 pub enum PreferenceCommand {
-    SetUtc(bool),
-    SetTheme(ThemeChoice),
+    UseUtc(bool),
+    ChooseTheme(ThemeChoice),
     /// `cap_mib` is `None` unless the user changed it, so that another window's choice stays.
     SetRecordingOptions {
         cap_mib: Option<u64>,
@@ -57,8 +57,8 @@ impl Preferences {
 
     pub fn apply(&mut self, command: PreferenceCommand) {
         match command {
-            PreferenceCommand::SetUtc(utc) => self.change(move |settings| settings.utc = utc),
-            PreferenceCommand::SetTheme(theme) => self.change(move |settings| settings.theme = theme),
+            PreferenceCommand::UseUtc(utc) => self.change(move |settings| settings.utc = utc),
+            PreferenceCommand::ChooseTheme(theme) => self.change(move |settings| settings.theme = theme),
             PreferenceCommand::SetRecordingOptions { cap_mib, notifies } => self.change(move |settings| {
                 settings.recordings_cap_mib = cap_mib.unwrap_or(settings.recordings_cap_mib);
                 settings.notifies = notifies;
@@ -119,6 +119,7 @@ impl Drop for Preferences {
     fn drop(&mut self) {
         self.write_layout_if_due(f64::INFINITY);
         self.background.start_queued();
-        drop(self.last_write.take().map(oneshot::Receiver::blocking_recv));
+        // It ends by closing, which reads as an error.
+        let _closed = self.last_write.take().map(oneshot::Receiver::blocking_recv);
     }
 }

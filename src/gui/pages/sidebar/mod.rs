@@ -304,9 +304,9 @@ impl Sidebar<'_> {
             choice(ui, "Theme", "Dark, light, or as the system is", &mut theme, themes, |theme| {
                 format!("{theme:?} theme")
             });
-            env.commands.extend((utc != self.0.preferences.settings.utc).then_some(PreferenceCommand::SetUtc(utc)));
+            env.commands.extend((utc != self.0.preferences.settings.utc).then_some(PreferenceCommand::UseUtc(utc)));
             env.commands
-                .extend((theme != self.0.preferences.settings.theme).then_some(PreferenceCommand::SetTheme(theme)));
+                .extend((theme != self.0.preferences.settings.theme).then_some(PreferenceCommand::ChooseTheme(theme)));
         });
     }
 }

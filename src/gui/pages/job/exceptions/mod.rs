@@ -24,6 +24,9 @@ const GROUP_ROWS: (usize, usize) = (3, 7);
 /// How much of the log before an exception is marked with it.
 const LOG_LEAD_MS: i64 = 2_000;
 
+/// With the lines of the job's own frames.
+type MarkedText = (Arc<Text>, Vec<Range<usize>>);
+
 #[derive(Default)]
 pub struct ExceptionsView {
     search: String,
@@ -32,7 +35,7 @@ pub struct ExceptionsView {
     chosen: Option<(Timestamp, Arc<str>)>,
     group_rows: VirtualRows,
     occurrence_rows: VirtualRows,
-    trace: Memo<Arc<str>, (Arc<Text>, Vec<Range<usize>>)>,
+    trace: Memo<Arc<str>, MarkedText>,
     text: TextView,
 }
 
