@@ -35,11 +35,7 @@ impl WelcomeView {
                     MenuCommand::AddConnection,
                 ),
                 ("Open a file", "A snapshot or a Flink job archive. You can also drop it here", MenuCommand::OpenFile),
-                (
-                    "Look around first",
-                    "Real recordings of a hot key, and of a switch to unaligned checkpoints",
-                    MenuCommand::OpenDemo,
-                ),
+                ("Look around first", "Real recordings of a hot key and of backpressure", MenuCommand::OpenDemo),
             ] {
                 offer(ui, heading, |ui| {
                     bar(ui, env, |ui, _| drop(ui.weak(about)), |ui, env| command_button(ui, action, env.commands))
@@ -68,7 +64,6 @@ impl WelcomeView {
             self.problem = parsed.as_ref().err().map(ToString::to_string);
             self.url = if parsed.is_ok() { String::new() } else { std::mem::take(&mut self.url) };
             env.commands.extend(parsed.map(ConnectionCommand::Connect));
-            ui.ctx().request_repaint();
         }
     }
 }
