@@ -128,8 +128,7 @@ impl Profiler {
         let may_dump_unasked = options.allows_thread_dumps && is_rested && urgency == Urgency::Background;
         let wanted = (is_asked || may_sample || may_dump_unasked).then(|| diagnosis::wanted_stacks(job))??;
         let is_cached = |(suspect, at): &(Suspect, Instant)| {
-            suspect.operator == wanted.suspect.operator
-                && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * SAMPLING_TIME.0)
+            *suspect == wanted.suspect && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * SAMPLING_TIME.0)
         };
         let can_sample = may_sample && !wanted.needs_dumps && !self.flame_taken_at.as_ref().is_some_and(is_cached);
         if can_sample

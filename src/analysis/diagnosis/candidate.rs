@@ -4,6 +4,7 @@ use super::evidence::{Charges, Evidence};
 use super::fault::Fault;
 use super::known_errors::{KnownError, recognise};
 use super::{Place, Severity};
+use crate::analysis::frames::without_package;
 use crate::analysis::stacks::Reading;
 use crate::analysis::trace::{Origin, Trace};
 use crate::model::{Checkpoint, CheckpointKey, JobException, LoggedError};
@@ -90,7 +91,10 @@ impl Candidate {
 
     /// Quotes an exception's root cause after `lead`, and says what it means if it is a known one.
     pub fn quoting(self, lead: &str, JobException { at, root_cause, trace, .. }: &JobException) -> Self {
-        Self { thrown: Trace::thrown(Origin::Exception, *at, root_cause, trace), ..self.quote(lead, root_cause, trace) }
+        let thrown = Trace::thrown(Origin::Exception, *at, root_cause, trace);
+        let place =
+            thrown.as_ref().and_then(Trace::blamed).map(|frame| format!("It comes from {}.", without_package(frame)));
+        Self { thrown, ..self.quote(lead, root_cause, trace).also(place) }
     }
 
     /// The same, if the log's lines have one.

@@ -23,6 +23,8 @@ pub enum Activity {
     FlushingState,
     Kryo,
     Serializing,
+    Logging,
+    MatchingText,
     Computing,
 }
 
@@ -46,6 +48,8 @@ impl Activity {
             Self::FlushingState => "flushing RocksDB to disk",
             Self::Kryo => "serializing with Kryo",
             Self::Serializing => "serializing or parsing",
+            Self::Logging => "logging",
+            Self::MatchingText => "running a regular expression",
             Self::Computing => "computing",
         }
     }
@@ -119,6 +123,7 @@ pub const MAILBOX: &str = "org.apache.flink.streaming.runtime.tasks.mailbox.";
 pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
     use Activity::*;
     &[
+        (Logging, Reach::Callee, &["org.apache.logging.", "org.apache.log4j.", "ch.qos.logback.", "java.util.logging.", "java.io.PrintStream.", "Throwable.printStackTrace"]),
         (AwaitingBuffers, Reach::Wait, &["network.buffer.LocalBufferPool.", "BufferWritingResultPartition."]),
         (AsyncQueueFull, Reach::Wait, &["AsyncWaitOperator.addToWorkQueue"]),
         (AwaitingState, Reach::Wait, &["AsyncExecutionController."]),
@@ -151,6 +156,7 @@ pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
             "com.alibaba.fastjson", "org.json.", "org.apache.avro.", "com.google.protobuf.", "java.io.ObjectOutputStream.",
             "java.io.ObjectInputStream.",
         ]),
+        (MatchingText, Reach::Callee, &["java.util.regex."]),
         (ReadingState, Reach::Callee, &["RocksDBMapState$", "RocksDBValueState.value", "RocksDBMapState.get", "RocksDBListState.get"]),
     ]
 };

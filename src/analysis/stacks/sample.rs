@@ -107,9 +107,6 @@ impl<'a> Sample<'a> {
 /// With the position of the outermost frame that shows it.
 fn activity(frames: &[&Frame<'_>], stack: &Stack) -> (Activity, usize) {
     let is_parked = frames.first().is_some_and(|top| matches(top.name, PARKED));
-    if !is_parked && stack.is_waiting {
-        return (Activity::AwaitingLock, 0);
-    }
     let up_to =
         |is_end: fn(&Frame<'_>) -> bool| frames.iter().position(|frame| is_end(frame)).map_or(frames.len(), |n| n + 1);
     let (top, callee) = (up_to(|frame| !frame.is_plumbing), up_to(|frame| frame.is_own || frame.is_operator_entry));
@@ -122,7 +119,12 @@ fn activity(frames: &[&Frame<'_>], stack: &Stack) -> (Activity, usize) {
         };
         Some((activity, frames[..depth].iter().rposition(|frame| frame.activities & 1 << row != 0)?))
     });
-    found.unwrap_or((Activity::Computing, 0))
+    match found {
+        // Loggers share a lock, and the cure is to log less.
+        Some(logging @ (Activity::Logging, _)) => logging,
+        _ if !is_parked && stack.is_waiting => (Activity::AwaitingLock, 0),
+        found => found.unwrap_or((Activity::Computing, 0)),
+    }
 }
 
 /// The job's own frames in the innermost operator, or else a connector's, that operator's, or the first that is not Java's.

@@ -63,6 +63,14 @@ fn a_wait_is_put_down_to_what_called_it_and_not_to_what_lies_further_out() {
     for (frames, activity) in [
         (format!("{PARK} {mailbox} {queue}"), Activity::AsyncQueueFull),
         (format!("{PARK} com.shop.OrderQueue.write {mailbox} {queue}"), Activity::Sleeping),
+        (
+            "java.io.FileOutputStream.writeBytes org.apache.logging.log4j.Logger.warn com.shop.Audit.map".to_owned(),
+            Activity::Logging,
+        ),
+        (
+            "java.util.regex.Pattern$Slice.match java.util.regex.Matcher.find com.shop.Scrub.filter".to_owned(),
+            Activity::MatchingText,
+        ),
         (format!("com.shop.Out.write {mailbox} {queue}"), Activity::Computing),
         (
             format!("{PARK} java.util.concurrent.CompletableFuture.get {pool} com.shop.Explode.flatMap"),

@@ -118,7 +118,8 @@ impl SimulatedFlink {
         let others = self.in_flight.fetch_add(1, Ordering::Relaxed);
         let _in_flight = InFlight(self.clone());
         assert!(others < MAX_REQUESTS_IN_FLIGHT, "too many requests at once");
-        let endpoint = Endpoint::parse(&path).unwrap();
+        // The list of an operator's metrics is asked for and not kept, so it is no endpoint.
+        let endpoint = Endpoint::parse(&path).unwrap_or_else(|| Endpoint::Gauges(path.as_str().into()));
         let mut faults = self.script.faults.iter();
         let fault = faults.find(|(during, subject, _)| during.contains(&self.now_ms()) && subject.covers(&endpoint));
         let body = match fault.map(|(.., misbehaviour)| *misbehaviour) {

@@ -3,7 +3,8 @@
 use super::load::METRIC_PERIOD;
 use super::{Evidence, WINDOW};
 use crate::analysis::diagnosis::harm::Strain;
-use crate::model::{CheckpointStatus, Millis, Profile, Suspect, Timestamp};
+use crate::analysis::dump_pause::has_subtask_flame_graphs;
+use crate::model::{CheckpointStatus, Millis, Profile, ProfileMethod, Suspect, Timestamp};
 
 /// Where checkpoints do not show when a trouble began, stacks count for this long.
 const UNDATED_LIFETIME: Millis = Millis(3_600_000);
@@ -35,9 +36,12 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn profiles_of(&self, suspect: &Suspect) -> Vec<&'a Profile> {
+        // The peers' ordinary work would drown that of one subtask.
+        let could_be_narrower = suspect.subtask.is_some() && has_subtask_flame_graphs(self.job);
         let is_of_it = |profile: &&Profile| {
             let Suspect { threads, operator, subtask } = &profile.suspect;
             (threads, operator) == (&suspect.threads, &suspect.operator)
+                && !(could_be_narrower && profile.method == ProfileMethod::FlameGraph && subtask.is_none())
                 && subtask.zip(suspect.subtask).is_none_or(|(one, other)| one == other)
         };
         self.profiles().filter(is_of_it).collect()

@@ -34,7 +34,7 @@ impl Doubt<'_> {
             }
             Self::Throughput => "The gain cannot be forecast without the job's present throughput.".to_owned(),
             Self::Storage { in_flight } => format!(
-                "That helps only if the storage can quickly take about {in_flight} more in each checkpoint; this job uploads too little to show its speed."
+                "Each checkpoint would then store about {in_flight} more. The gain depends on the storage's speed, which this job uploads too little to show."
             ),
             Self::Extent => "Expect shorter checkpoints; the measurements do not show by how much.".to_owned(),
             Self::Timers(operator) => {

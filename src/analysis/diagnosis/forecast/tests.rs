@@ -118,7 +118,7 @@ fn a_flush_and_a_commit_further_on_stay_in_the_forecast() {
 fn a_small_upload_to_an_object_store_shows_its_latency_and_not_its_speed() {
     for (ms, bytes) in [(900, 200 << 10), (3, 900)] {
         let job = queueing(wide(), 4 * MINUTE, |row| row.at(JOIN).upload(ms, bytes));
-        assert_no_numbers(&job, true, "uploads too little to show its speed");
+        assert_no_numbers(&job, true, "uploads too little to show");
     }
 }
 

@@ -170,3 +170,10 @@ fn the_cure_is_for_what_the_stacks_show_and_not_for_what_the_operator_is_called(
     let handing_over = format!("{PARK} java.util.concurrent.ArrayBlockingQueue.put com.shop.Publisher.invoke");
     assert!(advice("publish", &[(9, &handing_over)]).starts_with("Speed up the thread that empties"));
 }
+
+#[test]
+fn once_one_subtask_is_the_suspect_its_own_flame_graph_is_wanted() {
+    let job = backpressured().option("rest.flamegraph.enabled", "true").stacks(JOIN, &[(30, SOCKET), (70, IDLE)]);
+    let hot = job.load(JOIN, 0.2, 0.0).busiest(JOIN, 5, 6);
+    assert_eq!((hot.first().trace, wanted_stacks(&hot.build()).unwrap().suspect.subtask), (None, Some(5)));
+}
