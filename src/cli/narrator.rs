@@ -24,7 +24,8 @@ pub struct Narrator {
     last_gap: Option<Timestamp>,
     problems: [Option<String>; 2],
     state: String,
-    health: Option<(Verdict, Option<Kind>)>,
+    /// With the cause, and whether a stack shows it.
+    health: Option<(Verdict, Option<(Kind, bool)>)>,
     /// On a terminal, each checkpoint's line replaces the one before it.
     has_open_line: bool,
 }
@@ -91,7 +92,7 @@ impl Narrator {
         }
         let diagnosis = diagnose(job);
         let cause = diagnosis.findings.first().filter(|_| diagnosis.verdict == Verdict::Unhealthy);
-        let health = Some((diagnosis.verdict, cause.map(|finding| finding.kind)));
+        let health = Some((diagnosis.verdict, cause.map(|finding| (finding.kind, finding.trace.is_some()))));
         if std::mem::replace(&mut self.health, health) != health {
             self.say(&diagnosis.summary);
         }

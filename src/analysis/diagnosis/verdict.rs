@@ -7,6 +7,8 @@ use crate::model::{CheckpointStatus, Millis, counted};
 
 /// With fewer completed checkpoints, finding nothing wrong means little.
 const MIN_COMPLETED_FOR_HEALTHY: usize = 2;
+/// With fewer, a slow latest checkpoint may be the rule and not chance.
+const MIN_COMPLETED_FOR_CHANCE: usize = 4;
 /// A checkpoint in progress is in doubt at this many times the longest recent one.
 const DOUBTFUL_FACTOR: u64 = 3;
 
@@ -83,10 +85,11 @@ fn out_of_step(evidence: &Evidence<'_>) -> Option<String> {
         return Some(format!("{what} {} has been in progress for {}", long.key.id, evidence.elapsed(long)));
     }
     let (latest, period) = (evidence.recent.last()?, evidence.period()?);
+    let doubtful_from = if evidence.recent.len() < MIN_COMPLETED_FOR_CHANCE { Strain::Slow } else { Strain::Crowding };
     let idle = evidence.now.since(evidence.history.last()?.ended_at());
     if idle > period.saturating_add(Millis(period.0 / 2).max(SILENCE_FLOOR)) {
         Some(format!("no checkpoint has begun for {idle}"))
-    } else if latest.status == CheckpointStatus::Completed && evidence.strain(latest) == Strain::Crowding {
+    } else if latest.status == CheckpointStatus::Completed && evidence.strain(latest) >= doubtful_from {
         Some(format!("the latest checkpoint took {}, and the others left more room", evidence.elapsed(latest)))
     } else {
         None
@@ -119,6 +122,14 @@ mod tests {
         let skip = |job: JobBuilder, _| job.calm(1).last(|last| last.key.id += 3);
         let verdicts = [1, 3].map(|gaps| (0..gaps).fold(JobBuilder::new().calm(12), skip).calm(2).diagnose().verdict);
         assert_eq!(verdicts, [Verdict::Healthy, Verdict::Unknown]);
+    }
+
+    #[test]
+    fn one_slow_checkpoint_is_chance_only_after_several_good_ones() {
+        let verdicts = [1, 8].map(|good| {
+            JobBuilder::new().calm(good).checkpoints(1, |_, row| row.at(JOIN).flush(6 * MINUTE)).diagnose().verdict
+        });
+        assert!(verdicts[0] != Verdict::Healthy && verdicts[1] != Verdict::Unknown, "{verdicts:?}");
     }
 
     #[test]
