@@ -77,7 +77,9 @@ def find_log(answers: dict[str, str], target: str) -> str | None:
         "/jobmanager/stdout": "/jobmanager/logs/flink.out",
     }.get(path, path)
     is_log = path == "/jobmanager/log" or path.startswith("/jobmanager/logs/")
-    return json.loads(answers[path]) if is_log and path in answers else None
+    text = answers.get(path) if is_log else None
+    # The lab keeps a log as a JSON string, and a written case as it is.
+    return json.loads(text) if text and text.startswith('"') else text
 
 
 def main() -> None:

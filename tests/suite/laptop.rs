@@ -9,6 +9,7 @@ use wiremock::ResponseTemplate;
 
 use crate::recording::{long_recording, young_job};
 use crate::support::fake_flink::FakeFlink;
+use crate::support::replay::Replay;
 use crate::support::window::Window;
 use crate::support::{Answers, capture, open, test_file};
 
@@ -249,25 +250,85 @@ fn a_search_of_a_log_does_not_find_a_masked_secret() {
     }
 }
 
+/// With copies of its last operator, in chains of ten that start at it.
+fn with_operators(mut answers: Answers, count: usize) -> Answers {
+    let job = answers.at("");
+    let vertex = job["vertices"].as_array().unwrap().last().unwrap().clone();
+    let node = job["plan"]["nodes"].as_array().unwrap().iter().find(|node| node["id"] == vertex["id"]).unwrap().clone();
+    let id = |n: usize| json!(format!("{n:032x}"));
+    for n in 0..count - job["vertices"].as_array().unwrap().len() {
+        let (mut next_vertex, mut next_node) = (vertex.clone(), node.clone());
+        (next_vertex["id"], next_vertex["name"], next_node["id"]) = (id(n), json!(format!("step-{n}")), id(n));
+        next_node["inputs"][0]["id"] = if n % 10 == 0 { vertex["id"].clone() } else { id(n - 1) };
+        job["vertices"].as_array_mut().unwrap().push(next_vertex);
+        job["plan"]["nodes"].as_array_mut().unwrap().push(next_node);
+    }
+    answers
+}
+
 #[test]
 fn a_fitted_graph_stays_where_it_is_under_the_wheel() {
-    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
-    window.click("Graph");
-    window.wait_for("Operator aggregate");
-    window.press(Key::F);
-    let fitted = window.rect("Operator aggregate");
-    window.hover("Operator aggregate");
-    for delta in [vec2(0.0, -90.0), vec2(200.0, 0.0)] {
-        window.harness.event(Event::MouseWheel {
-            unit: MouseWheelUnit::Point,
-            delta,
-            phase: TouchPhase::Move,
-            source: MouseWheelSource::Unknown,
-            modifiers: Modifiers::NONE,
-        });
-        window.settle();
+    for count in [3, 200] {
+        let (mut window, _file) = window_on(&with_operators(Answers::of("hot-key-2.3.0"), count));
+        window.click("Graph");
+        window.wait_for("Operator aggregate");
+        window.press(Key::F);
+        let boxes = |window: &Window| window.texts("Operator ").len();
+        assert_eq!(boxes(&window), count);
+        let fitted = window.rect("Operator aggregate");
+        window.hover("Operator aggregate");
+        for delta in [vec2(0.0, -90.0), vec2(200.0, 0.0)] {
+            window.harness.event(Event::MouseWheel {
+                unit: MouseWheelUnit::Point,
+                delta,
+                phase: TouchPhase::Move,
+                source: MouseWheelSource::Unknown,
+                modifiers: Modifiers::NONE,
+            });
+            window.settle();
+        }
+        assert_eq!((window.rect("Operator aggregate"), boxes(&window)), (fitted, count));
     }
-    assert_eq!(window.rect("Operator aggregate"), fitted);
+}
+
+#[test]
+fn a_snapshot_of_trouble_that_comes_and_goes_opens_on_it_and_a_live_job_follows_the_latest() {
+    let path = test_file("causes/monitor-lock.json.gz");
+    let mut window = Window::on_file(&path);
+    window.wait_for("Blocked task: ");
+    window.wait_for("Checkpoint 12");
+
+    let flink = FakeFlink::serve(Answers::read(&path));
+    let mut window = Window::on_url(&flink.url());
+    window.wait_for("Show evidence");
+    window.wait_for("Checkpoint 13");
+    window.click("Show evidence");
+    window.wait_for("Checkpoint 12");
+}
+
+#[test]
+fn a_storage_error_leads_to_the_lines_that_were_kept_of_the_log() {
+    let replay = Replay::of(&test_file("cases/s3-slowdown.json.gz"));
+    let mut window = Window::on_url(&replay.url);
+    window.wait_for("The log's lines");
+    window.click("The log's lines");
+    window.wait_for("as they were kept in the recording");
+    window.wait_for("Request ID");
+    window.click("Files");
+    window.wait_for("jobmanager.log");
+}
+
+#[test]
+fn a_file_never_says_that_it_takes_a_thread_dump() {
+    let mut window = Window::on_file(&capture("hot-key-2.3.0"));
+    window.click("JobManager");
+    window.node("Threads").click();
+    let has_read = crate::support::wait_until(|| {
+        window.harness.step();
+        assert!(!window.shows("Taking"));
+        window.shows("No thread dump")
+    });
+    assert!(has_read);
 }
 
 #[test]

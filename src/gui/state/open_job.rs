@@ -7,7 +7,7 @@ use super::demo::DEMOS;
 use super::notification::Alarm;
 use super::reach::Reach;
 use super::{ConnectionId, DetailLoader, Focus};
-use crate::analysis::diagnosis::{Diagnosis, Verdict, diagnose};
+use crate::analysis::diagnosis::{Diagnosis, TroubleTest, Verdict, diagnose};
 use crate::analysis::events::{Event, events};
 use crate::analysis::focus;
 use crate::flink::Client;
@@ -48,7 +48,7 @@ impl JobKey {
 pub struct OpenJob {
     pub key: JobKey,
     pub progress: JobProgress,
-    /// `None` follows the latest checkpoint.
+    /// `None` leaves the choice to [`unchosen`].
     pub pinned: Option<CheckpointKey>,
     pub focus: Focus,
     pub loader: DetailLoader,
@@ -71,7 +71,7 @@ pub struct OpenJob {
     turning_points: Memo<Same<Job>, Option<Event>>,
     diagnosed: Memo<(Same<Job>, bool), Arc<Diagnosis>>,
     feed: Feed<JobProgress>,
-    followed: Memo<Same<Job>, Option<CheckpointKey>>,
+    followed: Memo<(Same<Job>, bool), Option<CheckpointKey>>,
     latest: Option<CheckpointKey>,
     /// The user has chosen a checkpoint that is not on screen yet.
     choice_is_loading: bool,
@@ -142,9 +142,11 @@ impl OpenJob {
         self.diagnosis = job.map(|job| self.diagnosed.get((Same::new(job), is_stale), || judge(job, is_stale)).clone());
         let latest = |job: &Job| events(job).into_iter().rfind(|event| event.divides(job));
         self.turning_point = job.and_then(|job| self.turning_points.get(Same::new(job), || latest(job)).clone());
-        let current = |job: &Job| focus::current(job).map(|checkpoint| checkpoint.key);
+        let last_word = self.diagnosis.as_deref().filter(|_| !self.is_growing());
         let loaded = self.progress.loaded.as_ref();
-        self.latest = loaded.and_then(|(job, _)| *self.followed.get(Same::new(job), || current(job)));
+        self.latest = loaded.and_then(|(job, _)| {
+            *self.followed.get((Same::new(job), last_word.is_some()), || unchosen(job, last_word))
+        });
     }
 
     /// Call before each frame that shows the job.
@@ -265,6 +267,16 @@ impl OpenJob {
             None => Readiness::Loading,
         }
     }
+}
+
+/// The latest checkpoint. Where no more will come and that one was fine, the one that shows what is wrong.
+fn unchosen(job: &Job, last_word: Option<&Diagnosis>) -> Option<CheckpointKey> {
+    let latest = focus::current(job)?;
+    let evidence = last_word.filter(|diagnosis| diagnosis.verdict == Verdict::Unhealthy).and_then(|diagnosis| {
+        let (shown_by, test) = (job.checkpoint(diagnosis.findings.first()?.shown_by?)?, TroubleTest::of(job));
+        (test.is_troubled(shown_by) && !test.is_troubled(latest)).then_some(shown_by.key)
+    });
+    evidence.or(Some(latest.key))
 }
 
 /// Trouble that was seen stands until the job answers again, but health does not.

@@ -32,6 +32,8 @@ type Dump = Inspected<Vec<Thread>>;
 #[derive(Default)]
 pub struct ThreadsPane {
     dump: Loader<(), Dump>,
+    /// The dump that is on its way stops a JVM, which one from the recording does not.
+    is_taking: bool,
     /// The user has asked for a dump, and has yet to agree to what it costs. With the heap as it was known then.
     awaits_consent: Option<Heap>,
     search: String,
@@ -75,6 +77,7 @@ impl ThreadsPane {
         // The question falls away when the heap's first sample shows that it is small.
         let is_moot = |then: &mut Heap| !matches!(then, Heap::InUse(_)) && !heap().dump_needs_consent();
         is_asked_for |= self.awaits_consent.take_if(is_moot).is_some();
+        self.is_taking |= is_live && is_asked_for;
         match (self.dump.value.clone(), self.dump.problem.clone()) {
             _ if self.awaits_consent.is_some() => {
                 let (question, explanation) = dump_consent::question(process, &inspector.job);
@@ -86,7 +89,12 @@ impl ThreadsPane {
                 });
             }
             (Some(dump), _) => is_asked_for |= self.read(ui, &dump, inspector, env),
-            _ if self.dump.is_pending() || is_asked_for => message(ui, "Taking a thread dump…", "", |_| ()),
+            _ if self.dump.is_pending() || is_asked_for => message(
+                ui,
+                if self.is_taking { "Taking a thread dump…" } else { "Reading the thread dump…" },
+                "",
+                |_| (),
+            ),
             (None, problem) => {
                 let why = dump_consent::describe_cost(process, &inspector.job);
                 let old = if *process == Process::JobManager && problem.is_some() && is_live {
@@ -102,6 +110,7 @@ impl ThreadsPane {
         if is_asked_for {
             self.awaits_consent = Some(heap()).filter(|heap| is_live && !has_consent && heap.dump_needs_consent());
             if self.awaits_consent.is_none() {
+                self.is_taking = is_live;
                 self.dump.start((), env.background, inspector.clone().threads(process.clone(), self.back));
             }
             ui.ctx().request_repaint();
@@ -122,7 +131,7 @@ impl ThreadsPane {
             pane.attach
                 .show(ui, inspector, Same::new(dump), "", env, |inspector| inspector.attach(dump.answer.clone()));
             let (label, help) = match &inspector.client {
-                _ if pane.dump.is_pending() => ("Taking…", ""),
+                _ if pane.dump.is_pending() => (if pane.is_taking { "Taking…" } else { "Reading…" }, ""),
                 Some(_) => ("Take another", "A thread whose stack stays the same may be stuck."),
                 None => ("Earlier dump", "The one that was attached before this, if there is one."),
             };
