@@ -311,11 +311,25 @@ fn a_storage_error_leads_to_the_lines_that_were_kept_of_the_log() {
     let replay = Replay::of(&test_file("cases/s3-slowdown.json.gz"));
     let mut window = Window::on_url(&replay.url);
     window.wait_for("The log's lines");
+    window.click("Find the cause in the log");
+    window.wait_for("Checkpoint 40 failed: ");
+    window.click("Checkpoints");
     window.click("The log's lines");
     window.wait_for("as they were kept in the recording");
     window.wait_for("Request ID");
+    let cause = window.painted().into_iter().rfind(|(text, _)| text.contains("Request ID")).unwrap().1;
+    assert!(cause.right() <= window.harness.ctx.content_rect().right());
     window.click("Files");
     window.wait_for("jobmanager.log");
+}
+
+#[test]
+fn errors_and_sizes_are_not_headed_as_time() {
+    for name in ["storage-errors-2.3.0", "state-growth-2.3.0"] {
+        let mut window = Window::on_file(&capture(name));
+        window.wait_for("What to do");
+        assert!(window.shows("What was seen") && !window.shows("Where the time went"), "{name}");
+    }
 }
 
 #[test]

@@ -67,13 +67,13 @@ impl JobsTable {
         };
         bar(ui, &mut self.search, heading, |_, _| ());
         let columns = [
-            Column::text("Name", 130.0).grows().sorts_by(SortKey::Name),
+            Column::text("Name", 200.0).grows().sorts_by(SortKey::Name),
             Column::text("State", 124.0).sorts_by(SortKey::State),
             Column::text("Since", 124.0).sorts_by(SortKey::Changed).help("When it entered that state. A restart counts."),
             Column::text("Health", 190.0).help("Jobs that wait for slots or failed within a minute of others, and the verdict on those that you watch. Open a job to have it checked."),
             Column::number("Restarts", 76.0).sorts_by(SortKey::Restarts).help("Since this JobManager took on the job."),
             Column::number("Last checkpoint", 132.0).sorts_by(SortKey::CheckpointAge).help("How long ago the last one completed, when last looked at."),
-            Column::number("Tasks running", 104.0).sorts_by(SortKey::Tasks),
+            Column::number("Tasks running", 104.0).sorts_by(SortKey::Tasks).yields(2),
             Column::number("Started", 132.0).sorts_by(SortKey::Started).yields(1),
             Column::number("ID", 296.0).yields(0),
             Column::text("", 34.0),

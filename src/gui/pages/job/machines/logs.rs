@@ -58,6 +58,8 @@ impl LogsPane {
         if let Some(Link::Excerpt(at)) = followed {
             let nearest = inspector.job.logged_errors.iter().min_by_key(|error| error.at.0.abs_diff(at.0));
             self.excerpt = nearest.map(|error| Arc::new(Text::new(error.lines.as_bytes())));
+            // The root cause is at the end of a long line.
+            self.text.wraps = true;
         } else if let Some(followed) = followed {
             self.excerpt = None;
             // The log at hand will do if it reaches to then.
@@ -115,7 +117,9 @@ impl LogsPane {
     fn read_excerpt(&mut self, ui: &mut Ui, excerpt: &Arc<Text>, env: &Env<'_>) {
         self.text.set_text(excerpt, None, env.background);
         let left = |ui: &mut Ui, pane: &mut Self| {
-            pane.excerpt.take_if(|_| ui.button("Files").on_hover_text("To the list of whole log files").clicked());
+            if ui.button("Files").on_hover_text("To the list of whole log files").clicked() {
+                (pane.excerpt, pane.files, pane.log) = Default::default();
+            }
             caption(ui, "The lines about this failure, as they were kept in the recording");
         };
         bar(ui, self, left, |ui, pane| pane.text.wrap_switch(ui));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use eframe::egui::{Galley, Pos2, Rect, Ui, vec2};
 
-use crate::analysis::diagnosis::Finding;
+use crate::analysis::diagnosis::{Finding, Kind};
 use crate::analysis::trace::{Role, Trace};
 use crate::gui::kit::theme::{self, Palette};
 use crate::gui::kit::widgets::text::{Ink, announce, long_text};
@@ -60,7 +60,7 @@ impl Columns {
             (!text.is_empty()).then(|| TextColumn { heading: heading.to_owned(), width, blocks: vec![block()] })
         };
         let is_about_time =
-            finding.kind.is_cause() && finding.trace.as_ref().is_none_or(|trace| !trace.share.is_empty());
+            is_slowness(finding.kind) && finding.trace.as_ref().is_none_or(|trace| !trace.share.is_empty());
         let evidence = paragraph(
             if is_about_time { "Where the time went" } else { "What was seen" },
             &finding.evidence,
@@ -94,6 +94,27 @@ impl Columns {
             corner.x += width + COLUMN_GAP;
         }
     }
+}
+
+/// The causes whose evidence accounts for a checkpoint's time, unlike an error, an outage or a size.
+fn is_slowness(kind: Kind) -> bool {
+    use Kind::*;
+    matches!(
+        kind,
+        Backpressure
+            | DataSkew
+            | StateSkew
+            | SlowSync
+            | SlowFlush
+            | SlowStorage
+            | SlowSerialization
+            | SlowTaskManager
+            | StuckSubtask
+            | BlockedTask
+            | Compaction
+            | SlowCoordinator
+            | SlowFinalization
+    )
 }
 
 fn trace_column(ui: &Ui, trace: &Trace, most_width: f32, most_lines: usize, time: &str) -> TextColumn {
