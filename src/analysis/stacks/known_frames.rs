@@ -151,13 +151,13 @@ pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
         (WritingState, Reach::Top, &["db.RocksDB.put", "db.RocksDB.write", "db.RocksDB.merge", "db.RocksDB.delete", "db.WriteBatch."]),
         (ReadingState, Reach::Top, &["org.rocksdb.", "org.forstdb."]),
         (Kryo, Reach::Anywhere, &["kryo.KryoSerializer.", "com.esotericsoftware.kryo.Kryo."]),
+        (ReadingState, Reach::Callee, &["RocksDBMapState$", "RocksDBValueState.value", "RocksDBMapState.get", "RocksDBListState.get"]),
         (Serializing, Reach::Callee, &[
             "Serializer.serialize", "Serializer.deserialize", "Serializer.copy", "com.fasterxml.jackson.", "com.google.gson.",
             "com.alibaba.fastjson", "org.json.", "org.apache.avro.", "com.google.protobuf.", "java.io.ObjectOutputStream.",
             "java.io.ObjectInputStream.",
         ]),
         (MatchingText, Reach::Callee, &["java.util.regex."]),
-        (ReadingState, Reach::Callee, &["RocksDBMapState$", "RocksDBValueState.value", "RocksDBMapState.get", "RocksDBListState.get"]),
     ]
 };
 

@@ -32,7 +32,7 @@ pub struct Reading {
     pub place: Option<String>,
     /// What its client library talks to.
     pub system: Option<&'static str>,
-    /// It goes through a whole map of its state.
+    /// It goes through a whole map or list of its state, or decodes a large value.
     pub iterates: bool,
     pub writes_out: bool,
     pub is_own_doing: bool,
@@ -101,7 +101,11 @@ pub fn read(profile: &Profile, expected: Option<Occasion>) -> Option<Reading> {
             .rev()
             .find_map(|frame| frames::system_called(frame.name))
             .filter(|_| activity.is_blocking_call()),
-        iterates: mostly(|sample| sample.passes_through("RocksDBMapIterator.")),
+        iterates: mostly(|sample| {
+            ["RocksDBMapIterator.", "RocksDBListState.", "Serializer.deserialize"]
+                .iter()
+                .any(|part| sample.passes_through(part))
+        }),
         writes_out: mostly(|sample| sample.writes_out()),
         is_own_doing: mostly(|sample| sample.is_own_doing()),
         is_in_async_function: mostly(|sample| sample.is_in_async_function()),

@@ -71,6 +71,11 @@ fn a_wait_is_put_down_to_what_called_it_and_not_to_what_lies_further_out() {
             "java.util.regex.Pattern$Slice.match java.util.regex.Matcher.find com.shop.Scrub.filter".to_owned(),
             Activity::MatchingText,
         ),
+        (
+            "org.apache.flink.ListSerializer.deserialize org.apache.flink.state.RocksDBListState.get com.shop.Top.add"
+                .to_owned(),
+            Activity::ReadingState,
+        ),
         (format!("com.shop.Out.write {mailbox} {queue}"), Activity::Computing),
         (
             format!("{PARK} java.util.concurrent.CompletableFuture.get {pool} com.shop.Explode.flatMap"),
