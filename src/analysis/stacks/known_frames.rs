@@ -14,7 +14,8 @@ pub enum Activity {
     AwaitingSocket,
     /// Another thread does not take what it hands over.
     QueueFull,
-    /// A future, a queue or a pool.
+    AwaitingPool,
+    /// A future, a latch or a queue.
     AwaitingReply,
     Sleeping,
     UsingDisk,
@@ -40,6 +41,7 @@ impl Activity {
             Self::AwaitingLock => "waiting for a lock",
             Self::AwaitingSocket => "waiting on a socket",
             Self::QueueFull => "waiting for room in a full queue",
+            Self::AwaitingPool => "waiting for a pooled connection",
             Self::AwaitingReply => "waiting for a reply",
             Self::Sleeping => "sleeping",
             Self::UsingDisk => "waiting for a disk",
@@ -139,6 +141,7 @@ pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
             "sun.nio.ch.KQueue", "SocketInputStream.socketRead", "SocketOutputStream.socketWrite", "SocketImpl.socketConnect",
             "AddressImpl.lookupAllHostAddr", "HttpClientImpl.send",
         ]),
+        (AwaitingPool, Reach::Wait, &["commons.pool2.", "com.zaxxer.hikari.", "org.apache.http.pool.", "core5.pool.", "druid.pool."]),
         (QueueFull, Reach::Wait, &["BlockingQueue.put", "BlockingQueue.offer", "BlockingDeque.put", "BlockingDeque.offer"]),
         (AwaitingReply, Reach::Wait, &["Future", "Latch.", "Queue.", "Semaphore.", "ConditionObject.", "Object.wait", "Promise", "Phaser."]),
         (Sleeping, Reach::Wait, &["java.lang.Thread.sleep", "LockSupport.parkNanos"]),
@@ -151,7 +154,7 @@ pub const ACTIVITIES: &[(Activity, Reach, &[&str])] = {
         (WritingState, Reach::Top, &["db.RocksDB.put", "db.RocksDB.write", "db.RocksDB.merge", "db.RocksDB.delete", "db.WriteBatch."]),
         (ReadingState, Reach::Top, &["org.rocksdb.", "org.forstdb."]),
         (Kryo, Reach::Anywhere, &["kryo.KryoSerializer.", "com.esotericsoftware.kryo.Kryo."]),
-        (ReadingState, Reach::Callee, &["RocksDBMapState$", "RocksDBValueState.value", "RocksDBMapState.get", "RocksDBListState.get"]),
+        (ReadingState, Reach::Callee, &["RocksDBMapState$", "RocksDBValueState.value", "RocksDBMapState.get", "RocksDBListState.get", "ListDelimitedSerializer.deserializeList"]),
         (Serializing, Reach::Callee, &[
             "Serializer.serialize", "Serializer.deserialize", "Serializer.copy", "com.fasterxml.jackson.", "com.google.gson.",
             "com.alibaba.fastjson", "org.json.", "org.apache.avro.", "com.google.protobuf.", "java.io.ObjectOutputStream.",

@@ -145,7 +145,11 @@ fn typical<'a>(group: &[&'a Sample<'a>]) -> Option<(&'a Sample<'a>, Option<usize
 
 fn lines(sample: &Sample<'_>, place_at: Option<usize>) -> Vec<(Role, String)> {
     let caller = sample.places.iter().copied().find(|&n| Some(n) > place_at);
-    let kept = [Some(sample.activity_at), place_at, caller, sample.occasion_at];
+    // Where no frame is known, what the job's code calls says more than where that has got to.
+    let callee = place_at
+        .and_then(|n| n.checked_sub(1))
+        .filter(|_| matches!(sample.activity, Activity::Computing | Activity::AwaitingReply));
+    let kept = [callee.or(Some(sample.activity_at)), place_at, caller, sample.occasion_at];
     let names: Vec<&str> = sample.frames.iter().map(|frame| frame.name).collect();
     cut_down(&names, kept.into_iter().flatten().collect(), place_at)
 }

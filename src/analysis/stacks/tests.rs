@@ -76,6 +76,10 @@ fn a_wait_is_put_down_to_what_called_it_and_not_to_what_lies_further_out() {
                 .to_owned(),
             Activity::ReadingState,
         ),
+        (
+            format!("{PARK} org.apache.commons.pool2.impl.LinkedBlockingDeque.takeFirst com.shop.Geo.find"),
+            Activity::AwaitingPool,
+        ),
         (format!("com.shop.Out.write {mailbox} {queue}"), Activity::Computing),
         (
             format!("{PARK} java.util.concurrent.CompletableFuture.get {pool} com.shop.Explode.flatMap"),

@@ -92,7 +92,7 @@ pub const KNOWN_ERRORS: &[KnownError] = &[
     // Object stores.
     job(&["error code: slowdown", "503 slow down", "reduce your request rate"],
         "The object store throttles the job for sending too many requests.",
-        "If they are a sink's, write fewer and larger files. If they are for checkpoints, raise {inline-threshold} or the interval, and on S3 set s3.entropy.key and put that key in the checkpoint path."),
+        "If a sink makes those requests, write fewer and larger files. If checkpoints do, raise {inline-threshold} or the interval, and on S3 set s3.entropy.key and put that key in the checkpoint path."),
     job(&["error code: expiredtoken", "security token included in the request is expired", "the provided token has expired"],
         "The job's temporary cloud credentials have expired.",
         "Use a credentials provider that renews them, such as the pod's or the instance's role."),

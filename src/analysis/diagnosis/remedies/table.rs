@@ -159,6 +159,7 @@ pub const REMEDIES: &[Remedy] = &[
     cure(IN_TASK, |s| s.does(AwaitingLock) && !s.is_own_doing() && !s.writes_out(), "The lock is a library's: call that less often, or give each subtask its own instance of it."),
     cure(IN_TASK, |s| s.does(Logging), "Stop logging or printing for each record: raise that logger's level, or count such events in a metric."),
     cure(IN_TASK, |s| s.does(MatchingText), "Compile the pattern once, and rewrite it so that it does not backtrack, as nested or leading .* does."),
+    cure(IN_TASK, |s| s.does(AwaitingPool), "Enlarge that pool, or find what keeps its connections for so long."),
     cure(IN_TASK, |s| s.does(QueueFull), "Speed up the thread that empties that queue, or run more of them. A larger queue only puts the wait off."),
     cure(&[SlowSubtask], |s| s.calls_out(), "Its peers do not wait like that, so look at the server, shard or partition that this one talks to."),
     cure(PER_RECORD, |s| s.works_on_state() && s.mentions(&["slidingeventtimewindows", "slidingprocessingtimewindows"]),
