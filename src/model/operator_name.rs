@@ -4,6 +4,7 @@ use std::collections::HashMap;
 const LENGTHS: [usize; 12] = [200, 140, 100, 72, 52, 44, 38, 32, 26, 21, 16, 12];
 const ARROW: &str = " → ";
 const LABEL_CHARS: usize = 52;
+const SHOWN_OF_A_DIFFERENCE: usize = 12;
 
 /// An operator's name, with shortened forms that stay distinct within its job.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,7 +118,17 @@ fn from_difference(line: &str, difference: usize, length: usize, ending: Ending)
     let mut starts = [operator, word].into_iter();
     let start = starts.find(|&start| width(&line[start..difference]) + 4 <= length).unwrap_or(difference);
     let kind: String = line[operator..start].chars().take_while(|&c| is_in_word(c)).take(length / 3).collect();
-    format!("{kind}…{}", shorten(&line[start..], length - width(&kind) - 1, ending))
+    let mut lead = format!("{kind}…");
+    // A later operator's kind alone would pass for that of the whole chain.
+    if operator > 0 && !kind.is_empty() {
+        let first: String = line.chars().take_while(|&c| is_in_word(c)).collect();
+        let between = if line[..operator].matches(ARROW).count() > 1 { format!("…{ARROW}") } else { String::new() };
+        let longer = format!("{first}{ARROW}{between}{lead}");
+        if width(&longer) + width(&line[start..difference]) + SHOWN_OF_A_DIFFERENCE <= length {
+            lead = longer;
+        }
+    }
+    format!("{lead}{}", shorten(&line[start..], length - width(&lead), ending))
 }
 
 /// The positions of each set of equal strings.
@@ -172,6 +183,14 @@ mod tests {
             "Source: kafka -> Parse -> Refunds -> Sink",
         ]);
         assert_eq!([0, 1].map(|n| names[n].within(21)), ["…Orders → Sink", "…Refunds → Sink"]);
+    }
+
+    #[test]
+    fn chains_that_differ_deep_in_a_later_operator_keep_their_first() {
+        let padding = "a, b, c, ".repeat(30);
+        let [eur, usd] =
+            ["EUR", "USD"].map(|currency| format!("GroupAggregate({padding}) -> Calc({padding}{currency})"));
+        assert_eq!(OperatorName::for_job(&[&eur, &usd])[0].label(), "GroupAggregate → Calc…EUR)");
     }
 
     #[test]

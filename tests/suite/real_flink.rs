@@ -24,8 +24,12 @@ fn examine(window: &mut Window, name: &str, is_unaligned: bool) {
     window.wait_until("enough checkpoints", |window| window.history_ids().first() >= Some(&CHECKPOINTS));
 
     // With the pointer on a row, the rows keep still.
-    window.hover(&window.texts(" | Completed | ")[0]);
-    let row = window.texts(" | Completed | ").remove(0);
+    let completed = |window: &Window| {
+        let is_row = |text: &String| text.starts_with(|c: char| c.is_ascii_digit());
+        window.texts(" | Completed").into_iter().find(is_row).unwrap()
+    };
+    window.hover(&completed(window));
+    let row = completed(window);
     let id = row.split(' ').next().unwrap();
     window.click(&format!("{id} | Completed"));
     window.wait_until("its timeline", |window| window.texts("Checkpoint ").contains(&format!("Checkpoint {id}")));
