@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use super::{Bytes, Millis, Timestamp};
 
+/// Java's smallest long stands for "none yet".
+pub const NO_WATERMARK: Timestamp = Timestamp(i64::MIN);
+
 /// Shares of the time, from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Utilisation {

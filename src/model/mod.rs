@@ -30,7 +30,7 @@ pub use digest::{Charge, ChargeKind, ClockSkew, Digest, LastAck, Stall, SubtaskR
 pub use failure::{FailureKind, JobException, LoggedError};
 pub use gauges::Gauges;
 pub use job::{Job, JobListing, JobState};
-pub use load::{InputRates, OperatorLoad, Rates, Schedule, SubtaskLoad, Utilisation};
+pub use load::{InputRates, NO_WATERMARK, OperatorLoad, Rates, Schedule, SubtaskLoad, Utilisation};
 pub use operator::{Input, Operator, OperatorId};
 pub use operator_digests::{OperatorDigest, OperatorDigests, OperatorFinder};
 pub use operator_name::OperatorName;

@@ -1,6 +1,6 @@
 //! What a JVM's threads were doing.
 
-use super::Timestamp;
+use super::{Millis, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Thread {
@@ -62,4 +62,9 @@ pub struct FlameFrame {
     /// How many samples lie to its left.
     pub start: u64,
     pub samples: u64,
+}
+
+impl FlameGraph {
+    /// Flink samples for this long by default.
+    pub const SAMPLING_TIME: Millis = Millis(5_000);
 }

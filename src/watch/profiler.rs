@@ -22,7 +22,6 @@ const MOST_TRIES: usize = 2;
 const MOST_FLAME_GRAPHS: usize = 6;
 /// Flink keeps a flame graph this long, and then gives the old one once more while it samples anew.
 const FLAME_LIFETIME: Millis = Millis(60_000);
-const SAMPLING_TIME: Millis = Millis(5_000);
 const SAMPLING_POLL_INTERVAL: Duration = Duration::from_millis(500);
 const SAMPLING_POLLS: u32 = 40;
 /// Of a wider operator, only the busiest subtask is sampled.
@@ -78,7 +77,7 @@ impl Profiler {
     pub async fn take(&mut self, fetcher: &Fetcher, polled: &Polled, urgency: Urgency) -> Profiled {
         let Some((wanted, method)) = self.choose(fetcher, &polled.job, urgency) else { return Profiled::NothingToTake };
         let needed = if method == ProfileMethod::FlameGraph {
-            SAMPLING_TIME
+            FlameGraph::SAMPLING_TIME
         } else {
             Millis(BETWEEN_DUMPS.0 * DUMPS_OF_A_SMALL_HEAP)
         };
@@ -128,7 +127,8 @@ impl Profiler {
         let may_dump_unasked = options.allows_thread_dumps && is_rested && urgency == Urgency::Background;
         let wanted = (is_asked || may_sample || may_dump_unasked).then(|| diagnosis::wanted_stacks(job))??;
         let is_cached = |(suspect, at): &(Suspect, Instant)| {
-            *suspect == wanted.suspect && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * SAMPLING_TIME.0)
+            *suspect == wanted.suspect
+                && at.elapsed() < Duration::from_millis(FLAME_LIFETIME.0 + 2 * FlameGraph::SAMPLING_TIME.0)
         };
         let can_sample = may_sample && !wanted.needs_dumps && !self.flame_taken_at.as_ref().is_some_and(is_cached);
         if can_sample

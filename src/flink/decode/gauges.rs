@@ -4,7 +4,7 @@ use serde_json::Value;
 use super::parse;
 use crate::flink::gauge_names::{EMITTED, MAILBOX_LATENCY, OUTPUT_WATERMARK, PENDING, SPLIT_WATERMARK, TIMERS};
 use crate::flink::{Answer, Error, GaugeNames};
-use crate::model::{Gauges, Millis, Timestamp};
+use crate::model::{Gauges, Millis, NO_WATERMARK, Timestamp};
 
 /// Of one subtask, with `value`, or else of all.
 #[derive(Deserialize)]
@@ -19,9 +19,8 @@ pub fn gauge_names(answer: &Answer) -> Result<GaugeNames, Error> {
     Ok(GaugeNames(parse::<Vec<Wire>>(answer)?.into_iter().map(|metric| metric.id).collect()))
 }
 
-/// Java's smallest long stands for "none yet".
 fn watermark(ms: f64) -> Option<Timestamp> {
-    Some(Timestamp(ms as i64)).filter(|at| at.0 > i64::MIN)
+    Some(Timestamp(ms as i64)).filter(|&at| at != NO_WATERMARK)
 }
 
 pub(super) fn gauges(answer: &Answer) -> Result<Gauges, Error> {

@@ -1,10 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use crate::model::{OperatorId, OperatorLoad, Rates, Schedule, SubtaskLoad, Timestamp, Utilisation};
-
-/// Java's smallest long stands for "none yet".
-const NO_WATERMARK: Timestamp = Timestamp(i64::MIN);
+use crate::model::{NO_WATERMARK, OperatorId, OperatorLoad, Rates, Schedule, SubtaskLoad, Timestamp, Utilisation};
 
 /// Several kinds of answer describe an operator's load. This keeps the latest of each, and what they add up to.
 #[derive(Debug, Default)]

@@ -1,6 +1,6 @@
 //! Checkpoints that failed by an error, and what the JobManager's log has said about it.
 
-use super::{Evidence, WINDOW};
+use super::Evidence;
 use crate::model::{Checkpoint, FailureKind, LoggedError, Millis, Timestamp};
 
 /// Around a restart, triggers fail because tasks are gone. A lost TaskManager is noticed up to a minute later.
@@ -67,16 +67,8 @@ impl<'a> Evidence<'a> {
             let since = self.last_activity().filter(|_| self.do_triggers_fail() && !is_by_design)?;
             return Some((WantedLog { at: self.now, checkpoint_id: None }, since));
         };
-        let (mut began_at, mut calm) = (latest.key.triggered_at, 0);
-        for checkpoint in self.history.iter().rev().skip_while(|checkpoint| checkpoint.key != latest.key) {
-            if checkpoint.failure_kind == latest.failure_kind {
-                (began_at, calm) = (checkpoint.key.triggered_at, 0);
-            } else if calm == WINDOW / 2 {
-                break;
-            } else {
-                calm += usize::from(checkpoint.is_completed_checkpoint());
-            }
-        }
+        let is_alike = |checkpoint: &Checkpoint| checkpoint.failure_kind == latest.failure_kind;
+        let began_at = self.run_began_at(latest, is_alike, Checkpoint::is_completed_checkpoint);
         Some((WantedLog { at: latest.key.triggered_at, checkpoint_id: Some(latest.key.id) }, began_at))
     }
 

@@ -222,6 +222,26 @@ impl<'a> Evidence<'a> {
         positions.into_iter().filter(|_| goes_on).map(|n| self.recent[n]).collect()
     }
 
+    /// When the run began that `member` is part of. Only a calm of over half a window breaks a run.
+    fn run_began_at(
+        &self,
+        member: &Checkpoint,
+        is_part: impl Fn(&Checkpoint) -> bool,
+        is_calm: fn(&Checkpoint) -> bool,
+    ) -> Timestamp {
+        let (mut began_at, mut calm) = (member.key.triggered_at, 0);
+        for earlier in self.history.iter().rev().skip_while(|checkpoint| checkpoint.key != member.key).skip(1) {
+            if is_part(earlier) {
+                (began_at, calm) = (earlier.key.triggered_at, 0);
+            } else if calm == WINDOW / 2 {
+                break;
+            } else {
+                calm += usize::from(is_calm(earlier));
+            }
+        }
+        began_at
+    }
+
     pub fn is_slow(&self, checkpoint: &Checkpoint) -> bool {
         self.slow.iter().any(|slow| slow.key == checkpoint.key)
     }

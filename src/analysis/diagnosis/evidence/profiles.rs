@@ -1,10 +1,10 @@
 //! The stacks that were taken in the present trouble.
 
+use super::Evidence;
 use super::load::METRIC_PERIOD;
-use super::{Evidence, WINDOW};
 use crate::analysis::diagnosis::harm::Strain;
 use crate::analysis::dump_pause::has_subtask_flame_graphs;
-use crate::model::{CheckpointStatus, Millis, Profile, ProfileMethod, Suspect, Timestamp};
+use crate::model::{Checkpoint, CheckpointStatus, Millis, Profile, ProfileMethod, Suspect, Timestamp};
 
 /// Where checkpoints do not show when a trouble began, stacks count for this long.
 const UNDATED_LIFETIME: Millis = Millis(3_600_000);
@@ -14,17 +14,8 @@ const LONGEST_LIFETIME: Millis = Millis(6 * 3_600_000);
 impl<'a> Evidence<'a> {
     /// When the run of slow checkpoints began that goes on now.
     fn trouble_began_at(&self) -> Option<Timestamp> {
-        let (mut began_at, mut calm) = (self.slow.first()?.key.triggered_at, 0);
-        for earlier in self.history.iter().rev().skip_while(|c| c.key.triggered_at >= self.slow[0].key.triggered_at) {
-            if earlier.status == CheckpointStatus::Failed || self.strain(earlier) >= Strain::Slow {
-                (began_at, calm) = (earlier.key.triggered_at, 0);
-            } else if calm == WINDOW / 2 {
-                break;
-            } else {
-                calm += 1;
-            }
-        }
-        Some(began_at)
+        let is_troubled = |c: &Checkpoint| c.status == CheckpointStatus::Failed || self.strain(c) >= Strain::Slow;
+        Some(self.run_began_at(self.slow.first()?, is_troubled, |_| true))
     }
 
     /// Newest first. Stacks are taken just after the poll that shows the need, so they may be newer than it.

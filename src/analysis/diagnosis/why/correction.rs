@@ -6,14 +6,12 @@ use crate::analysis::diagnosis::evidence::{Evidence, plan};
 use crate::analysis::diagnosis::fault::Fault::{self, *};
 use crate::analysis::diagnosis::harm::{SLOW_FLOOR, Strain};
 use crate::analysis::stacks::{Activity, Occasion, Reading};
-use crate::model::{Millis, Profile, Suspect, Threads};
+use crate::model::{FlameGraph, Profile, Suspect, Threads};
 
 /// A thread that holds barriers back by one long call is at work for this share of the samples.
 const BLOCKED_SHARE: f64 = 0.8;
 /// A bottleneck is.
 const BOTTLENECK_SHARE: f64 = 0.2;
-/// Flink samples for this long by default.
-const SAMPLING_TIME: Millis = Millis(5_000);
 
 pub fn expected(evidence: &Evidence<'_>, candidate: &Candidate) -> Option<Occasion> {
     let operator = candidate.place.operator.as_ref().and_then(|id| evidence.job.operator(id));
@@ -46,7 +44,8 @@ pub fn is_telling(
     let working = reading.working
         * operator.filter(|_| profile.suspect.subtask.is_none()).map_or(1.0, |o| f64::from(o.parallelism));
     let is_in_a_checkpoint = evidence.history.iter().any(|checkpoint| {
-        let is_after = checkpoint.status.is_finished() && profile.at.since(checkpoint.ended_at()) > SAMPLING_TIME;
+        let is_after =
+            checkpoint.status.is_finished() && profile.at.since(checkpoint.ended_at()) > FlameGraph::SAMPLING_TIME;
         let is_slow = || !checkpoint.is_completed_checkpoint() || evidence.strain(checkpoint) >= Strain::Slow;
         profile.at >= checkpoint.key.triggered_at && !is_after && is_slow()
     });
